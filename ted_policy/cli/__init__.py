@@ -1,0 +1,1 @@
+"""The `ted-policy` command: argument parsing and printing only."""

@@ -1,0 +1,1 @@
+"""What the training stories show: coverage, conflicts and nearest stories."""

@@ -1,0 +1,1 @@
+"""Scoring, comparing and explaining trained bots."""

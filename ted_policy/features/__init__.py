@@ -1,0 +1,1 @@
+"""From Rasa trackers to dialogue states, and from states to arrays."""

@@ -1,0 +1,1 @@
+"""TensorFlow layers, encoders and losses. Nothing here knows about Rasa."""

@@ -1,0 +1,87 @@
+"""Stored models: a JSON document and named arrays, versioned and checked. No pickle."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Mapping
+
+import numpy as np
+
+from ted_policy.errors import ModelError
+from ted_policy.files import write_file
+
+FORMAT_VERSION = 1
+
+MANIFEST = "manifest.json"
+DOCUMENT = "model.json"
+ARRAYS = "arrays.npz"
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    document: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+
+def save_model(
+    folder: Path, kind: str, document: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
+) -> None:
+    """Write a model into `folder`. The manifest goes last, so a cut-off save never loads."""
+    packed = io.BytesIO()
+    np.savez(packed, **arrays)
+    contents = {DOCUMENT: json.dumps(document).encode(), ARRAYS: packed.getvalue()}
+    for name, content in contents.items():
+        write_file(folder / name, content)
+    checksums = {name: _checksum(content) for name, content in contents.items()}
+    manifest = {"format_version": FORMAT_VERSION, "kind": kind, "sha256": checksums}
+    write_file(folder / MANIFEST, json.dumps(manifest, indent=1))
+
+
+def load_model(folder: Path, kind: str) -> StoredModel:
+    """Read what `save_model` wrote, or raise `ModelError`."""
+    checksums = _read_checksums(folder / MANIFEST, kind)
+    contents = {name: _read(folder / name) for name in (DOCUMENT, ARRAYS)}
+    for name, content in contents.items():
+        if _checksum(content) != checksums.get(name):
+            raise _damaged(folder / name, f"its checksum differs from the one in {MANIFEST}")
+    with np.load(io.BytesIO(contents[ARRAYS]), allow_pickle=False) as arrays:
+        return StoredModel(json.loads(contents[DOCUMENT]), dict(arrays))
+
+
+def _read_checksums(path: Path, kind: str) -> dict[str, str]:
+    try:
+        manifest = json.loads(_read(path))
+        version = manifest["format_version"]
+        if version > FORMAT_VERSION:
+            raise ModelError(
+                f"{path}: the model has format version {version}, and this ted-policy reads "
+                f"versions up to {FORMAT_VERSION}. Upgrade ted-policy, or train again."
+            )
+        if version != FORMAT_VERSION:
+            raise _damaged(path, f"there is no format version {version}")
+        if manifest["kind"] != kind:
+            raise ModelError(f"{path}: this is a {manifest['kind']} model, not a {kind} model.")
+        return dict(manifest["sha256"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise _damaged(path, "it is not a model's manifest") from None
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise ModelError(
+            f"{path}: this part of the model cannot be read: {error.strerror}."
+        ) from None
+
+
+def _damaged(path: Path, cause: str) -> ModelError:
+    return ModelError(f"{path}: the model is damaged: {cause}. Restore it, or train again.")
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,1 @@
+"""Batching, the training loop, stopping and calibration. Nothing here knows about Rasa."""
