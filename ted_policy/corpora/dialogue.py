@@ -1,0 +1,87 @@
+"""The one form that every corpus is read into."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Iterable, Mapping, NamedTuple
+
+USER, SYSTEM = "user", "system"
+TRAIN, DEV, TEST = "train", "dev", "test"
+MODULAR, E2E = "modular", "e2e"
+
+
+class Span(NamedTuple):
+    """`text[start:end]` mentions `value`, of the type `entity`."""
+
+    start: int
+    end: int
+    entity: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What one speaker says before the other answers."""
+
+    speaker: str  # "user" or "system"
+    text: str
+    # MultiWOZ only: the text with values replaced by placeholders such as `_hotel_name_`.
+    delexicalised: str | None = None
+    spans: tuple[Span, ...] = ()
+    # Sorted. The parts of a user's intent, or the system's actions. Empty if not annotated.
+    acts: tuple[str, ...] = ()
+    # The (type, value) pairs that a user's turn gives the policy.
+    entities: tuple[tuple[str, str], ...] = ()
+    # Changes to the dialogue state: after a user's turn, before a system's. None clears a slot.
+    slots: tuple[tuple[str, str | None], ...] = ()
+    # bAbI only: the database rows that arrived just before this turn.
+    rows: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        """The acts as one name."""
+        return join_label(self.acts)
+
+
+@dataclass(frozen=True)
+class Dialogue:
+    """Turns alternate between the speakers. Either may open or close."""
+
+    id: str
+    split: str  # "train", "dev", "test", or a further test set such as "test_oov"
+    turns: tuple[Turn, ...]
+
+
+class Skipped(NamedTuple):
+    """A dialogue of the source that is left out."""
+
+    id: str
+    split: str
+    turns: int
+    reason: str
+
+
+@dataclass
+class Corpus:
+    """What a reader returns."""
+
+    format: str
+    source: str
+    dialogues: list[Dialogue]
+    modes: tuple[str, ...]  # those that the source can serve; the first is the default
+    # Every value of the ontology, the database or the slot spans, in lower case.
+    entity_values: frozenset[str] = frozenset()
+    # Slots with a fixed set of values. Any other slot is only set or unset.
+    slot_values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+    # What else the reader left out or changed, and how often.
+    notes: Counter[str] = field(default_factory=Counter)
+
+    def split(self, name: str) -> list[Dialogue]:
+        return [dialogue for dialogue in self.dialogues if dialogue.split == name]
+
+
+def join_label(acts: Iterable[str]) -> str:
+    """One label for several acts, in alphabetical order (Vlasov et al., section IV.B)."""
+    return "_".join(sorted(acts))
