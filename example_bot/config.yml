@@ -1,0 +1,26 @@
+recipe: default.v1
+assistant_id: corner-cycles
+language: en
+
+# Light enough to train in seconds: no neural network and no download.
+pipeline:
+  - name: WhitespaceTokenizer
+  - name: RegexFeaturizer
+    case_sensitive: false
+  - name: CountVectorsFeaturizer
+    max_ngram: 2
+  - name: CountVectorsFeaturizer
+    analyzer: char_wb
+    min_ngram: 3
+    max_ngram: 4
+  - name: LogisticRegressionClassifier
+    max_iter: 300
+  - name: RegexEntityExtractor
+  - name: EntitySynonymMapper
+  - name: FallbackClassifier
+    threshold: 0.35
+
+# No MemoizationPolicy: every turn that data/rules.yml does not cover is the transformer's.
+policies:
+  - name: RulePolicy
+  - name: ted_policy.TransformerPolicy

@@ -1,0 +1,2 @@
+# Opens the REST channel of `rasa run`, at /webhooks/rest/webhook.
+rest:
