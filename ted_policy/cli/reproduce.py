@@ -1,0 +1,94 @@
+"""`ted-policy reproduce`: the papers' experiments."""
+
+from __future__ import annotations
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from ted_policy.cli.output import add_json_flag, print_json
+from ted_policy.errors import InputError
+from ted_policy.experiments.reports import Options
+from ted_policy.sweeps import Cluster
+
+
+def add_parser(commands: Any) -> None:
+    parser = commands.add_parser(
+        "reproduce",
+        help="run the papers' experiments",
+        description="Redraw the papers' tables and figures. Finished runs are kept in the output "
+        "folder, so the same command resumes an interrupted experiment.",
+    )
+    experiments = parser.add_subparsers(title="experiments", metavar="EXPERIMENT", required=True)
+    _add_experiment(
+        experiments,
+        "subdialogues",
+        "learning curves and attention on dialogues with digressions",
+        corpus="the folder of the REDP stories",
+    )
+    _add_experiment(
+        experiments,
+        "multiwoz",
+        "next-action accuracy on MultiWOZ, modular and end-to-end",
+        corpus="the folder of the MultiWOZ stories",
+    )
+    generation = _add_experiment(
+        experiments,
+        "generation",
+        "the seven response generators on DSTC2, sim-R and sim-M",
+        corpus="the folder that holds dstc2/simplified, m2m/sim-R and m2m/sim-M",
+        own_flags=("only",),
+    )
+    generation.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="train only the runs whose name matches, such as 'sim-M/*'; may be repeated",
+    )
+
+
+def _add_experiment(
+    experiments: Any, name: str, summary: str, corpus: str, own_flags: tuple[str, ...] = ()
+) -> argparse.ArgumentParser:
+    """The values of `own_flags` reach the experiment's `run` as keyword arguments."""
+    parser = experiments.add_parser(name, help=summary, description=f"Reproduce {summary}.")
+    parser.add_argument("--corpus", type=Path, required=True, metavar="PATH", help=corpus)
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="the folder for runs and results"
+    )
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="a dask scheduler, whose workers see the same paths (default: a local cluster)",
+    )
+    where.add_argument(
+        "--workers", type=int, metavar="N", help="local workers (default: one for every two cores)"
+    )
+    parser.add_argument("--quick", action="store_true", help="a tiny version, to check the setup")
+    add_json_flag(parser)
+    parser.set_defaults(run=run, experiment=name, own_flags=own_flags)
+    return parser
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if not arguments.corpus.exists():
+        raise InputError(f"{arguments.corpus}: no such file or folder.")
+    # Absolute, because workers may have another working directory.
+    options = Options(
+        corpus=arguments.corpus.resolve(),
+        out=arguments.out.resolve(),
+        cluster=Cluster(arguments.scheduler, arguments.workers),
+        quick=arguments.quick,
+    )
+    experiment = import_module(f"ted_policy.experiments.{arguments.experiment}")
+    own = {flag: getattr(arguments, flag) for flag in arguments.own_flags}
+    report = experiment.run(options, **own)
+    report.write(options.out)
+    if arguments.json:
+        print_json(report.document())
+    else:
+        print(report.text())
+    return 0
