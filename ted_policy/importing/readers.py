@@ -1,0 +1,109 @@
+"""Domains, stories and NLU data as Rasa reads them, errors included.
+
+Only parsing and validation are ours. Rasa's classes build every object, and a file that is not
+plain, valid YAML goes whole to Rasa's reader.
+"""
+
+from __future__ import annotations
+
+import codecs
+import logging
+import os
+from typing import Any
+
+from rasa.shared.constants import DOMAIN_SCHEMA_FILE
+from rasa.shared.core.domain import ALL_DOMAIN_KEYS, Domain
+from rasa.shared.core.training_data.story_reader.yaml_story_reader import (
+    CORE_SCHEMA_FILE,
+    YAMLStoryReader,
+)
+from rasa.shared.core.training_data.structures import StoryStep
+from rasa.shared.data import is_likely_yaml_file
+from rasa.shared.exceptions import FileIOException
+from rasa.shared.nlu.training_data.formats.rasa_yaml import NLU_SCHEMA_FILE, RasaYAMLReader
+from rasa.shared.nlu.training_data.loading import RASA_YAML, guess_format, load_data
+from rasa.shared.nlu.training_data.training_data import TrainingData
+from rasa.shared.utils.io import read_file, read_yaml_file
+from rasa.shared.utils.validation import validate_training_data_format_version
+
+from ted_policy.importing.cache import MIN_CHARACTERS, parse_cached
+from ted_policy.importing.limits import check_size
+from ted_policy.importing.parsing import NotPlain
+from ted_policy.importing.schemas import schema_check
+
+logger = logging.getLogger(__name__)
+
+
+def read_story_file(path: str, domain: Domain) -> list[StoryStep]:
+    reader = YAMLStoryReader(domain, path)
+    document = _valid_document(path, CORE_SCHEMA_FILE)
+    if document is None:
+        return reader.read_from_file(path)
+    return reader.read_from_parsed_yaml(document)
+
+
+def read_nlu_file(path: str, language: str | None) -> TrainingData:
+    if guess_format(path) == RASA_YAML and _valid_document(path, NLU_SCHEMA_FILE) is not None:
+        return _ValidatedNLUReader().read(path)
+    return load_data(path, language)
+
+
+def read_domain(path: str | os.PathLike[str]) -> Domain:
+    """The domain in a file or a folder, like `Domain.from_path`."""
+    path = os.path.abspath(path)
+    if os.path.isdir(path):
+        return _read_domain_folder(path)
+    document = _valid_document(path, DOMAIN_SCHEMA_FILE)
+    if document is None:
+        return Domain.from_path(path)
+    is_readable = validate_training_data_format_version(document, path)
+    return Domain.from_dict(document) if is_readable else Domain.empty()
+
+
+def hides_key_behind_bom(path: str, *keys: str) -> bool:
+    """Rasa looks for `stories:` and the like at the start of a line, and misses it after a BOM."""
+    with open(path, "rb") as file:
+        start = file.read(32)
+    return start.startswith(tuple(codecs.BOM_UTF8 + f"{key}:".encode() for key in keys))
+
+
+class _ValidatedNLUReader(RasaYAMLReader):
+    def validate(self, string: str) -> None:
+        """The caller has done it."""
+
+
+def _read_domain_folder(folder: str) -> Domain:
+    # The order of files decides which duplicate wins, so it is the unsorted one that Rasa uses.
+    paths = [
+        os.path.join(parent, name)
+        for parent, _, names in os.walk(folder, followlinks=True)
+        for name in names
+    ]
+    merged: dict[str, Any] = {}
+    for path in filter(is_likely_yaml_file, paths):
+        part = _plain_document(path)
+        is_domain = Domain.is_domain_file(path) if part is None else part.keys() & ALL_DOMAIN_KEYS
+        if is_domain:
+            read_domain(path)  # each part must be a valid domain by itself
+            merged = Domain.merge_domain_dicts(part or read_yaml_file(path), merged)
+    return Domain.from_dict(merged)
+
+
+def _valid_document(path: str, schema_file: str) -> dict[str, Any] | None:
+    document = _plain_document(path)
+    return document if document is not None and schema_check(schema_file)(document) else None
+
+
+def _plain_document(path: str) -> dict[str, Any] | None:
+    """None leaves the file, and whatever is wrong with it, to Rasa."""
+    try:
+        check_size(path)
+        text = read_file(path)
+    except (OSError, FileIOException):
+        return None
+    try:
+        return parse_cached(text, path)
+    except NotPlain as reason:
+        level = logging.INFO if len(text) >= MIN_CHARACTERS else logging.DEBUG
+        logger.log(level, "%s is left to Rasa's slower reader: %s.", path, reason)
+        return None
