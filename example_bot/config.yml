@@ -15,10 +15,13 @@ pipeline:
     max_ngram: 4
   - name: LogisticRegressionClassifier
     max_iter: 300
-  - name: RegexEntityExtractor
+  - name: CRFEntityExtractor
+    BILOU_flag: false
+    L1_c: 0
+    features: [[low], [bias, low, pattern], [low]]
   - name: EntitySynonymMapper
   - name: FallbackClassifier
-    threshold: 0.35
+    threshold: 0.4
 
 # No MemoizationPolicy: every turn that data/rules.yml does not cover is the transformer's.
 policies:

@@ -139,6 +139,10 @@ nlu:
       - can I hire a [town]{"entity": "bike", "value": "city"} bike?
       - I want to rent a bike for [two days](duration)
       - can I get a rental bike?
+      - I want to rent a [city](bike) bike for [3 days](duration)
+      - I'd like to hire an [electric](bike) bike for [a week](duration)
+      - can I rent a [mountain](bike) bike for [the weekend](duration)?
+      - I would like to rent a bicycle for [4 hours](duration)
 
   - intent: book_repair
     examples: |
@@ -215,6 +219,12 @@ nlu:
       - sorry, I meant the [brakes](part)
       - [Monday](day)
       - [tuesday]{"entity": "day", "value": "Tuesday"}
+      - [Wednesday](day)
+      - [Saturday](day)
+      - [friday]{"entity": "day", "value": "Friday"}
+      - [wheel](part)
+      - [brakes](part)
+      - [tyre](part)
       - on [wednesday]{"entity": "day", "value": "Wednesday"}
       - [thursday]{"entity": "day", "value": "Thursday"} please
       - [friday]{"entity": "day", "value": "Friday"} works for me
