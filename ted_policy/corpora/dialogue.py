@@ -9,6 +9,7 @@ from typing import Iterable, Mapping, NamedTuple
 USER, SYSTEM = "user", "system"
 TRAIN, DEV, TEST = "train", "dev", "test"
 MODULAR, E2E = "modular", "e2e"
+NOT_AVAILABLE, UNIQUE, AVAILABLE, BOOKED = "NA", "unique", "available", "booked"
 
 
 class Span(NamedTuple):
@@ -37,6 +38,8 @@ class Turn:
     slots: tuple[tuple[str, str | None], ...] = ()
     # bAbI only: the database rows that arrived just before this turn.
     rows: tuple[str, ...] = ()
+    # MultiWOZ only: what the system did before it spoke, such as "book_hotel".
+    calls: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:
@@ -72,8 +75,12 @@ class Corpus:
     modes: tuple[str, ...]  # those that the source can serve; the first is the default
     # Every value of the ontology, the database or the slot spans, in lower case.
     entity_values: frozenset[str] = frozenset()
-    # Slots with a fixed set of values. Any other slot is only set or unset.
+    # The values of a slot that a policy tells apart. All its other values count as one.
     slot_values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # Slots that a database fills, not the user. Only these are kept end to end.
+    status_slots: frozenset[str] = frozenset()
+    # Whether each act of a system turn is an action, or the turn's label is one action.
+    action_per_act: bool = False
     skipped: list[Skipped] = field(default_factory=list)
     # What else the reader left out or changed, and how often.
     notes: Counter[str] = field(default_factory=Counter)
@@ -85,3 +92,15 @@ class Corpus:
 def join_label(acts: Iterable[str]) -> str:
     """One label for several acts, in alphabetical order (Vlasov et al., section IV.B)."""
     return "_".join(sorted(acts))
+
+
+def status_of(matches: int) -> str:
+    """What a status slot holds after a database look-up."""
+    return AVAILABLE if matches > 1 else UNIQUE if matches else NOT_AVAILABLE
+
+
+def state_changes(
+    before: Mapping[str, str], after: Mapping[str, str]
+) -> tuple[tuple[str, str | None], ...]:
+    names = sorted({*before, *after})
+    return tuple((name, after.get(name)) for name in names if before.get(name) != after.get(name))
