@@ -1,0 +1,108 @@
+"""The models that the policy benchmark trains, and the store that keeps them between calls."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import logging
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Callable
+
+from ted_policy.evaluation.configs import read_config
+from ted_policy.evaluation.training_runs import TrainingJob, train_bot
+from ted_policy.files import read_json, whole_folder, write_json
+
+logger = logging.getLogger(__name__)
+
+STOCK, OURS, MEMOIZATION = "TEDPolicy", "ted_policy.TransformerPolicy", "MemoizationPolicy"
+
+# These come without a config. The policy is trained alone, with these keys and no augmentation.
+CORPUS_KEYS: dict[str, dict[str, Any]] = {"redp": {}, "multiwoz": {"max_history": 10}}
+
+
+@dataclass(frozen=True)
+class Run:
+    """One training of one bot. Bots with a config keep it, but for the name of their TED."""
+
+    bot: str
+    policy: str
+    epochs: int | None = None  # stock's only
+    seed: int | None = None
+    augmentation: int | None = None
+
+    @property
+    def name(self) -> str:
+        settings = {"epochs": self.epochs, "seed": self.seed, "augmentation": self.augmentation}
+        given = [f"{key}{value}" for key, value in settings.items() if value is not None]
+        return "-".join([self.bot, self.class_name, *given])
+
+    @property
+    def class_name(self) -> str:
+        return self.policy.rpartition(".")[2]
+
+    def job(self, bots: Path) -> TrainingJob:
+        folder = bots / self.bot
+        given = {"name": self.policy, "epochs": self.epochs, "random_seed": self.seed}
+        keys = {key: value for key, value in given.items() if value is not None}
+        if self.bot in CORPUS_KEYS:
+            stock_keys = {"constrain_similarities": True} if self.policy == STOCK else {}
+            config = {"policies": [{**keys, **CORPUS_KEYS[self.bot], **stock_keys}]}
+        else:
+            config = read_config(folder / "config.yml").settings
+            next(entry for entry in config["policies"] if entry["name"] == STOCK).update(keys)
+        augmentation = 0 if self.bot in CORPUS_KEYS else self.augmentation
+        return TrainingJob(folder, folder / "domain.yml", folder / "data", config, augmentation)
+
+
+class RunStore:
+    """A folder a run: its archive, and a record of all that has been measured on it."""
+
+    def __init__(self, folder: Path, bots: Path) -> None:
+        self.folder, self.bots = folder, bots
+
+    def archive(self, run: Run) -> Path:
+        return self.folder / run.name / "model.tar.gz"
+
+    def record(self, run: Run) -> dict[str, Any]:
+        """Empty unless the run is finished, and its config, data and code are today's."""
+        if not self._record_file(run).exists():
+            return {}
+        record = read_json(self._record_file(run))
+        return record if record["fingerprint"] == self._fingerprint(run) else {}
+
+    def train(self, run: Run, timed: bool) -> None:
+        """A run made only to be scored is trained again when its time is wanted."""
+        record = self.record(run)
+        if record and (record["timed"] or not timed):
+            return
+        logger.info("Training %s", run.name)
+        fingerprint = self._fingerprint(run)
+        with whole_folder(self.folder / run.name) as draft:
+            cost = train_bot(run.job(self.bots), draft / self.archive(run).name, run.name)
+            record = {"fingerprint": fingerprint, "timed": timed, "training": asdict(cost)}
+            write_json(draft / self._record_file(run).name, record)
+
+    def measure(self, run: Run, key: str, measurement: Callable[[Run, Path, Path], Any]) -> None:
+        """Add a measurement to a trained run's record, unless it is there."""
+        record = read_json(self._record_file(run))
+        if key not in record:
+            logger.info("Measuring %s of %s", key, run.name)
+            value = measurement(run, self.archive(run), self.bots / run.bot)
+            write_json(self._record_file(run), {**record, key: value})
+
+    def _record_file(self, run: Run) -> Path:
+        return self.folder / run.name / "record.json"
+
+    def _fingerprint(self, run: Run) -> str:
+        job = run.job(self.bots)
+        inputs = [job.config, job.augmentation, version("rasa")]
+        if run.policy == OURS:
+            from ted_policy import TransformerPolicy
+
+            inputs.append(TransformerPolicy.fingerprint_addon({}))
+        digest = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode())
+        for path in sorted(job.bot_folder.rglob("*.yml")):
+            digest.update(path.read_bytes())
+        return digest.hexdigest()

@@ -1,0 +1,199 @@
+"""`ted-policy compare`: train a bot with stock TED and with ours, and show both."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Callable, Iterator, Sequence
+
+from ted_policy.cli.bot_files import existing, find_domain
+from ted_policy.cli.output import add_json_flag, print_json
+from ted_policy.cli.steps import add_all_flag, choice, out_of, place, shortened
+from ted_policy.evaluation.changes import Disagreement, disagreements
+from ted_policy.evaluation.rasa_logs import quiet_rasa
+from ted_policy.evaluation.scoring import StoryResult, score
+from ted_policy.tables import text_table
+
+if TYPE_CHECKING:
+    from ted_policy.evaluation.comparison import Trial
+    from ted_policy.evaluation.configs import Edit
+
+_COSTS = (  # title, key, unit, factor from seconds or megabytes
+    ("Training the learned policies", "policy_seconds", "s", 1),
+    ("The whole training command", "command_seconds", "s", 1),
+    ("Loading, to the first prediction", "load_seconds", "s", 1),
+    ("One prediction, median", "prediction_seconds", "ms", 1000),
+    ("Peak memory of training", "peak_megabytes", "MB", 1),
+)
+
+
+def add_parser(commands: Any) -> None:
+    summary = "train a bot with stock TED and with ted-policy, and show both side by side"
+    parser = commands.add_parser(
+        "compare", help=summary, description=f"T{summary[1:]}. No file of the bot is altered."
+    )
+    parser.add_argument(
+        "-c",
+        "--config",
+        type=Path,
+        nargs="+",
+        default=[Path("config.yml")],
+        help="one config, whose policies are swapped, or several to compare (default: config.yml)",
+    )
+    parser.add_argument("-d", "--domain", type=Path, help="default: domain.yml, or domain/")
+    parser.add_argument(
+        "--data", type=Path, default=Path("data"), help="the training data (default: data)"
+    )
+    parser.add_argument(
+        "-s", "--stories", type=Path, help="test stories (default: tests, else cross-validate)"
+    )
+    parser.add_argument(
+        "--augmentation", type=_at_least(0), metavar="N", help="passed to `rasa train`"
+    )
+    parser.add_argument(
+        "--folds",
+        type=_at_least(2),
+        default=3,
+        metavar="N",
+        help="of cross-validation (default: 3)",
+    )
+    add_all_flag(parser)
+    add_json_flag(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from ted_policy.evaluation.configs import edits, read_config, stock_and_ours
+
+    configs = [read_config(existing(path, "-c")) for path in arguments.config]
+    domain, data = find_domain(arguments.domain), existing(arguments.data, "--data")
+    tests = arguments.stories and existing(arguments.stories, "-s")
+    quiet_rasa()
+    if len(configs) == 1:
+        configs = list(stock_and_ours(configs[0]))
+
+    from ted_policy.evaluation.comparison import Bot, compare
+    from ted_policy.evaluation.stories import has_stories
+
+    if tests is None and has_stories(Path("tests")):
+        tests = Path("tests")
+    bot = Bot(Path.cwd(), domain, data, tests)
+    trials = compare(bot, configs, arguments.augmentation, arguments.folds)
+    changes = [edits(configs[0], config) for config in configs]
+    if arguments.json:
+        print_json(_document(trials, changes, cross_validated=tests is None))
+        return 0
+    print(f"Tested on {tests or f'{data}, cross-validated by story'}\n")
+    for section in [*_disagreements(trials, arguments.all), _table(trials)]:
+        print(section, end="\n\n")
+    for trial, lines in zip(trials[1:], changes[1:]):
+        print(_advice(trials[0], trial, lines, arguments.config[0]))
+    return 0
+
+
+def _costs(trial: Trial) -> dict[str, float | None]:
+    return {
+        "policy_seconds": trial.policy_seconds if trial.results.learned_policies else None,
+        "command_seconds": trial.command_seconds,
+        "load_seconds": trial.latency.load_seconds if trial.latency else None,
+        "prediction_seconds": trial.latency.prediction_seconds if trial.latency else None,
+        "peak_megabytes": trial.peak_megabytes,
+    }
+
+
+def _ensembles(trials: Sequence[Trial]) -> dict[str, list[list[StoryResult]]]:
+    """Each trial's stories, under the suffix of their titles and keys."""
+    ensembles = {"": [trial.results.stories for trial in trials]}
+    if any(trial.results.stories_without_memoization for trial in trials):
+        ensembles[" without memoization"] = [
+            trial.results.stories_without_memoization or trial.results.stories for trial in trials
+        ]
+    return ensembles
+
+
+def _document(
+    trials: Sequence[Trial], changes: Sequence[Sequence[Edit]], cross_validated: bool
+) -> dict[str, Any]:
+    columns = [
+        {"title": trial.config.title, **_costs(trial), "edits": [asdict(edit) for edit in lines]}
+        for trial, lines in zip(trials, changes)
+    ]
+    document: dict[str, Any] = {"cross_validated": cross_validated, "configs": columns}
+    for suffix, results in _ensembles(trials).items():
+        key = suffix.replace(" ", "_")
+        document[f"disagreements{key}"] = [asdict(found) for found in disagreements(results)]
+        for column, stories in zip(columns, results):
+            column[f"scores{key}"] = asdict(score(stories))
+    return document
+
+
+def _table(trials: Sequence[Trial]) -> str:
+    rows = []
+    for title, key, unit, factor in _COSTS:
+        values = [_costs(trial)[key] for trial in trials]
+        cells = ["-" if value is None else f"{_rounded(value * factor)} {unit}" for value in values]
+        rows.append([title, *cells, _ratio(values, unit)])
+    for suffix, results in _ensembles(trials).items():
+        scores = [score(stories) for stories in results]
+        rows += [
+            [f"Stories right{suffix}", *(out_of(s.stories_right, s.stories) for s in scores), ""],
+            [f"Actions right{suffix}", *(out_of(s.steps_right, s.steps) for s in scores), ""],
+            [f"Fallbacks{suffix}", *(str(s.fallbacks) for s in scores), ""],
+        ]
+    return text_table(["", *(trial.config.title for trial in trials), ""], rows)
+
+
+def _rounded(value: float) -> str:
+    return f"{value:.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.2f}"
+
+
+def _ratio(values: Sequence[float | None], unit: str) -> str:
+    first, second, *others = values
+    if others or not first or not second:
+        return ""
+    if unit == "MB":
+        return f"{abs(second - first):.0f} MB {'less' if second <= first else 'more'}"
+    return f"{first / second:.1f}x faster" if second <= first else f"{second / first:.1f}x slower"
+
+
+def _disagreements(trials: Sequence[Trial], in_full: bool) -> Iterator[str]:
+    titles = [trial.config.title for trial in trials]
+    for suffix, results in _ensembles(trials).items():
+        found = disagreements(results)
+        shown, more = shortened(found, in_full)
+        heading = f"Steps on which they disagree{suffix}: {len(found) or 'none'}"
+        yield "\n".join([heading, *(_describe(step, titles) for step in shown)]) + more
+
+
+def _describe(found: Disagreement, titles: Sequence[str]) -> str:
+    width = max(map(len, ["expected", *titles]))
+    lines = [
+        f"  {place(found.story, found.source, found.number, found.steps[0])}",
+        f"    {'expected':{width}}        {found.steps[0].expected}",
+    ]
+    for title, step in zip(titles, found.steps):
+        lines.append(f"    {title:{width}}  {'right' if step.is_right else 'wrong'} {choice(step)}")
+    return "\n".join(lines)
+
+
+def _advice(first: Trial, other: Trial, changes: Sequence[Edit], config: Path) -> str:
+    gain = score(other.results.stories).stories_right - score(first.results.stories).stories_right
+    count = f"{abs(gain)} {'more' if gain > 0 else 'fewer'}" if gain else "as many"
+    stories = "story" if abs(gain) == 1 else "stories"
+    verdict = f"{other.config.title} gets {count} {stories} right"
+    lines = [f"{verdict} {'than' if gain else 'as'} {first.config.title}."]
+    lines.append(f"To switch, change {config}:" if changes else f"{config} needs no change.")
+    for edit in changes:
+        lines.append(f"  line {edit.line}")
+        lines += [f"  - {line}" for line in edit.remove] + [f"  + {line}" for line in edit.add]
+    return "\n".join(lines)
+
+
+def _at_least(minimum: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if not text.isdecimal() or int(text) < minimum:
+            raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of {minimum} or more")
+        return int(text)
+
+    return whole_number

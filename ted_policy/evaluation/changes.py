@@ -1,0 +1,65 @@
+"""The decisions on which models differ."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Sequence
+
+from ted_policy.evaluation.scoring import Step, StoryResult
+
+WORSE, BETTER, STILL_WRONG, UNKNOWN = VERDICTS = ("worse", "better", "still wrong", "unknown")
+
+
+@dataclass(frozen=True)
+class Change:
+    story: str
+    source: str
+    number: int  # the story's first predicted action is 1
+    verdict: str
+    old: Step
+    new: Step
+
+    @property
+    def kind(self) -> str:
+        if self.old.fell_back == self.new.fell_back:
+            return "another action"
+        return "now falls back" if self.new.fell_back else "no longer falls back"
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    story: str
+    source: str
+    number: int
+    steps: Sequence[Step]  # one for each model
+
+
+def disagreements(results: Sequence[Sequence[StoryResult]]) -> list[Disagreement]:
+    """`results` holds the same stories, in the same order, for each of several models."""
+    return [
+        Disagreement(stories[0].name, stories[0].source, number, steps)
+        for stories in zip(*results)
+        for number, steps in enumerate(zip(*(story.steps for story in stories)), 1)
+        if len({step.predicted for step in steps}) > 1
+    ]
+
+
+def changed_decisions(
+    old: Sequence[StoryResult], new: Sequence[StoryResult], right_is_known: bool = True
+) -> list[Change]:
+    return [
+        Change(
+            found.story,
+            found.source,
+            found.number,
+            _verdict(*found.steps) if right_is_known else UNKNOWN,
+            *found.steps,
+        )
+        for found in disagreements([old, new])
+    ]
+
+
+def _verdict(old: Step, new: Step) -> str:
+    if old.is_right:
+        return WORSE
+    return BETTER if new.is_right else STILL_WRONG

@@ -1,0 +1,179 @@
+"""Story files as trackers, expanded as `rasa test core` expands them."""
+
+from __future__ import annotations
+
+import io
+import logging
+import os
+import re
+import warnings
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import Container, Iterator, Sequence
+
+from rasa.shared.core.domain import Domain
+from rasa.shared.core.events import ActionExecuted, ActiveLoop, Event, SlotSet, UserUttered
+from rasa.shared.core.generator import TrainingDataGenerator
+from rasa.shared.core.trackers import DialogueStateTracker
+from rasa.shared.core.training_data.structures import RuleStep, StoryGraph, StoryStep
+
+from ted_policy.errors import InputError, nearest
+from ted_policy.files import read_text
+from ted_policy.importing import load_story_steps
+
+logger = logging.getLogger(__name__)
+
+_SINGULAR = {"intents": "intent", "entities": "entity", "slots": "slot", "actions": "action"}
+_NAMES_REPORTED = 10
+_NEEDLESS_REMARK = re.compile("not part of the domain|has a lower format version")
+_STORIES_KEY = re.compile("^stories:", re.MULTILINE)  # Rasa's own sign of a story file
+
+
+def read_stories(path: Path, domain: Domain) -> list[DialogueStateTracker]:
+    """One tracker for each way through `or` and checkpoints. Rules are left out.
+
+    Like Rasa, it keeps one of several stories that a policy could not tell apart.
+    """
+    steps = _story_steps(path, domain)
+    with _without_rasas_remarks():
+        stories = TrainingDataGenerator(
+            StoryGraph(steps), domain, augmentation_factor=0, use_story_concatenation=False
+        ).generate_story_trackers()
+    if not any(_has_a_decision(story) for story in stories):
+        raise InputError(
+            f"{path}: no test stories found. They go in a .yml file, under the key 'stories:'."
+        )
+    return stories
+
+
+def read_stories_for_each(
+    path: Path, domains: Sequence[Domain]
+) -> list[list[DialogueStateTracker]]:
+    """The same stories for each domain, with the slots that its own mappings fill.
+
+    A domain decides which stories are duplicates. Here, a story stays if any domain keeps it.
+    """
+    written = {}
+    for domain in domains:
+        for story in read_stories(path, domain):
+            events = _without_filled_slots(story, domain)
+            key = (story.sender_id, story.sender_source, *map(_identity, events))
+            written[key] = story, events
+    return [[_with_filled_slots(*pair, domain) for pair in written.values()] for domain in domains]
+
+
+def has_stories(path: Path) -> bool:
+    return any(_STORIES_KEY.search(read_text(file)) for file in yaml_files(path))
+
+
+def needs_nlu(path: Path, domain: Domain) -> bool:
+    """Whether the stories hold `bot:` text, or `user:` text without an intent."""
+    return any(_is_text(event) for step in _story_steps(path, domain) for event in step.events)
+
+
+def yaml_files(path: Path) -> list[Path]:
+    walk = os.walk(path, followlinks=True)
+    found = [Path(parent, name) for parent, _, names in walk for name in names]
+    return sorted(f for f in found or [path] if f.suffix in (".yml", ".yaml") and f.is_file())
+
+
+def domain_names(domain: Domain) -> dict[str, set[str]]:
+    return {
+        "intents": set(domain.intents),
+        "entities": set(domain.entities),
+        "slots": {slot.name for slot in domain.slots},
+        "actions": set(domain.action_names_or_texts),
+    }
+
+
+def report_unknown_names(
+    stories: Sequence[DialogueStateTracker],
+    domain: Domain,
+    whose: str = "the domain",
+    labelled: Container[str] = (),
+) -> None:
+    """Warn once about each name that the model cannot know. Rasa scores such stories, as we do."""
+    known = domain_names(domain)
+    first_use: dict[tuple[str, str], DialogueStateTracker] = {}
+    for story in stories:
+        for kind, name in (used for event in story.events for used in _names_in(event)):
+            if name not in known[kind] and name not in labelled:
+                first_use.setdefault((kind, name), story)
+    for (kind, name), story in list(first_use.items())[:_NAMES_REPORTED]:
+        hint = f" The nearest is '{nearest(name, known[kind])}'." if known[kind] else ""
+        logger.warning(
+            "Warning: %s, story '%s': the %s '%s' is not in %s.%s",
+            *(story.sender_source, story.sender_id, _SINGULAR[kind], name, whose, hint),
+        )
+    if len(first_use) > _NAMES_REPORTED:
+        logger.warning("Nor are %d more names.", len(first_use) - _NAMES_REPORTED)
+
+
+def _identity(event: Event) -> tuple[str, ...]:
+    if isinstance(event, UserUttered):
+        return event.intent_name, event.text, repr(event.entities)
+    return (event.as_story_string(),)
+
+
+def _without_filled_slots(story: DialogueStateTracker, domain: Domain) -> list[Event]:
+    events = list(story.events)
+    for position in reversed(range(len(events))):
+        del events[position + 1 : position + 1 + len(_slots_filled_by(events[position], domain))]
+    return events
+
+
+def _with_filled_slots(
+    story: DialogueStateTracker, written: Sequence[Event], domain: Domain
+) -> DialogueStateTracker:
+    events = [each for event in written for each in (event, *_slots_filled_by(event, domain))]
+    with _without_rasas_remarks():
+        return DialogueStateTracker.from_events(
+            story.sender_id, events, domain.slots, sender_source=story.sender_source
+        )
+
+
+def _slots_filled_by(event: Event, domain: Domain) -> list[SlotSet]:
+    return domain.slots_for_entities(event.entities) if isinstance(event, UserUttered) else []
+
+
+def _names_in(event: Event) -> Iterator[tuple[str, str]]:
+    if isinstance(event, UserUttered) and event.intent_name:
+        yield "intents", event.intent_name
+        yield from (("entities", entity["entity"]) for entity in event.entities)
+    elif isinstance(event, ActionExecuted):
+        yield "actions", event.action_name or event.action_text
+    elif isinstance(event, ActiveLoop) and event.name:
+        yield "actions", event.name
+    elif isinstance(event, SlotSet):
+        yield "slots", event.key
+
+
+def _is_text(event: Event) -> bool:
+    if isinstance(event, UserUttered):
+        return bool(event.text and not event.intent_name)
+    return isinstance(event, ActionExecuted) and bool(event.action_text)
+
+
+def _has_a_decision(story: DialogueStateTracker) -> bool:
+    return any(isinstance(event, ActionExecuted) for event in list(story.events)[1:])
+
+
+def _story_steps(path: Path, domain: Domain) -> list[StoryStep]:
+    with _without_rasas_remarks():
+        return [step for step in load_story_steps(path, domain) if not isinstance(step, RuleStep)]
+
+
+@contextmanager
+def _without_rasas_remarks() -> Iterator[None]:
+    """Its progress bars, and its notes on unknown names, some of which go to standard output."""
+    tracker_log = logging.getLogger(DialogueStateTracker.__module__)
+    was_disabled, tracker_log.disabled = tracker_log.disabled, True
+    out, err = redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO())
+    try:
+        with warnings.catch_warnings(record=True) as caught, out, err:
+            yield
+    finally:
+        tracker_log.disabled = was_disabled
+    for warning in caught:
+        if warning.category is UserWarning and not _NEEDLESS_REMARK.search(str(warning.message)):
+            logger.warning("Warning: %s", warning.message)

@@ -1,0 +1,85 @@
+import pytest
+
+from benchmarks import policy_rows, policy_runs
+from benchmarks.policy import select
+from benchmarks.policy_report import report
+from benchmarks.policy_rows import all_rows
+from benchmarks.policy_runs import MEMOIZATION, OURS, STOCK, Run, RunStore
+from ted_policy import TransformerPolicy
+from ted_policy.errors import InputError
+from ted_policy.evaluation.training_runs import TrainingCost
+from tests.evaluation.bots import write_bot
+
+COSTS = {STOCK: (600.0, 1400.0), OURS: (25.0, 900.0), MEMOIZATION: (1.0, 800.0)}
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    """A store whose trainings are only noted, in `trained`."""
+
+    def train_bot(job, archive, title):
+        name = job.config["policies"][0]["name"]
+        store.trained.append(name)
+        seconds, megabytes = COSTS[name]
+        return TrainingCost(seconds + 20, {name.rpartition(".")[2]: seconds}, megabytes)
+
+    monkeypatch.setattr(policy_runs, "train_bot", train_bot)
+    write_bot(tmp_path / "redp", [])
+    store = RunStore(tmp_path / "runs", tmp_path)
+    store.trained = []
+    return store
+
+
+def measure(store, words):
+    rows = select(all_rows(), words.split())
+    for row in rows:
+        row.measure(store)
+    return report(rows, store)
+
+
+def test_rows_are_chosen_by_bot_and_kind():
+    chosen = select(all_rows(), ["sara", "multiwoz", "untimed"])
+    assert [(row.bot, row.kind) for row in chosen] == [
+        ("multiwoz", "memory"),
+        ("multiwoz", "accuracy"),
+        ("sara", "accuracy"),
+    ]
+    with pytest.raises(InputError, match="Did you mean 'multiwoz'"):
+        select(all_rows(), ["multiwos"])
+
+
+def test_one_training_serves_every_row_and_is_judged_by_its_target(store):
+    tables = measure(store, "redp training memory")
+    assert store.trained == [STOCK, OURS, MEMOIZATION]
+    assert "| redp | policy | 600.00 s | 25.00 s | 24.0x | 30x | NO |" in tables
+    assert "| 600 MB | 100 MB | 0.17 | at most 0.5 | yes |" in tables
+
+
+def test_a_change_of_our_source_retrains_ours_only(store, monkeypatch):
+    measure(store, "redp training")
+    monkeypatch.setattr(TransformerPolicy, "fingerprint_addon", lambda config: "edited")
+    assert "| 600.00 s | not run |" in report(select(all_rows(), ["redp", "training"]), store)
+    measure(store, "redp training")
+    assert store.trained == [STOCK, OURS, OURS]
+
+
+def test_the_time_of_an_untimed_run_is_never_reported(store):
+    measure(store, "redp memory")
+    assert "600.00 s" not in report(select(all_rows(), ["redp"]), store)
+    assert "600.00 s" in measure(store, "redp training")
+    assert store.trained.count(STOCK) == 2
+
+
+def test_stock_time_per_pass_comes_from_its_progress_bar(tmp_path):
+    bar = "Epochs: {0}%|██| {0}/100 [{1}<00:00,  5.00s/it, t_loss=1]\r"
+    (tmp_path / "training.log").write_text(bar.format(99, "59:58") + bar.format(100, "1:00:10"))
+    run = Run("redp", STOCK, 100)
+    assert policy_rows._seconds_per_pass(run, tmp_path / "model.tar.gz", tmp_path) == 36.1
+
+
+def test_a_bots_own_keys_are_kept(tmp_path):
+    write_bot(tmp_path / "sara", [{"name": "RulePolicy"}, {"name": STOCK, "epochs": 20}])
+    assert Run("sara", OURS, seed=0).job(tmp_path).config["policies"] == [
+        {"name": "RulePolicy"},
+        {"name": OURS, "epochs": 20, "random_seed": 0},
+    ]

@@ -1,0 +1,136 @@
+import pytest
+
+from ted_policy.errors import InputError, TrainingError
+from ted_policy.evaluation import comparison, training_runs
+from ted_policy.evaluation.folds import write_folds
+from ted_policy.evaluation.latency import measure_latency, time_policies
+from ted_policy.evaluation.processes import run_python
+from ted_policy.evaluation.stories import needs_nlu, read_stories
+from ted_policy.evaluation.training_runs import TrainingCost, TrainingJob, train_bot
+from ted_policy.importing import load_domain
+from tests.evaluation.bots import STORIES, train, write_bot, write_stories, write_yaml
+from tests.evaluation.conftest import MEMOIZATION, RULES
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.fixture
+def in_process(monkeypatch, tmp_path):
+    """The bot's folder. Work that `compare` gives to new processes is done in this one."""
+
+    def train_here(job, archive, title):
+        config = write_yaml(archive.with_name("config.yml"), dict(job.config))
+        train(config, job.domain, job.stories, archive)
+        return TrainingCost(60.0, {"TEDPolicy": 40.0, "TransformerPolicy": 2.0}, 900.0)
+
+    monkeypatch.setattr(comparison, "train_bot", train_here)
+    monkeypatch.setattr(comparison, "measure_latency", lambda *paths: time_policies(*paths[:2]))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_stock_and_ours_side_by_side(in_process, command):
+    tiny = {"name": "TEDPolicy", "epochs": 1, "number_of_transformer_layers": {"dialogue": 0}}
+    write_bot(in_process, [RULES, MEMOIZATION, tiny])
+    before = contents(in_process)
+    status, out, _ = command("compare")
+    rows = {line.split("  ")[0]: " ".join(line.split()) for line in out.splitlines()}
+
+    assert status == 0 and contents(in_process) == before
+    assert rows["Training the learned policies"].endswith("40.0 s 2.0 s 20.0x faster")
+    assert {"One prediction, median", "Stories right without memoization"} <= set(rows)
+    assert "stock       wrong " in out and "ted-policy  right utter_hello" in out
+    assert "To switch, change config.yml:" in out
+    assert "  -   name: TEDPolicy\n  +   name: ted_policy.TransformerPolicy\n" in out
+
+
+def test_given_configs_are_cross_validated_without_test_stories(in_process, command):
+    stories = {f"order {n}": "/greet utter_hello " * n + "/order:small utter_small" for n in (1, 2)}
+    write_bot(in_process, [RULES], stories=stories, tests=None)
+    short_memory = {**MEMOIZATION, "max_history": 1}
+    write_yaml(
+        in_process / "other.yml", {"assistant_id": "cafe", "policies": [RULES, short_memory]}
+    )
+    _, report, _ = command("compare", "-c", "config.yml", "other.yml", "--json")
+
+    assert report["cross_validated"]
+    rules_only, memorising = report["configs"]
+    assert [c["scores"]["stories"] for c in report["configs"]] == [2, 2]
+    assert (rules_only["scores"]["stories_right"], memorising["scores"]["stories_right"]) == (0, 2)
+    assert len(report["disagreements"]) == rules_only["scores"]["steps"]
+    assert memorising["policy_seconds"] is None and memorising["edits"]
+
+
+def test_each_story_is_tested_once_and_never_trained_on(tmp_path):
+    stories = {
+        **STORIES,
+        "opening": "/inform utter_noted @noted",
+        "thanks": "@noted /thank utter_welcome",
+        "sorry": "@noted /order|/greet utter_sorry",
+    }
+    bot = write_bot(tmp_path / "bot", [], stories=stories)
+    domain = load_domain(bot / "domain.yml")
+    names = [story.sender_id for story in read_stories(bot / "data", domain)]
+    tested = []
+    for fold in write_folds(bot / "data", 3, tmp_path):
+        trained = {story.sender_id for story in read_stories(fold.training, domain)}
+        held_out = [name for name in names if fold.tests(name)]
+        assert trained - {"opening"} == set(names) - set(held_out)
+        assert list(fold.training.rglob("rules.yml"))
+        tested += held_out
+    assert sorted(tested) == sorted(names)
+
+
+def test_one_story_cannot_be_cross_validated(tmp_path):
+    stories = write_stories(tmp_path / "one.yml", {"only": "/greet utter_hello"})
+    with pytest.raises(InputError, match="too few stories"):
+        write_folds(stories, 3, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "step, needed",
+    [({"user": "hi"}, True), ({"bot": "Hi"}, True), ({"user": "hi", "intent": "greet"}, False)],
+)
+def test_only_text_stories_need_nlu(tmp_path, step, needed):
+    domain = load_domain(write_bot(tmp_path, []) / "domain.yml")
+    stories = write_yaml(tmp_path / "s.yml", {"stories": [{"story": "s", "steps": [step]}]})
+    assert needs_nlu(stories, domain) == needed
+
+
+def test_rasas_own_command_trains_a_custom_policy_and_leaves_the_bot_alone(tmp_path):
+    bot = write_bot(tmp_path / "bot", [])
+    (bot / "mine.py").write_text(
+        "from rasa.core.policies.memoization import MemoizationPolicy\n"
+        "from rasa.engine.recipes.default_recipe import DefaultV1Recipe as Recipe\n"
+        "@Recipe.register(Recipe.ComponentType.POLICY_WITHOUT_END_TO_END_SUPPORT, True)\n"
+        "class MyPolicy(MemoizationPolicy): pass\n"
+    )
+    before = contents(bot)
+    config = {"policies": [RULES, {"name": "mine.MyPolicy"}]}
+    job = TrainingJob(bot, bot / "domain.yml", bot / "data", config, augmentation=0)
+    cost = train_bot(job, tmp_path / "model.tar.gz")
+    assert set(cost.component_seconds) == {"RulePolicy", "MyPolicy"}
+    assert (tmp_path / "model.tar.gz").is_file() and contents(bot) == before
+
+
+def test_latency_is_measured_in_a_process_of_its_own(our_archive):
+    bot = our_archive.parents[1]
+    assert min(vars(measure_latency(our_archive, bot / "tests", bot)).values()) > 0
+
+
+@pytest.mark.parametrize("program", ["raise ValueError('no domain')", "print('no domain')"])
+def test_failed_training_gives_the_cause_without_a_traceback(tmp_path, monkeypatch, program):
+    monkeypatch.setattr(training_runs, "_command", lambda job: ["-c", program])
+    with pytest.raises(TrainingError, match="no domain") as failure:
+        train_bot(TrainingJob(tmp_path, tmp_path, tmp_path, {}), tmp_path / "model.tar.gz")
+    assert "Traceback" not in str(failure.value)
+
+
+def test_peak_memory_is_the_childs_own(tmp_path):
+    program = "import time; block = b'x' * 100 * 2**20; time.sleep(1)"
+    peak = run_python(["-c", program], tmp_path, tmp_path).peak_megabytes
+    if peak is None:
+        pytest.skip("needs /proc")
+    assert 100 < peak < 150  # this process, with TensorFlow, holds far more
