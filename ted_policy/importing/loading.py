@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Iterable, Iterator
 
@@ -64,7 +64,7 @@ def _faults_of(path: str | Path) -> Iterator[None]:
     except InputError:
         raise
     except RasaException as error:
-        message = str(error) or getattr(error, "message", "")
+        message = _message_of(error)
         is_named = os.path.abspath(path) in message
         raise InputError(message if is_named else f"{path}: {message}") from None
     except OSError as error:
@@ -80,3 +80,12 @@ def _faults_of(path: str | Path) -> Iterator[None]:
     except Exception as error:
         # Rasa's schemas let through much that its readers trip over, such as an empty `user:`.
         raise InputError(f"{path}: Rasa cannot read it: {type(error).__name__}: {error}") from error
+
+
+def _message_of(error: RasaException) -> str:
+    # Rasa's search for the line of a fault fails on a tagged value, and one error has no text.
+    with suppress(TypeError):
+        if str(error):
+            return str(error)
+    details = sorted({str(fault) for fault in getattr(error, "validation_errors", None) or []})
+    return "\n  ".join([getattr(error, "message", type(error).__name__), *details])

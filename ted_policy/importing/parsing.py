@@ -24,6 +24,8 @@ _CORE_TAG = "tag:yaml.org,2002:"
 _INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
 _DECIMAL = re.compile(r"[-+]?[0-9]{1,30}\.[0-9]{1,30}")
 _RARE_BREAK_OR_MARK = re.compile("[\r\x85\u2028\u2029]|(?<!^)\ufeff")
+# The C parser accepts this, and the Python parser does not.
+_COMMENT_GLUED_TO_BLOCK = re.compile(r"[|>][-+1-9]{0,2}#")
 
 
 class NotPlain(Exception):
@@ -62,6 +64,7 @@ def _with_escapes_decoded(text: str) -> str:
 def _document(events: Iterator[Any], text: str) -> dict[str, Any]:
     if _RARE_BREAK_OR_MARK.search(text):
         raise NotPlain("it has a rare kind of line break, or a byte order mark in its middle")
+    has_glued_comment = _COMMENT_GLUED_TO_BLOCK.search(text)
     documents: list[Any] = []
     # The items of each open collection. A mapping's are key, value, key, value...
     open_items = [documents]
@@ -71,6 +74,8 @@ def _document(events: Iterator[Any], text: str) -> dict[str, Any]:
             raise _not_plain(event, "an anchor, an alias or a tag")
         if isinstance(event, yaml_events.ScalarEvent):
             open_items[-1].append(_scalar(event))
+            if has_glued_comment and event.style in ("|", ">"):
+                raise NotPlain("it may have a comment directly after | or >")
             if event.style == "|":
                 tabs_in_blocks += event.value.count("\t")
         elif isinstance(event, yaml_events.CollectionStartEvent):
@@ -120,7 +125,7 @@ def _implied_tag(value: str) -> str | None:
     for versions, tag, pattern, first_characters in implicit_resolvers:
         if (
             rasa.shared.utils.io.YAML_VERSION in versions
-            and (first_characters is None or value[:1] in first_characters)
+            and (value[:1] in first_characters or None in first_characters)
             and pattern.match(value)
         ):
             return tag
