@@ -1,0 +1,28 @@
+"""Response generation: sequence-to-sequence models that write the system's next turn."""
+
+from importlib import import_module
+from typing import Any, List
+
+# Resolved on first use, so that scoring and the command line start without TensorFlow.
+_DEFINED_IN = {
+    "Settings": "settings",
+    "Utterance": "data",
+    "read_dataset": "data",
+    "train": "training",
+    "grid_search": "grid",
+    "Generator": "generator",
+    "evaluate": "evaluation",
+    "score": "metrics",
+}
+
+__all__ = list(_DEFINED_IN)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _DEFINED_IN:
+        raise AttributeError(f"{__name__} has no '{name}'. It offers: {', '.join(__all__)}.")
+    return getattr(import_module(f"{__name__}.{_DEFINED_IN[name]}"), name)
+
+
+def __dir__() -> List[str]:
+    return __all__

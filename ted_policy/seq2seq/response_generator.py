@@ -1,0 +1,163 @@
+"""A trained generator as Rasa's `nlg`, with the bot's templates to fall back on."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, fields
+from fnmatch import fnmatchcase
+from typing import Any, Iterator, Mapping, Sequence
+
+from rasa.core.nlg.response import TemplatedNaturalLanguageGenerator
+from rasa.shared.core.domain import Domain
+from rasa.shared.core.events import BotUttered, SessionStarted, UserUttered
+from rasa.shared.core.trackers import DialogueStateTracker
+from rasa.shared.exceptions import RasaException
+from rasa.utils.endpoints import EndpointConfig
+
+from ted_policy.corpora.dialogue import SYSTEM, USER
+from ted_policy.errors import InputError, TedPolicyError, nearest
+from ted_policy.seq2seq.data import Conversation, Utterance
+from ted_policy.seq2seq.generator import Generator, check_beam_size
+from ted_policy.seq2seq.settings import is_number
+
+logger = logging.getLogger(__name__)
+
+# What Rasa passes along with a response's own arguments.
+_NOT_ARGUMENTS = (
+    "domain_responses",
+    "template",
+    "buttons",
+    "elements",
+    "custom",
+    "image",
+    "attachment",
+)
+
+
+class SetupError(TedPolicyError, RasaException):
+    """The generator cannot start. Rasa shows its own kind of exception as a plain message."""
+
+
+@dataclass(frozen=True)
+class _Config:
+    """The keys under `nlg` in endpoints.yml."""
+
+    model: str = ""
+    responses: Sequence[str] = ()
+    min_score: float = 0.7
+    timeout: float = 2.0
+    beam_size: int = 1
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> _Config:
+        known = [field.name for field in fields(cls)]
+        for key in given:
+            if key not in known:
+                raise InputError(f"There is no key '{key}'. Did you mean '{nearest(key, known)}'?")
+        config = cls(**given)
+        names = config.responses
+        if not config.model or not isinstance(config.model, str):
+            raise InputError("'model' must be the folder that `ted-policy seq2seq train` wrote.")
+        if not isinstance(names, (list, tuple)) or not all(isinstance(n, str) for n in names):
+            raise InputError(f"'responses' must be a list of response names, not {names!r}.")
+        if not (is_number(config.min_score) and 0 <= config.min_score <= 1):
+            raise InputError(f"'min_score' must be from 0 to 1, not {config.min_score!r}.")
+        if not (is_number(config.timeout) and config.timeout > 0):
+            raise InputError(f"'timeout' must be seconds above 0, not {config.timeout!r}.")
+        check_beam_size(config.beam_size)
+        return config
+
+
+class ResponseGenerator(TemplatedNaturalLanguageGenerator):
+    """Writes the text of the listed responses. All else in a response comes from its template.
+
+    It is a templated generator because Rasa hands the model's responses to no other kind.
+    """
+
+    def __init__(self, endpoint_config: EndpointConfig, domain: Domain | None = None) -> None:
+        super().__init__(domain.responses if domain else {})
+        try:
+            self._config = _Config.parse(endpoint_config.kwargs)
+            self._generator = Generator.load(self._config.model)
+        except TedPolicyError as error:
+            raise SetupError(f"'nlg' in the endpoints file: {error}") from None
+        if not self._config.responses:
+            logger.warning("'nlg' lists no 'responses' to generate, so all use their templates.")
+        self._names_checked = False
+        # Tracing happens now, not during the first user's timeout.
+        self._generator.respond("", self._config.beam_size)
+        self._threads = ThreadPoolExecutor(2, thread_name_prefix="response-generator")
+
+    async def generate(
+        self, utter_action: str, tracker: DialogueStateTracker, output_channel: str, **kwargs: Any
+    ) -> dict[str, Any] | None:
+        self._check_names()
+        template = await super().generate(utter_action, tracker, output_channel, **kwargs)
+        if not any(fnmatchcase(utter_action, name) for name in self._config.responses):
+            return template
+
+        arguments = [value for key, value in kwargs.items() if key not in _NOT_ARGUMENTS]
+        facts = list(_texts([tracker.current_slot_values(), arguments]))
+        work = asyncio.get_running_loop().run_in_executor(
+            self._threads, self._trusted_text, utter_action, _conversation(tracker), facts
+        )
+        try:
+            text = await asyncio.wait_for(work, self._config.timeout)
+        except asyncio.TimeoutError:
+            logger.warning("%s uses its template: generating took too long.", utter_action)
+            return template
+        except Exception:  # the user still gets an answer
+            logger.exception("%s uses its template: generating failed.", utter_action)
+            return template
+        return template if text is None else {**(template or {}), "text": text}
+
+    def _trusted_text(self, name: str, conversation: Conversation, facts: list[str]) -> str | None:
+        reply = self._generator.respond(conversation, self._config.beam_size)
+        if reply.score < self._config.min_score:
+            logger.debug("%s uses its template: %r scores %.2f.", name, reply.text, reply.score)
+            return None
+        evidence = [*facts, *(turn.text for turn in conversation)]
+        invented = self._generator.entities.unsupported(reply.text, evidence)
+        if invented:
+            logger.debug("%s uses its template: %r invents %s.", name, reply.text, invented)
+            return None
+        return reply.text
+
+    def _check_names(self) -> None:
+        """Once, when the bot's responses are known: Rasa builds us before it loads the model."""
+        if self._names_checked or not self.responses:
+            return
+        self._names_checked = True
+        for name in self._config.responses:
+            if not any(fnmatchcase(response, name) for response in self.responses):
+                logger.warning(
+                    "'nlg' lists '%s', which matches no response in the domain. Did you mean '%s'?",
+                    name,
+                    nearest(name, self.responses),
+                )
+
+
+def _conversation(tracker: DialogueStateTracker) -> Conversation:
+    """What was said in this session. `applied_events` would leave out the turns of a form."""
+    said: list[Utterance] = []
+    for event in tracker.events_after_latest_restart():
+        if isinstance(event, SessionStarted):
+            said = []
+        elif isinstance(event, UserUttered):
+            said.append(Utterance(USER, event.text or ""))
+        elif isinstance(event, BotUttered) and event.text:
+            said.append(Utterance(SYSTEM, event.text))
+    return said
+
+
+def _texts(value: Any) -> Iterator[str]:
+    """The values inside a slot or an argument, as a response would write them."""
+    if isinstance(value, (dict, list, tuple)):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _texts(part)
+    elif value is not None:
+        yield str(value)
+        if isinstance(value, float) and value.is_integer():
+            yield str(int(value))

@@ -1,0 +1,80 @@
+"""From text to the lower-case words that models and metrics see, and back."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Dict, Iterable, Iterator, Mapping, Sequence
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Chinese characters: a word each
+_MARKS = "\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0e4e"
+_LETTERS = rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])+"
+# Times, prices and addresses stay whole, so that each is copied in one step.
+_WORD = re.compile(
+    rf"\b[a-z]+(?=n['’]t\b)|n['’]t\b|['’](?:s|m|re|ve|ll|d)\b"
+    rf"|{_LETTERS}(?:(?:[-:/@]|\.(?-i:(?![A-Z][a-z]))|(?<=\d),(?=\d{{3}}\b)){_LETTERS})*|\S",
+    re.IGNORECASE,
+)
+
+
+def tokenize(text: str) -> list[str]:
+    return [word for word, _ in written_words(text)]
+
+
+def written_words(text: str) -> Iterator[tuple[str, str]]:
+    """Each word, and how it is written: in its case, after a space if there is one."""
+    text = " " + unicodedata.normalize("NFC", text)
+    for match in _WORD.finditer(text):
+        space = " " * text[match.start() - 1].isspace()
+        yield match[0].lower().replace("’", "'"), space + match[0]
+
+
+@dataclass(frozen=True)
+class Speller:
+    """Gives words the capitals and spacing that they have in the training responses."""
+
+    usual: Dict[str, str]  # word -> how it is written inside a sentence, unless " word"
+    openers: Sequence[str]  # words with no space after them, such as "(" and "$"
+    pairs: Dict[str, str]  # "previous word" -> how it is written there, where that is unusual
+
+    @classmethod
+    def learn(cls, texts: Iterable[str]) -> Speller:
+        inside: dict[str, Counter[str]] = defaultdict(Counter)
+        after: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        joins: Counter[str] = Counter()
+        for text in texts:
+            previous = ""
+            for word, written in written_words(text):
+                after[previous, word][written] += 1
+                if word[0].isalnum() and not previous.isalnum():
+                    joins[previous] += -1 if written[0] == " " else 1
+                    written = " " + written.lstrip()
+                if previous not in ("", ".", "?", "!") or not word[0].isalnum():
+                    inside[word][written] += 1
+                previous = word
+        usual = {word: _commonest(ways) for word, ways in inside.items()}
+        usual = {word: written for word, written in usual.items() if written != " " + word}
+        general = cls(usual, sorted(word for word, joined in joins.items() if joined > 0), {})
+        pairs = {
+            f"{previous} {word}": _commonest(ways)
+            for (previous, word), ways in after.items()
+            if _commonest(ways) != general._write(previous, word, {})
+        }
+        return cls(usual, general.openers, pairs)
+
+    def join(self, words: Sequence[str], new_words: Mapping[str, str]) -> str:
+        """`new_words` says how the conversation wrote the words that training never saw."""
+        pairs = zip(["", *words], words)
+        return "".join(self._write(previous, word, new_words) for previous, word in pairs).strip()
+
+    def _write(self, previous: str, word: str, new_words: Mapping[str, str]) -> str:
+        if f"{previous} {word}" in self.pairs:
+            return self.pairs[f"{previous} {word}"]
+        written = self.usual.get(word) or " " + new_words.get(word, word)
+        return written.lstrip() if previous in self.openers else written
+
+
+def _commonest(counts: Counter[str]) -> str:
+    return counts.most_common(1)[0][0]
