@@ -1,6 +1,7 @@
 """Readers of dialogue corpora. Each takes a file, folder or archive and returns a `Corpus`."""
 
 from ted_policy.corpora.babi import read_babi
+from ted_policy.corpora.converting import convert
 from ted_policy.corpora.dialogue import Corpus, Dialogue, Skipped, Span, Turn
 from ted_policy.corpora.dstc2 import read_dstc2
 from ted_policy.corpora.m2m import read_m2m
@@ -14,6 +15,7 @@ __all__ = [
     "Skipped",
     "Span",
     "Turn",
+    "convert",
     "read_babi",
     "read_corpus",
     "read_dstc2",

@@ -90,7 +90,7 @@ def _dialogues(file: File) -> Iterator[list[str]]:
         if int(match[1]) != len(lines) + 1:
             raise InputError(f"{where}: is numbered {match[1]}, but {len(lines) + 1} comes next.")
         content = match[2]
-        if _ROW.fullmatch(content.strip()) and "\t" not in content.strip():
+        if "\t" not in content.rstrip() and _ROW.fullmatch(content.strip()):
             content = content.strip()
         elif "\t" not in content or content.rstrip().count("\t") > 1:
             raise InputError(

@@ -6,8 +6,9 @@ import io
 import os
 import re
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Callable, Iterator, Union
 
@@ -94,6 +95,14 @@ class Source:
             files = [_on_disk(path, PurePosixPath(path.name)) for path in beside if path.is_file()]
             found = _named(pattern, files)
         return only(found)
+
+    def drop_common_folders(self) -> None:
+        """Forget the folders that hold everything, such as an archive's "bot-master"."""
+        levels = zip(*(file.path.parent.parts for file in self.files))
+        depth = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+        self.files = [
+            replace(file, path=PurePosixPath(*file.path.parts[depth:])) for file in self.files
+        ]
 
     def _walk(self) -> Iterator[File]:
         def fail(error: OSError) -> None:

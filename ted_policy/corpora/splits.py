@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Sequence
 
-from ted_policy.corpora.dialogue import DEV, TEST, TRAIN, Corpus
+from ted_policy.corpora.dialogue import DEV, TEST, TRAIN, Corpus, Skipped
 from ted_policy.errors import InputError
 
 _SPLIT_WORDS = {
@@ -36,15 +36,22 @@ def resplit(
     """A copy in which `train_split` trains, or with a seeded split of all the dialogues."""
     old = [(dialogue.id, dialogue.split) for dialogue in corpus.dialogues]
     new = choose_splits(corpus.source, old, train_split, test_fraction, seed)
-    moved = _SPLIT_WORDS.get(train_split or "", train_split)
     return replace(
         corpus,
         dialogues=[replace(item, split=split) for item, split in zip(corpus.dialogues, new)],
-        skipped=[
-            item._replace(split=TRAIN) if test_fraction or item.split == moved else item
-            for item in corpus.skipped
-        ],
+        skipped=moved_skipped(corpus.skipped, train_split, test_fraction),
     )
+
+
+def moved_skipped(
+    skipped: list[Skipped], train_split: str | None, test_fraction: float | None
+) -> list[Skipped]:
+    """Skipped dialogues count under training once their own split has gone there."""
+    moved = _SPLIT_WORDS.get(train_split or "", train_split)
+    return [
+        item._replace(split=TRAIN) if test_fraction or item.split == moved else item
+        for item in skipped
+    ]
 
 
 def choose_splits(

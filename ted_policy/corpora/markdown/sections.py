@@ -1,0 +1,50 @@
+"""A Markdown file as headings with their lines, comments removed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ted_policy.corpora.source import File
+from ted_policy.errors import InputError
+
+MAX_MARKDOWN_BYTES = 256 << 20
+
+
+class Line(NamedTuple):
+    where: str
+    marker: str  # "*", "-", "+" or ">", or "" for any other line
+    text: str
+
+
+@dataclass
+class Section:
+    where: str
+    title: str | None  # None for the lines above the first heading
+    lines: list[Line]
+
+
+def read_sections(file: File) -> list[Section]:
+    sections = [Section(f"{file.name}, line 1", None, [])]
+    text = _without_comments(file.text(MAX_MARKDOWN_BYTES), file.name)
+    for number, raw in enumerate(text.split("\n"), 1):
+        line, where = raw.strip(), f"{file.name}, line {number}"
+        if line.startswith("#"):
+            sections.append(Section(where, line.lstrip("#").strip(), []))
+        elif line:
+            marker = line[0] if line[0] in "*-+>" and line.strip("-") else ""
+            sections[-1].lines.append(Line(where, marker, line[len(marker) :].strip()))
+    return sections if sections[0].lines else sections[1:]
+
+
+def _without_comments(text: str, name: str) -> str:
+    """Line numbers stay as they were."""
+    pieces, copied = [], 0
+    while (start := text.find("<!--", copied)) >= 0:
+        end = text.find("-->", start + 2)
+        if end < 0:
+            line = text.count("\n", 0, start) + 1
+            raise InputError(f"{name}, line {line}: this comment is never closed with '-->'.")
+        pieces += [text[copied:start], "\n" * text.count("\n", start, end)]
+        copied = end + len("-->")
+    return "".join([*pieces, text[copied:]])
