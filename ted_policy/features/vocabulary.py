@@ -1,0 +1,103 @@
+"""States and labels as bags of named features, and the names as columns."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from typing import Any, Callable, Dict, Iterable, List, Mapping, Sequence, Tuple
+
+import numpy as np
+
+from ted_policy.features.states import Slots, SlotValue, State
+
+Bag = Dict[str, float]
+Columns = Tuple[List[int], List[float]]  # of one bag: where it is not zero, and its values there
+TextReader = Callable[[str], Bag]
+
+MAX_KNOTS = 16
+
+_NAME_TOKEN = re.compile(r"[^\W_]+")
+
+
+def name_bag(kind: str, name: str) -> Bag:
+    """The name itself, and its tokens: `utter_ask_city` resembles `utter_ask_date`."""
+    tokens = sorted(set(_NAME_TOKEN.findall(name.lower())))
+    return {f"{kind}={name}": 1.0, **{f"{kind}~{token}": len(tokens) ** -0.5 for token in tokens}}
+
+
+class Vocabulary:
+    """The features that the stories hold. Any other feature is ignored, never guessed at."""
+
+    def __init__(self, names: Sequence[str], knots: Mapping[str, Sequence[float]]) -> None:
+        self.names = list(names)
+        self.knots = dict(knots)
+        self._columns = {name: column for column, name in enumerate(self.names)}
+
+    @classmethod
+    def of(cls, states: Iterable[State], bags: Iterable[Bag], read_text: TextReader) -> Vocabulary:
+        """From the distinct states of the stories, and the bags of their actions and labels."""
+        states = list(states)
+        slot_values = {slot for state in states for slot in state.slots}
+        draft = cls([], _find_knots(slot_values))
+        names = {name for bag in bags for name in bag}
+        for slot in slot_values:
+            names.update(draft._slot_bag(*slot))
+        for message in {State("", *state[1:4]) for state in states}:
+            names.update(_user_bag(message, read_text))
+        names.update(f"loop={state.loop}" for state in states if state.loop)
+        return cls(sorted(names), draft.knots)
+
+    def columns(self, bag: Bag) -> Columns:
+        known = [name for name in bag if name in self._columns]
+        return [self._columns[name] for name in known], [bag[name] for name in known]
+
+    def user_columns(self, state: State, read_text: TextReader) -> Columns:
+        return self.columns(_user_bag(state, read_text))
+
+    def context_columns(self, slots: Slots, loop: str) -> Columns:
+        bag = {f"loop={loop}": 1.0}
+        for slot in slots:
+            bag.update(self._slot_bag(*slot))
+        return self.columns(bag)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"names": self.names, "knots": self.knots}
+
+    def _slot_bag(self, slot: str, value: SlotValue) -> Bag:
+        bag = {f"slot={slot}": 1.0} if len(value) > 2 else {}  # a categorical slot is set
+        for index, number in enumerate(value):
+            name = f"slot={slot}#{index}"
+            if name in self.knots:
+                # One ramp between each two values that stories show: 5 and 10 on a scale to
+                # 10,000 are then as easy to tell apart as true and false.
+                knots = self.knots[name]
+                for step, (low, high) in enumerate(zip(knots, knots[1:])):
+                    if number > low:
+                        bag[f"{name}>{step}"] = min(1.0, (number - low) / (high - low))
+            elif number and np.isfinite(number):
+                bag[name] = number
+        return bag
+
+
+def _user_bag(state: State, read_text: TextReader) -> Bag:
+    if state.text:
+        return read_text(state.text)
+    bag = name_bag("intent", state.intent) if state.intent else {}
+    bag.update((f"entity={entity}", 1.0) for entity in state.entities)
+    return bag
+
+
+def _find_knots(slot_values: Iterable[tuple[str, SlotValue]]) -> dict[str, list[float]]:
+    """For each slot feature that is a quantity and not a flag, the values that stories show."""
+    seen = defaultdict(set)
+    for slot, value in slot_values:
+        for index, number in enumerate(value):
+            if np.isfinite(number):
+                seen[f"slot={slot}#{index}"].add(number)
+    knots = {}
+    for name, numbers in sorted(seen.items()):
+        if len(numbers) > 1 and not numbers <= {0.0, 1.0}:
+            ordered = sorted(numbers)
+            places = np.linspace(0, len(ordered) - 1, min(len(ordered), MAX_KNOTS))
+            knots[name] = [ordered[round(place)] for place in places]
+    return knots

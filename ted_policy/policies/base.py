@@ -1,0 +1,140 @@
+"""What Rasa expects of any policy: config, cache key, storage, and errors without a traceback."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, ClassVar, Dict, Iterator, Mapping, Optional, Type
+
+import numpy as np
+import tensorflow as tf
+from rasa.core.policies.policy import Policy
+from rasa.engine.graph import ExecutionContext
+from rasa.engine.storage.resource import Resource
+from rasa.engine.storage.storage import ModelStorage
+from rasa.shared.exceptions import InvalidConfigException, RasaException
+
+from ted_policy.errors import InputError, ModelError, TedPolicyError
+from ted_policy.policies.settings import NetworkSettings, default_config, parse_settings
+from ted_policy.policies.stock_keys import IGNORED
+from ted_policy.policies.summary import Summary
+from ted_policy.storage import StoredModel, load_model, save_model
+from ted_policy.training.loop import REACHED_MAX_EPOCHS
+
+# Rasa shows only its own loggers at INFO, and this one follows its --quiet and --debug.
+logger = logging.getLogger("rasa.plugins.ted_policy")
+
+POLICY_CODE = ("diagnosis", "features", "networks", "policies", "robustness", "training")
+
+
+class PolicyError(RasaException, TedPolicyError):
+    """Rasa prints its own exceptions as one line, and wraps all others in a traceback."""
+
+
+class ConfigError(InvalidConfigException, InputError):
+    """A key or a value in `config.yml` cannot be used."""
+
+
+class StoredPolicy(Policy):
+    settings_class: ClassVar[Type[NetworkSettings]] = NetworkSettings
+    ignored_keys: ClassVar[Mapping[str, tuple[Any, ...]]] = IGNORED
+    stored_kind: ClassVar[str]  # part of the stored format
+
+    def __init__(
+        self,
+        config: Dict[str, Any],
+        model_storage: ModelStorage,
+        resource: Resource,
+        execution_context: ExecutionContext,
+    ) -> None:
+        try:
+            self.settings: Any = parse_settings(self.settings_class, config, self.ignored_keys)
+        except InputError as error:
+            raise ConfigError(f"In the config of {type(self).__name__}: {error}") from None
+        for_rasa = {"priority": self.settings.priority, "max_history": self.settings.max_history}
+        config = {**config, **for_rasa}
+        super().__init__({**config, "featurizer": None}, model_storage, resource, execution_context)
+        self.config = config
+
+    @classmethod
+    def get_default_config(cls) -> Dict[str, Any]:
+        return default_config(cls.settings_class)
+
+    @classmethod
+    def fingerprint_addon(cls, config: Dict[str, Any]) -> Optional[str]:
+        """Rasa's cache looks at one class body alone, and would restore stale weights."""
+        return _code_fingerprint()
+
+    @classmethod
+    def load(
+        cls,
+        config: Dict[str, Any],
+        model_storage: ModelStorage,
+        resource: Resource,
+        execution_context: ExecutionContext,
+        **kwargs: Any,
+    ) -> StoredPolicy:
+        policy = cls(config, model_storage, resource, execution_context)
+        with ExitStack() as stack, policy._plain_errors():
+            try:
+                folder = stack.enter_context(model_storage.read_from(resource))
+            except ValueError:
+                logger.warning(f"The model holds nothing for {cls.__name__}, so it will abstain.")
+                return policy
+            stored = load_model(Path(folder), cls.stored_kind)
+            try:
+                if stored.document["trained"]:
+                    policy._restore(stored)
+            except (KeyError, TypeError, ValueError) as error:
+                raise ModelError(f"{folder}: the model is damaged: {error!r}.") from error
+        return policy
+
+    def _restore(self, stored: StoredModel) -> None:
+        raise NotImplementedError
+
+    def _save(self, document: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Resource:
+        with self._model_storage.write_to(self._resource) as folder:
+            document = {"trained": bool(document), **document}
+            save_model(Path(folder), self.stored_kind, document, arrays)
+        return self._resource
+
+    def _save_untrained(self) -> Resource:
+        logger.warning(f"There are no stories for {type(self).__name__}, so it will abstain.")
+        return self._save({}, {})
+
+    def _log_ignored_keys(self) -> None:
+        ours = default_config(self.settings_class)
+        ignored = [key for key in self.config if key in self.ignored_keys and key not in ours]
+        if ignored:
+            logger.info(
+                f"These keys have no effect on {type(self).__name__}, and can be removed: "
+                f"{', '.join(ignored)}."
+            )
+
+    def _log_summary(self, summary: Summary) -> None:
+        logger.info(summary.describe(type(self).__name__))
+        if summary.stop_reason == REACHED_MAX_EPOCHS:
+            logger.warning(
+                f"max_epochs ({self.settings.max_epochs}) stopped {type(self).__name__} before it "
+                "had finished learning. Raise it, or remove it."
+            )
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except TedPolicyError as error:
+            raise PolicyError(f"{type(self).__name__}: {error}") from None
+
+
+@lru_cache(maxsize=None)
+def _code_fingerprint() -> str:
+    package = Path(__file__).parent.parent
+    files = [path for part in POLICY_CODE for path in (package / part).rglob("*.py")]
+    digest = hashlib.sha256(tf.__version__.encode())
+    for path in sorted([*files, *package.glob("*.py")]):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()

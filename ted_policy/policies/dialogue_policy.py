@@ -1,0 +1,180 @@
+"""The Rasa adapter that the three next-action policies share."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+from typing import Any, ClassVar, Dict, Iterable, List, Optional, Sequence, Type
+
+import numpy as np
+from rasa.core.featurizers.precomputation import MessageContainerForCoreFeaturization
+from rasa.core.policies.policy import PolicyPrediction
+from rasa.engine.storage.resource import Resource
+from rasa.shared.core.domain import Domain
+from rasa.shared.core.events import EntitiesAdded, UserUttered
+from rasa.shared.core.generator import TrackerWithCachedStates
+from rasa.shared.core.trackers import DialogueStateTracker
+
+from ted_policy.errors import InputError
+from ted_policy.features.entity_tagger import Message
+from ted_policy.features.states import State, Story
+from ted_policy.features.text import NluFeatures
+from ted_policy.features.trackers import read_history, read_stories
+from ted_policy.networks.dialogue import Encoder
+from ted_policy.policies.base import StoredPolicy
+from ted_policy.policies.deciding import Circumstances, Decision
+from ted_policy.policies.learning import TrainingData, learn
+from ted_policy.policies.model import DialogueModel
+from ted_policy.policies.rasa_input import asks, read_circumstances, read_training_data
+from ted_policy.policies.settings import PolicySettings
+from ted_policy.policies.summary import Summary
+from ted_policy.robustness.turns import split_turns
+from ted_policy.storage import StoredModel
+
+# `rasa test` fails on entities from a policy under any other name.
+ENTITY_EXTRACTOR = "TEDPolicy"
+
+
+class DialoguePolicy(StoredPolicy):
+    """A subclass names its settings and builds its encoder."""
+
+    settings_class: ClassVar[Type[PolicySettings]] = PolicySettings
+
+    model: DialogueModel | None = None
+    _placement: tuple[Sequence[str], np.ndarray] | None = None
+
+    @staticmethod
+    def build_encoder(settings: Any, rng: np.random.Generator) -> Encoder:
+        raise NotImplementedError
+
+    @property
+    def summary(self) -> Summary | None:
+        return self.model.summary if self.model else None
+
+    def train(
+        self,
+        training_trackers: List[TrackerWithCachedStates],
+        domain: Domain,
+        precomputations: Optional[MessageContainerForCoreFeaturization] = None,
+        **kwargs: Any,
+    ) -> Resource:
+        started = time.perf_counter()
+        self._log_ignored_keys()
+        with self._plain_errors():
+            data = read_training_data(training_trackers, domain, self._nlu(precomputations))
+            if not data.stories:
+                self.model = None
+                return self._save_untrained()
+            _check_texts_have_features(data)
+            earlier = self.model.ranker if self.model and self.finetune_mode else None
+            self.model = learn(
+                data, self.settings, self._encoder, earlier, title=type(self).__name__
+            )
+            self._placement = None
+            self.model.summary.seconds = time.perf_counter() - started
+            resource = self._save(*self.model.to_stored())
+        self._log_summary(self.model.summary)
+        return resource
+
+    def predict_action_probabilities(
+        self,
+        tracker: DialogueStateTracker,
+        domain: Domain,
+        rule_only_data: Optional[Dict[str, Any]] = None,
+        precomputations: Optional[MessageContainerForCoreFeaturization] = None,
+        **kwargs: Any,
+    ) -> PolicyPrediction:
+        if self.model is None:
+            return self._prediction(self._default_predictions(domain))
+        history = read_history(tracker, domain, self.settings.history, rule_only_data)
+        nlu = self._nlu(precomputations)
+        text = (tracker.latest_message.text if tracker.latest_message else None) or ""
+        now = read_circumstances(tracker, domain)
+        decision = self.model.decide(history, now, nlu, "" if now.has_acted else text)
+        return self._prediction(
+            self._in_domain_order(self.model, decision.probabilities, domain),
+            is_end_to_end_prediction=decision.from_text,
+            optional_events=self._entity_events(history, text, nlu) if decision.from_text else [],
+            diagnostic_data={"attention_weights": decision.attention},
+            action_metadata={"abstained": decision.abstained} if decision.abstained else None,
+        )
+
+    def decide_stories(
+        self,
+        trackers: Iterable[DialogueStateTracker],
+        domain: Domain,
+        precomputations: Optional[MessageContainerForCoreFeaturization] = None,
+    ) -> List[List[Decision]]:
+        """The policy's own decision at each predictable action of each story, in batches."""
+        if self.model is None:
+            raise InputError(f"{type(self).__name__} was trained without stories.")
+        trackers, nlu = list(trackers), self._nlu(precomputations)
+        stories = read_stories(trackers, domain)
+        now = Circumstances(lambda action: asks(action, domain))
+        requests = []
+        for tracker, story in zip(trackers, stories):
+            states = _as_text_where_it_wins(self.model, tracker, story, now, nlu)
+            requests.append((states, [place for place, label in enumerate(story.labels) if label]))
+        decisions = self.model.decide_all(requests, now, nlu)
+        return [
+            [replace(decision, expected=story.labels[p]) for p, decision in zip(places, decisions)]
+            for story, (_, places) in zip(stories, requests)
+        ]
+
+    def _restore(self, stored: StoredModel) -> None:
+        self.model = DialogueModel.from_stored(
+            stored.document, stored.arrays, self.settings, self._encoder
+        )
+        self.model.decide([State()])  # TensorFlow optimises the graph on its first call
+
+    def _encoder(self, rng: np.random.Generator) -> Encoder:
+        return self.build_encoder(self.settings, rng)
+
+    def _nlu(self, precomputations: Any) -> NluFeatures:
+        return NluFeatures(precomputations, self.settings.featurizers)
+
+    def _in_domain_order(
+        self, model: DialogueModel, probabilities: np.ndarray, domain: Domain
+    ) -> list[float]:
+        actions = domain.action_names_or_texts
+        if self._placement is None or self._placement[0] is not actions:
+            # An action that no story uses takes the zero appended below.
+            numbers = model.ranker.label_numbers
+            self._placement = actions, np.array([numbers.get(action, -1) for action in actions])
+        return np.append(probabilities, 0.0)[self._placement[1]].tolist()
+
+    def _entity_events(self, history: Sequence[State], text: str, nlu: NluFeatures) -> list[Any]:
+        if self.model is None or self.model.tagger is None:
+            return []
+        message = Message(text, split_turns(history)[-1].prompt or "")
+        entities = self.model.tagger.extract(message, nlu, self.settings.split_entities_by_comma)
+        return [EntitiesAdded([{**entity, "extractor": ENTITY_EXTRACTOR} for entity in entities])]
+
+
+def _check_texts_have_features(data: TrainingData) -> None:
+    texts = [message.text for message in data.messages]
+    if texts and not any(data.nlu.of_text("text", text) for text in texts):
+        raise InputError(
+            f"the stories have text turns, such as 'user: {texts[0]}', but no featurizer gives "
+            "them features. Add a tokenizer and a featurizer such as CountVectorsFeaturizer to "
+            "the pipeline, check the aliases under 'featurizers', and use `rasa train`."
+        )
+
+
+def _as_text_where_it_wins(
+    model: DialogueModel,
+    tracker: DialogueStateTracker,
+    story: Story,
+    now: Circumstances,
+    nlu: NluFeatures,
+) -> list[State]:
+    """A test story's states, with each message as text or as intent, as it would be live."""
+    states = list(story.states)
+    places = [place for place, state in enumerate(states) if state.follows_message]
+    messages = [event for event in tracker.applied_events() if isinstance(event, UserUttered)]
+    for place, message in zip(places, messages):
+        if model.reads_text and message.text and states[place].intent:
+            decision = model.decide(states[: place + 1], now, nlu, message.text)
+            if decision.from_text:
+                states[place] = states[place]._replace(intent="", entities=(), text=message.text)
+    return states

@@ -1,0 +1,36 @@
+"""The Transformer Embedding Dialogue policy. Archives record this module's path."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from rasa.engine.recipes.default_recipe import DefaultV1Recipe
+
+from ted_policy.networks.transformer import TransformerEncoder
+from ted_policy.policies.dialogue_policy import DialoguePolicy
+from ted_policy.policies.settings import PolicySettings, setting, whole
+
+
+@dataclass(frozen=True)
+class TransformerSettings(PolicySettings):
+    layers: int = setting(2, whole(1))
+    heads: int = setting(4, whole(1))
+
+
+@DefaultV1Recipe.register(
+    DefaultV1Recipe.ComponentType.POLICY_WITH_END_TO_END_SUPPORT, is_trainable=True
+)
+class TransformerPolicy(DialoguePolicy):
+    """TED (Vlasov, Mosig and Nichol 2019), in place of Rasa's `TEDPolicy`."""
+
+    settings_class = TransformerSettings
+    stored_kind = "transformer policy"
+
+    @staticmethod
+    def build_encoder(
+        settings: TransformerSettings, rng: np.random.Generator
+    ) -> TransformerEncoder:
+        return TransformerEncoder(
+            rng, settings.width, settings.layers, settings.heads, settings.history
+        )

@@ -1,0 +1,1 @@
+"""Staying on the story, and knowing when no story applies."""

@@ -1,0 +1,266 @@
+"""Variations of the stories that must not change the bot's actions.
+
+They stand in for Rasa's story gluing. Each kind leaves alone what the stories branch on.
+"""
+
+from __future__ import annotations
+
+import random
+from collections import defaultdict
+from typing import Collection, List, Optional, Sequence, Tuple
+
+from ted_policy.features.states import LISTEN, Slots, State, Story
+from ted_policy.robustness.branches import Branches
+from ted_policy.robustness.roles import Roles
+from ted_policy.robustness.turns import START, Turn, returns_to_prompt, split_turns
+
+KINDS = ("topics", "digressions", "slots", "entities")
+
+MAX_DIGRESSION_TURNS = 3
+GLUED_STATES = 48  # no topic is put in front of a variation this long
+
+Steps = List[Tuple[State, Optional[str]]]
+
+
+class Variations:
+    def __init__(self, roles: Roles, branches: Branches, kinds: Collection[str], seed: int) -> None:
+        self._roles, self._branches, self._kinds = roles, branches, kinds
+        self._random = random.Random(seed)
+        self._stories = [list(zip(story.states, story.labels)) for story in roles.stories]
+        self._finished = [
+            steps
+            for steps in self._stories
+            if steps[-1][0].action in roles.closings and not steps[-1][0].loop
+        ]
+        states = {state for story in roles.stories for state in story.states}
+        self._slot_values = sorted({slot for state in states for slot in state.slots})
+        self._entities = _grouped((s.intent, entity) for s in states for entity in s.entities)
+        self._digressions = self._collect_digressions()
+        self._travelling, self._asides = self._collect_travelling(), self._collect_asides()
+        self._replies_after_topic = self._collect_replies_after_topic()
+
+    def draw(self) -> Story:
+        steps = self._random.choice(self._stories)
+        if self._chance("topics", 0.3):
+            steps = self._without_preamble(steps)
+        if self._chance("slots", 0.4):
+            steps = self._with_left_over_slots(steps)
+        if self._chance("entities", 0.3):
+            steps = self._with_stray_entity(steps)
+        if self._chance("digressions", 0.6):
+            steps = self._with_digressions(steps)
+        while len(steps) < GLUED_STATES and self._chance("topics", 0.6):
+            steps = self._after_finished_topic(steps)
+        states, labels = zip(*steps)
+        return Story(states, labels)
+
+    def vet(self, glued: Story) -> Story:
+        """A story that Rasa glued, without the steps where gluing went against a story."""
+        labels = list(glued.labels)
+        for place, situation in enumerate(self._branches.situations(glued.states)):
+            label = labels[place]
+            if label and self._branches.contradicts(situation, glued.states[place], label):
+                labels[place] = None
+        for turn in split_turns(glued.states):
+            if self._is_answered_otherwise(turn.prompt, turn):
+                labels[turn.start : turn.end] = [None] * (turn.end - turn.start)
+        return Story(glued.states, tuple(labels))
+
+    def _chance(self, kind: str, probability: float) -> bool:
+        return kind in self._kinds and self._random.random() < probability
+
+    def _is_answered_otherwise(self, prompt: str | None, turn: Turn) -> bool:
+        shown = self._roles.replies.get(turn.intent, {}).get(prompt or START)
+        return shown is not None and turn.first_action not in shown
+
+    # Topics
+
+    def _without_preamble(self, steps: Steps) -> Steps:
+        turns = _turns(steps)
+        if len(turns) < 2 or turns[1].prompt not in self._roles.preambles:
+            return steps
+        if turns[1].intent not in self._roles.starters:
+            return steps
+        if self._is_answered_otherwise(START, turns[1]):
+            return steps
+        return [steps[0], *steps[turns[1].start :]]
+
+    def _after_finished_topic(self, steps: Steps) -> Steps:
+        turns = _turns(steps)
+        if not self._finished or not turns or turns[0].start != 1:
+            return steps
+        earlier = self._random.choice(self._finished)
+        if self._chance("digressions", 0.2):
+            earlier = self._with_digressions(earlier)
+        if self._is_answered_otherwise(earlier[-1][0].action, turns[0]):
+            return steps
+        for topic in {state.intent for state, _ in earlier} & self._roles.starters:
+            for turn in turns:
+                shown = self._replies_after_topic.get((topic, turn.intent))
+                if shown and turn.first_action not in shown:
+                    return steps
+        return [*earlier, *self._with_slots(steps, earlier[-1][0].slots, 1)[1:]]
+
+    def _collect_replies_after_topic(self) -> dict[tuple[str, str], list[str]]:
+        """How a starter is answered in stories where another topic came before it."""
+        pairs = set()
+        for turns in self._roles.turns:
+            topics: set[str] = set()
+            for turn in turns:
+                if turn.intent in self._roles.starters:
+                    pairs.update(((topic, turn.intent), turn.first_action) for topic in topics)
+                    topics.add(turn.intent)
+        return _grouped(pairs)
+
+    # Slots and entities
+
+    def _with_left_over_slots(self, steps: Steps) -> Steps:
+        count = min(len(self._slot_values), self._random.randint(1, 4))
+        slots = tuple(dict(self._random.sample(self._slot_values, count)).items())
+        # From the start, as a session carries them over, or filled by a stray entity.
+        starts = [turn.start for turn in _turns(steps)]
+        return self._with_slots(steps, slots, self._random.choice([0, 0, *starts[:4]]))
+
+    def _with_slots(self, steps: Steps, slots: Slots, first: int) -> Steps:
+        """Sets `slots` from step `first` on, but for those that matter somewhere in `steps`."""
+        extra = dict(slots)
+        for situation in self._branches.situations([state for state, _ in steps]):
+            if not extra:
+                return steps
+            for name in self._branches.slots_that_matter(situation):
+                extra.pop(name, None)
+        changed = steps[:first]
+        for state, label in steps[first:]:
+            for name, _ in state.slots:
+                extra.pop(name, None)  # the story takes the slot over from here
+            changed.append((state.with_slots(tuple(sorted([*state.slots, *extra.items()]))), label))
+        return changed
+
+    def _with_stray_entity(self, steps: Steps) -> Steps:
+        situations = list(self._branches.situations([state for state, _ in steps]))
+        # An entity may settle a later fork, so only messages after the last one get a stray.
+        last_fork = max(
+            (place for place, s in enumerate(situations) if self._branches.is_fork(s)), default=-1
+        )
+        turns = [t for t in _turns(steps) if t.start > last_fork and t.intent in self._entities]
+        if not turns:
+            return steps
+        turn = self._random.choice(turns)
+        by_prompt = self._roles.replies[turn.intent]
+        is_starter = turn.intent in self._roles.starters
+        replies = set().union(*by_prompt.values()) if is_starter else by_prompt.get(turn.prompt)
+        if replies != {turn.first_action}:
+            return steps
+        state, label = steps[turn.start]
+        entities = sorted({*state.entities, self._random.choice(self._entities[turn.intent])})
+        stray = (state._replace(entities=tuple(entities)), label)
+        return [*steps[: turn.start], stray, *steps[turn.start + 1 :]]
+
+    # Digressions
+
+    def _with_digressions(self, steps: Steps) -> Steps:
+        places = [turn.start for turn in _turns(steps) if turn.prompt]
+        chosen = self._random.sample(places, min(len(places), self._random.randint(1, 2)))
+        for place in sorted(chosen, reverse=True):
+            before = steps[place - 1][0]
+            choices = self._digressions_at(before)
+            if not choices:
+                continue
+            inserted: Steps = []
+            segment = self._random.choice(choices)
+            for _ in range(self._random.choice([1, 1, 2, 2, 3, 4, 6])):
+                inserted += [(state.with_slots(before.slots), label) for state, label in segment]
+                if self._random.random() < 0.5:
+                    segment = self._random.choice(choices)
+            steps = [*steps[:place], *inserted, *steps[place:]]
+        return steps
+
+    def _digressions_at(self, before: State) -> Sequence[Steps]:
+        """Those shown at this prompt, and those shown at others that have one reply anywhere."""
+        prompt, roles = before.action, self._roles
+        choices = list(self._digressions.get((prompt, before.loop), ()))
+        if prompt in roles.closings or prompt in roles.preambles:
+            return choices
+        for intent, segment in self._travelling.items():
+            if prompt not in roles.replies[intent] and bool(before.loop) == bool(
+                segment[0][0].loop
+            ):
+                reply = [(state._replace(loop=before.loop), label) for state, label in segment[:-1]]
+                reply[-1] = (reply[-1][0], prompt)
+                choices.append([*reply, (before, LISTEN)])
+        if not before.loop:
+            asides = [s for s in self._asides if prompt not in roles.replies[s[0][0].intent]]
+            choices += self._random.sample(asides, min(len(asides), 1))
+        return choices
+
+    def _collect_digressions(self) -> dict[tuple[str, str], list[Steps]]:
+        found = set()
+        for story, steps, turns in zip(self._roles.stories, self._stories, self._roles.turns):
+            for index, first in enumerate(turns):
+                # If the message can also move the story on, the stories may be counting it.
+                if (first.prompt, first.intent) in self._roles.answers:
+                    continue
+                for last in turns[index : index + 1]:
+                    if returns_to_prompt(story.states, first, last):
+                        found.add(self._segment(steps, first, last))
+            for index, first in enumerate(turns):
+                for last in turns[index + 1 : index + MAX_DIGRESSION_TURNS]:
+                    is_interruption = (
+                        self._roles.agreement(first.intent) == 1 if first.intent else 0
+                    )
+                    if is_interruption and self._is_detour(story, first, last):
+                        found.add(self._segment(steps, first, last))
+        found = {segment for segment in found if all(label for _, label in segment[1])}
+        return {key: [list(s) for s in segments] for key, segments in _grouped(found).items()}
+
+    def _is_detour(self, story: Story, first: Turn, last: Turn) -> bool:
+        """Several turns that come back to the prompt, such as "go on?" - "yes"."""
+        between = story.states[first.start : last.end - 1]
+        if any(state.action == first.prompt for state in between):
+            return False
+        return returns_to_prompt(story.states, first, last)
+
+    @staticmethod
+    def _segment(steps: Steps, first: Turn, last: Turn) -> tuple[tuple[str, str], tuple]:
+        before = steps[first.start - 1][0]
+        segment = steps[first.start : last.end]
+        return (before.action, before.loop), tuple((s.with_slots(()), a) for s, a in segment)
+
+    def _collect_travelling(self) -> dict[str, Steps]:
+        """For each intent that only ever gets one reply and then the prompt again, that turn."""
+        shown = defaultdict(list)
+        for segments in self._digressions.values():
+            for segment in segments:
+                if len(_turns(segment)) == 1 and segment[0][0].intent:
+                    shown[segment[0][0].intent].append(segment)
+        counted = {intent for _, intent in self._roles.digressions & self._roles.answers}
+        return {
+            intent: segments[0]
+            for intent, segments in sorted(shown.items())
+            if intent not in counted
+            and self._roles.agreement(intent) == 1
+            and len({tuple(label for _, label in segment[:-2]) for segment in segments}) == 1
+        }
+
+    def _collect_asides(self) -> list[Steps]:
+        """One-turn stories that set nothing, which a user may also bring up within a task."""
+        asides = {}
+        for steps, turns in zip(self._stories, self._roles.turns):
+            if turns and turns[-1].intent in self._roles.asides - self._roles.digressing:
+                segment = steps[turns[-1].start :]
+                is_plain = len({(s.slots, s.loop) for s, _ in steps[turns[-1].start - 1 :]}) == 1
+                replies = set().union(*self._roles.replies[turns[-1].intent].values())
+                if is_plain and len(replies) == 1 and not segment[0][0].loop:
+                    asides[turns[-1].intent] = segment
+        return [asides[intent] for intent in sorted(asides)]
+
+
+def _turns(steps: Steps) -> list[Turn]:
+    return split_turns([state for state, _ in steps])
+
+
+def _grouped(pairs):  # type: ignore[no-untyped-def]
+    groups = defaultdict(list)
+    for key, value in sorted(set(pairs)):
+        groups[key].append(value)
+    return dict(groups)
