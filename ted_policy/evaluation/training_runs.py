@@ -19,8 +19,8 @@ from ted_policy.files import write_file
 
 # Rasa's graph says when it creates a component and when `train` has returned. Its usual
 # "Starting to train" line comes too early: before Rasa fingerprints every training tracker.
-_STARTED = re.compile(r"([\d.]+) Node 'train_(\w+)' loading '(\w+)\.")
-_FINISHED = re.compile(r"([\d.]+) Hook 'LoggingHook.on_after_node' running for node 'train_(\w+)'")
+_STARTED = re.compile(r"([\d.]+) Node 'train_(\S+)' loading '(\w+)\.")
+_FINISHED = re.compile(r"([\d.]+) Hook 'LoggingHook.on_after_node' running for node 'train_(\S+)'")
 
 
 @dataclass(frozen=True)

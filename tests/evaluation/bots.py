@@ -20,7 +20,10 @@ DOMAIN = {
             "values": ["small", "large"],
             "mappings": [{"type": "from_entity", "entity": "size"}],
         },
-        "name": {"type": "text", "mappings": [{"type": "from_text"}]},
+        "name": {
+            "type": "text",
+            "mappings": [{"type": "from_text", "conditions": [{"active_loop": "name_form"}]}],
+        },
     },
     "forms": {"name_form": {"required_slots": ["name"]}},
     "responses": {

@@ -1,9 +1,12 @@
+import sys
+from contextlib import redirect_stdout
+
 import pytest
 
 from ted_policy.errors import InputError, TrainingError
 from ted_policy.evaluation import comparison, training_runs
 from ted_policy.evaluation.folds import write_folds
-from ted_policy.evaluation.latency import measure_latency, time_policies
+from ted_policy.evaluation.latency import Latency, measure_latency
 from ted_policy.evaluation.processes import run_python
 from ted_policy.evaluation.stories import needs_nlu, read_stories
 from ted_policy.evaluation.training_runs import TrainingCost, TrainingJob, train_bot
@@ -18,21 +21,22 @@ def contents(folder):
 
 @pytest.fixture
 def in_process(monkeypatch, tmp_path):
-    """The bot's folder. Work that `compare` gives to new processes is done in this one."""
+    """The bot's folder. Training happens in this process, and its costs are made up."""
 
     def train_here(job, archive, title):
         config = write_yaml(archive.with_name("config.yml"), dict(job.config))
-        train(config, job.domain, job.stories, archive)
+        with redirect_stdout(sys.stderr):
+            train(config, job.domain, job.stories, archive)
         return TrainingCost(60.0, {"TEDPolicy": 40.0, "TransformerPolicy": 2.0}, 900.0)
 
     monkeypatch.setattr(comparison, "train_bot", train_here)
-    monkeypatch.setattr(comparison, "measure_latency", lambda *paths: time_policies(*paths[:2]))
+    monkeypatch.setattr(comparison, "measure_latency", lambda *paths: Latency(2.0, 0.004, 0.001))
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
 
 def test_stock_and_ours_side_by_side(in_process, command):
-    tiny = {"name": "TEDPolicy", "epochs": 1, "number_of_transformer_layers": {"dialogue": 0}}
+    tiny = {"name": "TEDPolicy", "epochs": 1, "max_history": 3, "run_eagerly": True}
     write_bot(in_process, [RULES, MEMOIZATION, tiny])
     before = contents(in_process)
     status, out, _ = command("compare")
@@ -40,7 +44,8 @@ def test_stock_and_ours_side_by_side(in_process, command):
 
     assert status == 0 and contents(in_process) == before
     assert rows["Training the learned policies"].endswith("40.0 s 2.0 s 20.0x faster")
-    assert {"One prediction, median", "Stories right without memoization"} <= set(rows)
+    assert "4.0 ms" in rows["One prediction, median"]
+    assert "Stories right without memoization" in rows
     assert "stock       wrong " in out and "ted-policy  right utter_hello" in out
     assert "To switch, change config.yml:" in out
     assert "  -   name: TEDPolicy\n  +   name: ted_policy.TransformerPolicy\n" in out
