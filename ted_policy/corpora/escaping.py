@@ -45,11 +45,7 @@ class Escaper:
 
     def user(self, text: str, spans: Sequence[Span] = ()) -> str:
         """For a `user:` step or an NLU example, with the spans as annotations."""
-        text = self.characters(text)
-        opening = text.find("[")
-        if opening >= 0 and (spans or _ANNOTATION_END.search(text, opening)):
-            wide = text.translate(_WIDE_BRACKETS)
-            text = self._counted(text, wide, "square brackets in user text made full-width")
+        text = self.brackets(self.characters(text), near_annotation=bool(spans))
         if text.lstrip().startswith("/"):
             wide = text.replace("/", "／", 1)
             text = self._counted(text, wide, "leading slash in user text made full-width")
@@ -57,6 +53,14 @@ class Escaper:
         if text.strip():
             text = self._counted(text, text.strip(), "white space around user text removed")
         return self._audible(text)
+
+    def brackets(self, text: str, near_annotation: bool) -> str:
+        """Keep plain text from being read as an entity annotation, or as part of one."""
+        opening = text.find("[")
+        if opening < 0 or not (near_annotation or _ANNOTATION_END.search(text, opening)):
+            return text
+        wide = text.translate(_WIDE_BRACKETS)
+        return self._counted(text, wide, "square brackets in user text made full-width")
 
     def bot(self, text: str, actions: Container[str] = DEFAULT_ACTIONS) -> str:
         """For a `bot:` step. Rasa keeps these texts and the action names in one list."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from functools import lru_cache
 from typing import Any, Iterator, TypeVar
 
 from ted_policy.errors import InputError
@@ -81,6 +82,7 @@ def object_entries(text: str, name: str, what: str) -> Iterator[tuple[str, Any]]
     expect(parse_json(text, name), dict, name, what)
 
 
+@lru_cache(maxsize=4096)
 def identifier(text: str) -> str:
     """A corpus's name for an act or slot, in characters that mean nothing special to Rasa."""
     name = re.sub(r"\W+", "_", text).strip("_") or "unnamed"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 
+from ted_policy.corpora.escaping import Escaper
 from ted_policy.errors import InputError
 
 _ANNOTATION = re.compile(
@@ -26,3 +27,14 @@ def annotated_entities(text: str, where: str) -> list[str]:
             )
         names.append(name)
     return names
+
+
+def safe_annotated(text: str, escape: Escaper, where: str) -> str:
+    """The text with its annotations kept, and no other brackets that Rasa 3 would take for one."""
+    text = escape.characters(text)
+    is_annotated = bool(annotated_entities(text, where))
+    pieces, copied = [], 0
+    for match in _ANNOTATION.finditer(text):
+        pieces += [escape.brackets(text[copied : match.start()], is_annotated), match[0]]
+        copied = match.end()
+    return "".join([*pieces, escape.brackets(text[copied:], is_annotated)])

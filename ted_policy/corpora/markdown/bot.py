@@ -25,6 +25,7 @@ SplitOf = Callable[[PurePosixPath], Optional[str]]
 
 _DOMAIN_FILE = r"(.*[-_.])?domain([-_.].*)?\.ya?ml"
 _PROSE = re.compile(r"readme|licen[cs]e|change(s|log)|contributing|code_of_conduct|todo", re.I)
+_GENERIC_WORDS = re.compile(r"stories|story|conversations?|nlu|core|data|e2e|\d")
 _NOT_DATA = frozenset({"doc", "docs", "models", "results", "venv"})
 _NO_WHITESPACE_TOKENS = ("zh", "ja", "th")
 
@@ -136,7 +137,11 @@ def _is_stories(sections: list[Section]) -> bool:
 
 def _split_by_name(path: PurePosixPath) -> str:
     # Rasa 1.x's documentation calls its test file e2e_stories.md.
-    return TEST if path.stem == "e2e_stories" else split_of_path(path)
+    if path.stem == "e2e_stories":
+        return TEST
+    # test_stories.md holds tests, but test_drive.md holds a topic.
+    names = [_GENERIC_WORDS.sub("", part.lower()) for part in (*path.parent.parts, path.stem)]
+    return split_of_path(PurePosixPath(*filter(str.isalpha, (name.strip("_-") for name in names))))
 
 
 def _old_domain(tree: Source, project: Project) -> tuple[File | None, dict[str, Any] | None]:

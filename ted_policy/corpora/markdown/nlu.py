@@ -8,7 +8,7 @@ from typing import Any, Iterator, Sequence
 
 from ted_policy.corpora.escaping import Escaper, annotate
 from ted_policy.corpora.fields import field, list_field
-from ted_policy.corpora.markdown.annotations import annotated_entities
+from ted_policy.corpora.markdown.annotations import safe_annotated
 from ted_policy.corpora.markdown.sections import Section
 from ted_policy.corpora.project import Project
 from ted_policy.corpora.source import File, Source, only
@@ -100,7 +100,7 @@ class NluReader:
         if not text.strip():
             return
         if kind == "intent":
-            annotated_entities(text, where)
+            text = safe_annotated(text, self._escape, where)
             if name.count("/") > 1:
                 raise InputError(f"{where}: the intent {name!r} has more than one slash.")
         name = self._escape.characters(name)

@@ -26,7 +26,7 @@ def _variant(old: Any, notes: Counter[str]) -> dict[str, Any]:
         kind = _KIND_OF_FIELD.get(key)
         if value is None:
             continue
-        if kind is str and not isinstance(value, (dict, list)):
+        if kind is str and (_is_placeholder(value) or not isinstance(value, (dict, list))):
             variant[key] = _text(value)
         elif kind is dict and isinstance(value, dict):
             variant[key] = value
@@ -51,7 +51,9 @@ def _button(old: dict[str, Any]) -> dict[str, Any]:
 
 
 def _text(value: Any) -> str:
+    return f"{{{next(iter(value))}}}" if _is_placeholder(value) else str(value)
+
+
+def _is_placeholder(value: Any) -> bool:
     # Unquoted, "{name}" is a YAML mapping, though its author meant the slot.
-    if isinstance(value, dict) and list(value.values()) == [None]:
-        return f"{{{next(iter(value))}}}"
-    return str(value)
+    return isinstance(value, dict) and list(value.values()) == [None]

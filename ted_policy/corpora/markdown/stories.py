@@ -7,7 +7,7 @@ import re
 from typing import Any, Container, Iterator, Sequence
 
 from ted_policy.corpora.escaping import Escaper
-from ted_policy.corpora.markdown.annotations import annotated_entities
+from ted_policy.corpora.markdown.annotations import safe_annotated
 from ted_policy.corpora.markdown.nlu import retrieval_intents
 from ted_policy.corpora.markdown.sections import Line, Section
 from ted_policy.corpora.markdown.values import plain_data
@@ -38,7 +38,7 @@ _EVENTS_DROPPED = frozenset(
 )
 _FORM_PREFIX = re.compile(r"form: +")
 _NAME = re.compile(r"[^{\[:]*")
-_OR = re.compile(r" *\bOR +")
+_OR = re.compile(r" *OR +")
 
 
 def is_end_to_end(sections: Sequence[Section]) -> bool:
@@ -68,8 +68,17 @@ class StoryParser:
 
     def story(self, section: Section, split: str) -> Story:
         self._form = None
-        steps = [step for line in section.lines for step in self._steps(line)]
+        lines = section.lines
+        if all(line.text.startswith("_") for line in lines if line.marker == "*"):
+            lines = list(map(self._without_underscore, lines))
+        steps = [step for line in lines for step in self._steps(line)]
         return Story(section.title or "unnamed", split, steps, count_turns(steps))
+
+    def _without_underscore(self, line: Line) -> Line:
+        """The earliest stories mark every intent with one, as in `_greet OR _hello`."""
+        if line.marker != "*" or self._end_to_end:
+            return line
+        return line._replace(text=line.text[1:].replace(" OR _", " OR "))
 
     def _steps(self, line: Line) -> list[Step]:
         if line.marker not in ("*", "-", ">"):
@@ -136,10 +145,9 @@ class StoryParser:
             if text.startswith("/"):
                 entities = {**entities, **self._message(text, line.where)[1]}
             elif text:
-                annotated_entities(text, line.where)
                 if entities:
                     self._notes["entities left out that stand beside a text, not in it"] += 1
-                yield {"intent": intent, "user": self._escape.characters(text)}
+                yield {"intent": intent, "user": safe_annotated(text, self._escape, line.where)}
                 return
         elif rest:
             raise InputError(f"{line.where}: cannot make sense of {rest[:40]!r} after the intent.")

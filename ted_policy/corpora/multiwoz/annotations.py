@@ -91,7 +91,9 @@ def _beliefs(metadata: dict[str, Any], where: str) -> dict[str, Belief]:
 def _given(slots: dict[str, Any], where: str) -> dict[str, str]:
     given = {}
     for slot, raw in slots.items():
-        value = expect(raw, str, where, f"the slot '{slot}'").strip().lower() if raw else ""
+        if not raw:
+            continue
+        value = expect(raw, str, where, f"the slot '{slot}'").strip().lower()
         if value not in _ABSENT:
             indifferent = "".join(filter(str.isalpha, value)) in _DONT_CARE
             given[identifier(slot)] = DONT_CARE if indifferent else value

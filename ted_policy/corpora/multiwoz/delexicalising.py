@@ -91,7 +91,7 @@ def delexicalise(text: str, lexicons: Sequence[Lexicon]) -> str:
     pieces, copied, index = [], 0, 0
     while index < len(tokens):
         last, kind = _longest_value(text, tokens, index, lexicons)
-        if not kind:
+        if not kind and not tokens[index][0].isalpha():
             shape = _SHAPE.fullmatch(tokens[index][0].lower())
             kind = (shape and shape.lastgroup) or ""
         if kind:
