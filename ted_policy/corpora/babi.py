@@ -97,8 +97,9 @@ def _dialogues(file: File) -> Iterator[list[str]]:
                 f"{where}: is neither a database row nor two texts with one tab between them."
             )
         lines.append(content)
-    if lines:
-        yield lines
+    if not lines:
+        raise InputError(f"{file.name}: is empty.")
+    yield lines
 
 
 def _turns(lines: list[str], collector: Collector) -> list[Turn]:

@@ -79,7 +79,7 @@ def _read_official(tree: Source, files: list[File], use_asr: bool, collector: Co
     calls: dict[str, dict[str, tuple[File, list[Any]]]] = {}
     for file in files:
         kind = file.path.name.lower()
-        records = list_field(file.json(), "turns", dict, file.name)
+        records: list[Any] = list_field(file.json(), "turns", dict, file.name)
         if kind == _LOG:
             records = [
                 _logged(record, use_asr, f"{file.name}, turn {number}")
@@ -171,7 +171,7 @@ def _turns(logged: list[tuple[Turn, str | None]], labels: list[Any], name: str) 
 def _acts(record: Any, key: str, where: str) -> Iterator[tuple[str, list[tuple[str, str]]]]:
     for act in list_field(record, key, dict, where):
         slots = [pair(item, where, "'slots'") for item in field(act, "slots", list, where)]
-        yield field(act, "act", str, where), slots
+        yield field(act, "act", str, where).lower(), slots
 
 
 def _known_values(tree: Source) -> Iterator[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import unicodedata
 from functools import lru_cache
 from typing import Any, Iterator, TypeVar
 
@@ -17,7 +18,7 @@ _KINDS = {
     list: "a list",
     str: "text",
     int: "a whole number",
-    float: "a number",
+    float: "a decimal number",
     bool: "true or false",
     type(None): "null",
 }
@@ -85,6 +86,6 @@ def object_entries(text: str, name: str, what: str) -> Iterator[tuple[str, Any]]
 @lru_cache(maxsize=4096)
 def identifier(text: str) -> str:
     """A corpus's name for an act or slot, in characters that mean nothing special to Rasa."""
-    name = re.sub(r"\W+", "_", text).strip("_") or "unnamed"
+    name = re.sub(r"\W+", "_", unicodedata.normalize("NFKC", text)).strip("_") or "unnamed"
     # In a story's entities, these two keys are attributes.
     return f"{name}_" if name in ("role", "group") else name

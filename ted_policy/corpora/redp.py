@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from ted_policy.corpora.dialogue import TEST, TRAIN
 from ted_policy.corpora.markdown.bot import convert_bot, domain_file
+from ted_policy.corpora.markdown.sections import read_sections
+from ted_policy.corpora.markdown.stories import is_stories
 from ted_policy.corpora.project import Project
 from ted_policy.corpora.source import Source, SourcePath
 from ted_policy.errors import InputError
@@ -27,4 +29,7 @@ def read_redp(source: SourcePath, mode: str | None) -> Project:
                 raise InputError(f"{source}: not the REDP data set: {name} {fault}.")
         if domain_file(tree) is None:
             raise InputError(f"{source}: domain.yml, with the authors' slot settings, is missing.")
+        for file in tree.files:
+            if file.path.name in _SPLITS and not is_stories(read_sections(file)):
+                raise InputError(f"{file.name}: holds no stories.")
         return convert_bot(tree, Project("redp", mode or ""), lambda path: _SPLITS.get(path.name))

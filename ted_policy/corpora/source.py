@@ -47,7 +47,10 @@ class File:
 
     def entries(self) -> list[str]:
         """The lines of a file that lists one thing a line."""
-        return [line.strip() for line in self.text().split("\n") if line.strip()]
+        entries = [line.strip() for line in self.text().split("\n") if line.strip()]
+        if not entries:
+            raise InputError(f"{self.name}: is empty.")
+        return entries
 
 
 class Source:

@@ -12,6 +12,8 @@ from ted_policy.corpora.yaml_writing import Lines, write_yaml
 from ted_policy.files import whole_folder
 
 _VERSION = {"version": "3.1"}
+# As in the pipeline that Rasa suggests. Its own default of 300 epochs takes minutes.
+_SETTINGS = {"ResponseSelector": {"epochs": 100, "constrain_similarities": True}}
 _STORY_FILES = {TRAIN: "data/stories.yml", TEST: "tests/test_stories.yml"}
 
 
@@ -65,7 +67,7 @@ def _config(project: Project) -> dict[str, Any]:
         "assistant_id": f"{project.format}-{project.mode}",
         "language": project.language,
         "importers": [{"name": "ted_policy.FastImporter"}],
-        "pipeline": [{"name": name} for name in _pipeline(project)],
+        "pipeline": [{"name": name, **_SETTINGS.get(name, {})} for name in _pipeline(project)],
         "policies": policies,
     }
 

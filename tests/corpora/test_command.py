@@ -172,3 +172,18 @@ def test_archives_and_files_saved_on_windows_read_like_the_folder(name, copy, tm
     for variant in (source, *archives):
         convert(SOURCES[name], variant, out, force=True)
         assert contents(out) == contents(tmp_path / "expected")
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        ("multiwoz", "valListFile.txt"),
+        ("babi", "dialog-babi-task5-full-dialogs-tst.txt"),
+        ("redp", "train/hotel_happy.md"),
+    ],
+)
+def test_an_emptied_file_does_not_pass_for_a_smaller_corpus(name, file, copy, out, capsys):
+    source = copy(name)
+    (source / file).write_text("\n")
+    assert run(name, source, out) == 2
+    assert str(source / file) in capsys.readouterr().err

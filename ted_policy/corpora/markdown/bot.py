@@ -12,7 +12,7 @@ from ted_policy.corpora.fields import expect, list_field
 from ted_policy.corpora.markdown.domain import SECTIONS, DomainConverter
 from ted_policy.corpora.markdown.nlu import NluReader, is_nlu, is_responses, read_responses
 from ted_policy.corpora.markdown.sections import Section, read_sections
-from ted_policy.corpora.markdown.stories import StoryParser, is_end_to_end
+from ted_policy.corpora.markdown.stories import StoryParser, is_end_to_end, is_stories
 from ted_policy.corpora.markdown.values import plain_data
 from ted_policy.corpora.project import Project
 from ted_policy.corpora.source import File, Source, SourcePath, only
@@ -65,10 +65,8 @@ def convert_bot(tree: Source, project: Project, split_of: SplitOf) -> Project:
             f"{tree.name}: holds no Markdown stories (a '## name', then '* intent' and '- action')."
         )
 
-    file, old = _old_domain(tree, project)
-    DomainConverter(project, old, file.name if file else tree.name).convert(
-        parser.requested_slots, response_texts
-    )
+    name, old = _old_domain(tree, project)
+    DomainConverter(project, old, name).convert(parser.requested_slots, response_texts)
     _read_language(tree, project)
     if end_to_end:
         _read_labels(tree, project)
@@ -122,17 +120,11 @@ def _sort_files(
                 project.notes[f"NLU test data left out: {file.path}"] += 1
             elif is_responses(sections):
                 response_texts.update(read_responses(sections))
-            elif _is_stories(sections):
+            elif is_stories(sections):
                 story_files.append((file, sections))
-            elif sections:
+            else:
                 project.notes[f"neither stories nor NLU data, left out: {file.path}"] += 1
     return story_files, response_texts
-
-
-def _is_stories(sections: list[Section]) -> bool:
-    markers = [line.marker for section in sections for line in section.lines]
-    has_both_sides = "-" in markers and ("*" in markers or ">" in markers)
-    return has_both_sides and 2 * markers.count("") < len(markers)
 
 
 def _split_by_name(path: PurePosixPath) -> str:
@@ -144,14 +136,14 @@ def _split_by_name(path: PurePosixPath) -> str:
     return split_of_path(PurePosixPath(*filter(str.isalpha, (name.strip("_-") for name in names))))
 
 
-def _old_domain(tree: Source, project: Project) -> tuple[File | None, dict[str, Any] | None]:
+def _old_domain(tree: Source, project: Project) -> tuple[str, dict[str, Any] | None]:
     file = domain_file(tree)
     if file is None:
-        return None, None
+        return tree.name, None
     document = expect(read_yaml(file) or {}, dict, file.name, "a domain")
     if not SECTIONS & document.keys():
         raise InputError(f"{file.name}: not a Rasa domain: it has no intents, slots or actions.")
-    return file, plain_data(document, Escaper(project.substitutions), file.name)
+    return file.name, plain_data(document, Escaper(project.substitutions), file.name)
 
 
 def _read_language(tree: Source, project: Project) -> None:

@@ -41,6 +41,12 @@ _NAME = re.compile(r"[^{\[:]*")
 _OR = re.compile(r" *OR +")
 
 
+def is_stories(sections: Sequence[Section]) -> bool:
+    markers = [line.marker for section in sections for line in section.lines]
+    has_both_sides = "-" in markers and ("*" in markers or ">" in markers)
+    return has_both_sides and 2 * markers.count("") < len(markers)
+
+
 def is_end_to_end(sections: Sequence[Section]) -> bool:
     """Whether the bot's lines are sentences, as in the TED paper's data, and not action names."""
     texts = [line.text for section in sections for line in section.lines if line.marker == "-"]

@@ -49,6 +49,7 @@ def read_multiwoz(source: SourcePath, db: SourcePath | None = None) -> Corpus:
             else:
                 collector.add(name, split, list(derive_turns(exchanges, database, lexicon)))
 
+    corpus.dialogues.sort(key=lambda dialogue: dialogue.id)  # a JSON object has no order
     turns = (turn for dialogue in corpus.dialogues for turn in dialogue.turns)
     slots = sorted({slot for turn in turns for slot, _ in turn.slots})
     corpus.status_slots = frozenset(slot for slot in slots if slot.endswith(STATUS_SUFFIX))
