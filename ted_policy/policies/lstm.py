@@ -1,0 +1,31 @@
+"""TED with an LSTM in the transformer's place. Archives record this module's path."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from rasa.engine.recipes.default_recipe import DefaultV1Recipe
+
+from ted_policy.networks.lstm_encoder import LSTMEncoder
+from ted_policy.policies.dialogue_policy import DialoguePolicy
+from ted_policy.policies.settings import PolicySettings, setting, whole
+
+
+@dataclass(frozen=True)
+class LSTMSettings(PolicySettings):
+    units: int = setting(64, whole(1))
+
+
+@DefaultV1Recipe.register(
+    DefaultV1Recipe.ComponentType.POLICY_WITH_END_TO_END_SUPPORT, is_trainable=True
+)
+class LSTMPolicy(DialoguePolicy):
+    """The baseline of Vlasov, Mosig and Nichol (2019)."""
+
+    settings_class = LSTMSettings
+    stored_kind = "LSTM policy"
+
+    @staticmethod
+    def build_encoder(settings: LSTMSettings, rng: np.random.Generator) -> LSTMEncoder:
+        return LSTMEncoder(rng, settings.width, settings.units)
