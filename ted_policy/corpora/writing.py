@@ -12,8 +12,6 @@ from ted_policy.corpora.yaml_writing import Lines, write_yaml
 from ted_policy.files import whole_folder
 
 _VERSION = {"version": "3.1"}
-# As in the pipeline that Rasa suggests. Its own default of 300 epochs takes minutes.
-_SETTINGS = {"ResponseSelector": {"epochs": 100, "constrain_similarities": True}}
 _STORY_FILES = {TRAIN: "data/stories.yml", TEST: "tests/test_stories.yml"}
 
 
@@ -67,12 +65,12 @@ def _config(project: Project) -> dict[str, Any]:
         "assistant_id": f"{project.format}-{project.mode}",
         "language": project.language,
         "importers": [{"name": "ted_policy.FastImporter"}],
-        "pipeline": [{"name": name, **_SETTINGS.get(name, {})} for name in _pipeline(project)],
+        "pipeline": _pipeline(project),
         "policies": policies,
     }
 
 
-def _pipeline(project: Project) -> list[str]:
+def _pipeline(project: Project) -> list[dict[str, Any]]:
     """The lightest components that put the project's NLU data to use."""
     if not project.nlu and project.mode != E2E:
         return []
@@ -91,4 +89,10 @@ def _pipeline(project: Project) -> list[str]:
         "EntitySynonymMapper": has_entities and project.format == "markdown",
         "ResponseSelector": any("/" in name for name in names),
     }
-    return [name for name, is_needed in needed.items() if is_needed]
+    settings: dict[str, dict[str, Any]] = {
+        # As in the pipeline that Rasa suggests. The default of 300 epochs takes minutes.
+        "ResponseSelector": {"epochs": 100, "constrain_similarities": True},
+        # With no intents to learn a vocabulary from, it would fail on Rasa's built-in ones.
+        "CountVectorsFeaturizer": {"use_shared_vocab": True} if project.mode == E2E else {},
+    }
+    return [{"name": name, **settings.get(name, {})} for name in needed if needed[name]]

@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+import rasa
 from hypothesis import example, given
 from hypothesis import strategies as st
 from rasa.core.nlg.interpolator import interpolate_text
@@ -173,3 +174,14 @@ def test_redp_equals_the_reference_bot(shared, out):
     for file, count in (("data/stories.yml", 147), ("tests/test_stories.yml", 30)):
         assert len(load(out / file)["stories"]) == count
         assert states_and_labels(out, file) == states_and_labels(shared / "bots/redp", file) != {}
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_an_end_to_end_project_trains_as_written(out, monkeypatch):
+    convert("babi", DATA / "babi", out)
+    monkeypatch.chdir(out)
+    with open("config.yml", "a", encoding="utf-8") as config:
+        config.write("  max_epochs: 1\n")
+    arguments = {"augmentation_factor": 0}
+    result = rasa.train("domain.yml", "config.yml", ["data"], core_additional_arguments=arguments)
+    assert result.code == 0 and Path(result.model).is_file()
