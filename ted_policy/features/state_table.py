@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterable, Mapping
+from typing import Any, Callable, Iterable, Mapping
 
 import numpy as np
 
+from ted_policy.features.recap import Recap
 from ted_policy.features.states import State
 from ted_policy.features.vocabulary import Columns, TextReader, Vocabulary, name_bag
 
@@ -13,8 +14,8 @@ from ted_policy.features.vocabulary import Columns, TextReader, Vocabulary, name
 class StateTable:
     """A state has three parts: the user's message, the previous action, and slots and loop.
 
-    `bags` holds each distinct part, and `parts[row]` the three bag numbers of a state.
-    Row 0 and bag 0 are empty, and serve as padding.
+    `bags` holds each distinct part, and `parts[row]` the three bag numbers of a state or of a
+    recap. Row 0 and bag 0 are empty, and serve as padding.
     """
 
     def __init__(
@@ -22,32 +23,35 @@ class StateTable:
     ) -> None:
         self.bags: list[Columns] = [([], [])]
         self.parts: list[tuple[int, int, int]] = [(0, 0, 0)]
-        self.read_text = read_text
-        self._vocabulary = vocabulary
-        self._bot_texts = bot_texts
-        self._rows: dict[State, int] = {}
+        self._vocabulary, self._bot_texts, self._read_text = vocabulary, bot_texts, read_text
+        self._rows: dict[State | Recap, int] = {}
         self._bag_numbers: dict[Any, int] = {}
 
-    def rows(self, states: Iterable[State]) -> np.ndarray:
+    def rows(self, items: Iterable[State | Recap]) -> np.ndarray:
         known = self._rows
-        return np.array([known.get(state) or self._add(state) for state in states], np.int32)
+        return np.array([known.get(item) or self._add(item) for item in items], np.int32)
 
-    def _add(self, state: State) -> int:
-        user, action, context = state[1:4], state.action, state[4:]
-        numbers = self._bag_numbers
-        if user not in numbers:
-            self._add_bag(user, self._vocabulary.user_columns(state, self.read_text))
-        if action not in numbers:
-            self._add_bag(action, self._action_columns(action))
-        if context not in numbers:
-            self._add_bag(context, self._vocabulary.context_columns(state.slots, state.loop))
-        self._rows[state] = len(self.parts)
-        self.parts.append((numbers[user], numbers[action], numbers[context]))
-        return self._rows[state]
+    def _add(self, item: State | Recap) -> int:
+        if isinstance(item, State):
+            first, action = item[1:4], item.action
+            last = self._bag(item[4:], lambda context: self._vocabulary.context_columns(*context))
+        else:
+            first, action = item.topic, item.prompt
+            last = self._bag(item.message, self._message_columns)
+        self._rows[item] = len(self.parts)
+        self.parts.append(
+            (self._bag(first, self._message_columns), self._bag(action, self._action_columns), last)
+        )
+        return self._rows[item]
 
-    def _add_bag(self, key: Any, columns: Columns) -> None:
-        self._bag_numbers[key] = len(self.bags)
-        self.bags.append(columns)
+    def _bag(self, part: Any, featurize: Callable[[Any], Columns]) -> int:
+        if part not in self._bag_numbers:
+            self._bag_numbers[part] = len(self.bags)
+            self.bags.append(featurize(part))
+        return self._bag_numbers[part]
+
+    def _message_columns(self, message: tuple) -> Columns:
+        return self._vocabulary.user_columns(State("", *message), self._read_text)
 
     def _action_columns(self, action: str) -> Columns:
         if action in self._bot_texts:

@@ -10,10 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from ted_policy.networks.layers import NO_DROPOUT, Dropout, Layer, random_variable
-
-# At this size a GPU is slower, and its sparse products are not reproducible.
-DEVICE = "/CPU:0"
+from ted_policy.networks.layers import NO_DROPOUT, Dense, Dropout, Layer, random_variable
 
 PARTS = 3  # of a state: user, previous action, context
 
@@ -32,13 +29,17 @@ class Dialogues(NamedTuple):
     bags: Bags  # the distinct parts of its states
     parts: np.ndarray  # [PARTS, B, T], int32: rows of `bags`
     wanted: np.ndarray  # [N], int32: places in the flattened [B*T]
+    recaps: np.ndarray  # [N, PARTS], int32: rows of `bags`, for topic, prompt and message
 
 
 BAGS_SPEC = Bags(
     tf.TensorSpec([None, 2], tf.int64), tf.TensorSpec([None]), tf.TensorSpec([2], tf.int64)
 )
 DIALOGUES_SPEC = Dialogues(
-    BAGS_SPEC, tf.TensorSpec([PARTS, None, None], tf.int32), tf.TensorSpec([None], tf.int32)
+    BAGS_SPEC,
+    tf.TensorSpec([PARTS, None, None], tf.int32),
+    tf.TensorSpec([None], tf.int32),
+    tf.TensorSpec([None, PARTS], tf.int32),
 )
 
 
@@ -66,15 +67,42 @@ class Encoder(Layer):
         raise NotImplementedError
 
 
+class RecapLayer(Layer):
+    """Beyond the paper: corrects the encoder's output from the step's own state and its recap.
+
+    An encoder can learn to find the topic and the open question, but not from a few stories.
+    """
+
+    def __init__(self, rng: np.random.Generator, width: int) -> None:
+        super().__init__()
+        self.expand = Dense(rng, (PARTS + 2) * width, 2 * width)
+        self.contract = Dense(rng, 2 * width, width, gain=0.5)
+        self.direct = Dense(rng, PARTS * width, width)
+
+    def __call__(
+        self, dialogue: tf.Tensor, state: tf.Tensor, recap: tf.Tensor, dropout: Dropout
+    ) -> tf.Tensor:
+        """[N, D], [N, D] and [N, PARTS * D] -> [N, D]."""
+        # Embeddings are small beside the encoder's normalised output, hence the 2.
+        hidden = tf.nn.relu(self.expand(tf.concat([dialogue, 2 * state, 2 * recap], 1)))
+        return dialogue + self.contract(dropout(hidden)) + self.direct(recap)
+
+
 class DialogueNetwork(Layer):
     """Embeds dialogues and labels in one space, where the dot product ranks the labels."""
 
     def __init__(
-        self, rng: np.random.Generator, features: int, width: int, encoder: Encoder
+        self,
+        rng: np.random.Generator,
+        features: int,
+        width: int,
+        encoder: Encoder,
+        recap: bool = False,
     ) -> None:
         super().__init__()
         self.embeddings = random_variable(rng, (features, width), width**-0.5)
         self.encoder = encoder
+        self.recap = RecapLayer(rng, width) if recap else None
 
     def embed(self, bags: Bags) -> tf.Tensor:
         """The sum of each bag's feature embeddings, [rows, D]."""
@@ -84,8 +112,15 @@ class DialogueNetwork(Layer):
         return tf.ensure_shape(summed, [None, self.embeddings.shape[1]])
 
     def __call__(self, dialogues: Dialogues, dropout: Dropout = NO_DROPOUT) -> Encoded:
-        parts = tf.gather(self.embed(dialogues.bags), dialogues.parts)  # [PARTS, B, T, D]
-        return self.encoder(Turns(*tf.unstack(parts, PARTS)), dialogues.wanted, dropout)
+        bags, width = self.embed(dialogues.bags), self.embeddings.shape[1]
+        turns = Turns(*tf.unstack(tf.gather(bags, dialogues.parts), PARTS))
+        encoded = self.encoder(turns, dialogues.wanted, dropout)
+        if self.recap is None:
+            return encoded
+        states = tf.reshape(tf.add_n([turns.user, turns.action, turns.context]), [-1, width])
+        state = tf.gather(states, dialogues.wanted)
+        recap = tf.reshape(tf.gather(bags, dialogues.recaps), [-1, PARTS * width])
+        return Encoded(self.recap(encoded.dialogue, state, recap, dropout), encoded.attention)
 
 
 def similarities(dialogue: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:

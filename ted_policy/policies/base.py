@@ -66,7 +66,7 @@ class StoredPolicy(Policy):
     @classmethod
     def fingerprint_addon(cls, config: Dict[str, Any]) -> Optional[str]:
         """Rasa's cache looks at one class body alone, and would restore stale weights."""
-        return _code_fingerprint()
+        return code_fingerprint(Path(__file__).resolve().parent.parent)
 
     @classmethod
     def load(
@@ -131,8 +131,7 @@ class StoredPolicy(Policy):
 
 
 @lru_cache(maxsize=None)
-def _code_fingerprint() -> str:
-    package = Path(__file__).parent.parent
+def code_fingerprint(package: Path) -> str:
     files = [path for part in POLICY_CODE for path in (package / part).rglob("*.py")]
     digest = hashlib.sha256(tf.__version__.encode())
     for path in sorted([*files, *package.glob("*.py")]):

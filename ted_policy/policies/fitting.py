@@ -53,6 +53,7 @@ def new_ranker(
     stories: Sequence[Story],
     label_kind: str,
     bot_texts: Collection[str],
+    topics: Collection[str],
     nlu: NluFeatures,
     settings: NetworkSettings,
     build_encoder: BuildEncoder,
@@ -77,7 +78,7 @@ def new_ranker(
         return BagMatrix.of(len(vocabulary.names), [vocabulary.columns(bag) for bag in bags])
 
     texts = BotTexts(list(text_bags), matrix(text_bags.values()))
-    return Ranker(vocabulary, labels, matrix(label_bags), texts, settings, build_encoder)
+    return Ranker(vocabulary, labels, matrix(label_bags), texts, topics, settings, build_encoder)
 
 
 @dataclass(frozen=True)
@@ -146,10 +147,10 @@ class Fitter:
 
     def _dialogue(self, story: Story, original: bool = True) -> Example:
         numbers = self._ranker.label_numbers
-        labels = np.array([numbers.get(label or "", -1) for label in story.labels], np.int32)
-        places = np.flatnonzero(labels >= 0).astype(np.int32)
-        weights = np.ones(len(places), np.float32)
-        return Example(self._table.rows(story.states), places, labels[places], weights, original)
+        places = [place for place, label in enumerate(story.labels) if label in numbers]
+        dialogue = self._ranker.dialogue(self._table, story.states, places)
+        dialogue.labels[:] = [numbers[label] for label in story.labels if label in numbers]
+        return dialogue._replace(original=original)
 
     def _distinct_steps(self, stories: Sequence[Story]) -> list[Example]:
         """Each step once, however many stories share it through `or` and checkpoints."""

@@ -52,7 +52,10 @@ def learn(
     """`earlier` is a ranker to fine-tune. `after_epoch` can draw a learning curve."""
     started = time.perf_counter()
     stories = in_fixed_order(data.stories)
-    ranker = new_ranker(stories, "action", data.bot_texts, data.nlu, settings, build_encoder)
+    roles = Roles(stories)
+    ranker = new_ranker(
+        stories, "action", data.bot_texts, roles.topics, data.nlu, settings, build_encoder
+    )
     if earlier:
         ranker.start_from(earlier)
     fitter = Fitter(ranker, data.nlu, settings)
@@ -65,7 +68,6 @@ def learn(
 
         fitter.after_epoch = report
 
-    roles = Roles(stories)
     corpus = is_corpus(stories, settings)
     if corpus:  # it has variety enough of its own
         branches, fit = None, fitter.fit_corpus(stories)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, Iterator, Mapping, Sequence
+from typing import Any, Callable, Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 import tensorflow as tf
 
+from ted_policy.features.recap import recaps
 from ted_policy.features.state_table import StateTable
 from ted_policy.features.states import State
 from ted_policy.features.text import USER_TEXT, NluFeatures
 from ted_policy.features.vocabulary import Columns, Vocabulary
-from ted_policy.networks.dialogue import DEVICE, DialogueNetwork, Encoder
+from ted_policy.networks.compiled import DEVICE
+from ted_policy.networks.dialogue import DialogueNetwork, Encoder
 from ted_policy.networks.scorer import Scorer
 from ted_policy.policies.settings import NetworkSettings
 from ted_policy.training.batching import BagMatrix, Packer
@@ -47,6 +49,7 @@ class Ranker:
         labels: Sequence[str],
         label_bags: BagMatrix,
         bot_texts: BotTexts,
+        topics: Collection[str],
         settings: NetworkSettings,
         build_encoder: BuildEncoder,
         weights: Mapping[str, np.ndarray] | None = None,
@@ -54,12 +57,15 @@ class Ranker:
         self.vocabulary, self.label_bags, self.bot_texts = vocabulary, label_bags, bot_texts
         self.labels = list(labels)
         self.label_numbers = {label: number for number, label in enumerate(labels)}
+        self.topics = frozenset(topics)
         self.history = settings.history
         self.temperature = 1.0
         rng = np.random.default_rng(settings.random_seed or 0)
         with tf.device(DEVICE):
             features = len(vocabulary.names)
-            self.network = DialogueNetwork(rng, features, settings.width, build_encoder(rng))
+            self.network = DialogueNetwork(
+                rng, features, settings.width, build_encoder(rng), settings.recap
+            )
             if weights is not None:
                 self.network.set_weights(weights)
             self.scorer = Scorer(self.network, label_bags.select(np.arange(len(labels))))
@@ -67,6 +73,19 @@ class Ranker:
     def new_table(self, nlu: NluFeatures) -> tuple[StateTable, Packer]:
         table = StateTable(self.vocabulary, self.bot_texts, lambda t: nlu.of_text(USER_TEXT, t))
         return table, Packer(table, len(self.vocabulary.names))
+
+    def dialogue(
+        self, table: StateTable, states: Sequence[State], places: Sequence[int]
+    ) -> Example:
+        """The steps at `places`, not yet labelled."""
+        every = list(recaps(states, self.topics, self.history))
+        return Example(
+            table.rows(states),
+            np.asarray(places, np.int32),
+            table.rows([every[place] for place in places]),
+            np.zeros(len(places), np.int32),
+            np.ones(len(places), np.float32),
+        )
 
     def cut(self, dialogue: Example) -> Iterator[Example]:
         return cut(dialogue, self.history, self.network.encoder.slides)
@@ -77,10 +96,7 @@ class Ranker:
         """For each place of each (states, ascending places) request, in order: calibrated
         scores [L], and the attention paid to each state of the history that ends there."""
         table, pack = self.new_table(nlu)
-        examples = []
-        for states, places in requests:
-            wanted = np.asarray(places, np.int32)
-            examples += self.cut(Example(table.rows(states), wanted, wanted, wanted))
+        examples = [p for request in requests for p in self.cut(self.dialogue(table, *request))]
         scored = score_examples(self.scorer, pack, examples)
         for example, (scores, attention) in zip(examples, scored):
             for place, step_scores, weights in zip(example.places, scores, attention):
@@ -100,6 +116,7 @@ class Ranker:
             "vocabulary": self.vocabulary.to_json(),
             "labels": self.labels,
             "bot_texts": list(self.bot_texts),
+            "topics": sorted(self.topics),
             "temperature": self.temperature,
         }
         arrays = {f"network/{name}": array for name, array in self.network.get_weights().items()}
@@ -123,7 +140,14 @@ class Ranker:
         weights = {n.partition("/")[2]: a for n, a in arrays.items() if n.startswith("network/")}
         bot_texts = BotTexts(document["bot_texts"], text_bags)
         ranker = cls(
-            vocabulary, document["labels"], label_bags, bot_texts, settings, build_encoder, weights
+            vocabulary,
+            document["labels"],
+            label_bags,
+            bot_texts,
+            document["topics"],
+            settings,
+            build_encoder,
+            weights,
         )
         ranker.temperature = document["temperature"]
         return ranker

@@ -43,6 +43,8 @@ def list_of(rule: Rule) -> Rule:
     )
 
 
+INTEGER = Rule(lambda v: type(v) is int, "a whole number")
+VARIATION_KINDS = list_of(one_of(*KINDS))
 FLAG = Rule(lambda v: isinstance(v, bool), "true or false")
 NAME = Rule(lambda v: isinstance(v, str), "a name")
 FLAGS = Rule(
@@ -59,20 +61,20 @@ def setting(default: Any, rule: Rule) -> Any:
 class NetworkSettings:
     """What every policy here shares. docs/configuration.md explains each key."""
 
-    priority: int = setting(1, Rule(lambda v: type(v) is int, "a whole number"))
+    priority: int = setting(1, INTEGER)
     max_history: int | None = setting(None, optional(whole(0)))
     max_epochs: int | None = setting(None, optional(whole(1)))
     random_seed: int | None = setting(None, optional(whole(0)))
-    featurizers: tuple[str, ...] = setting((), list_of(NAME))
     ranking_length: int = setting(0, whole(0))
 
     width: int = setting(64, whole(4))
+    recap: bool = setting(True, FLAG)
     dropout: float | None = setting(None, optional(number(0, 0.9)))
     step_size: float = setting(0.005, number(1e-6, 1))
     states_per_batch: int = setting(320, whole(1))
     balance_actions: bool = setting(True, FLAG)
     data_kind: str = setting("auto", one_of("auto", "stories", "corpus"))
-    variations: tuple[str, ...] = setting(KINDS, list_of(one_of(*KINDS)))
+    variations: tuple[str, ...] = setting(KINDS, VARIATION_KINDS)
     calibrate: bool = setting(True, FLAG)
 
     @property
@@ -84,6 +86,7 @@ class NetworkSettings:
 class PolicySettings(NetworkSettings):
     """What the three next-action policies share."""
 
+    featurizers: tuple[str, ...] = setting((), list_of(NAME))
     renormalize_confidences: bool = setting(False, FLAG)
     e2e_confidence_threshold: float = setting(0.5, number(0, math.inf))
     entity_recognition: bool = setting(True, FLAG)

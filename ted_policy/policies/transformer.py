@@ -14,7 +14,7 @@ from ted_policy.policies.settings import PolicySettings, setting, whole
 
 @dataclass(frozen=True)
 class TransformerSettings(PolicySettings):
-    layers: int = setting(2, whole(1))
+    layers: int = setting(1, whole(1))
     heads: int = setting(4, whole(1))
 
 

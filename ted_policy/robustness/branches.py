@@ -60,7 +60,7 @@ class Branches:
         topic = ""
         for turn in turns:
             is_start = turn.intent in roles.starters
-            if is_start and turn.intent not in roles.asides | roles.digressing:
+            if turn.intent in roles.topics:
                 topic = turn.intent
             # After a digression's reply it is the prompt, and no slot, that says how to go on.
             is_free = is_start and (turn.prompt, turn.intent) not in roles.digressions

@@ -27,6 +27,7 @@ SPARE_ACTIONS = 2  # by which a turn may outgrow the longest in the stories
 class IntentUse:
     anywhere: bool  # it needs no particular prompt
     has_one_reply: bool
+    interrupts: bool  # it may come up at any question
     entities: list[str]
     # For each prompt that it follows: the entities of which one is expected, or none.
     prompts: dict[str, list[str]]
@@ -111,11 +112,13 @@ class Coverage:
                 return None
             if previous is None or previous.intent not in self.asides:
                 break
-        if use.has_one_reply:
-            if not use.entities and any(self._is_statement(p, asks) for p in use.prompts):
-                return None  # it answers no question, as "thanks" does not
-            if len(use.prompts) > 1 and turn.prompt and not self._is_statement(turn.prompt, asks):
+        # A message that follows a statement, as "thanks" does, answers no question.
+        is_unprompted = not use.entities and any(self._is_statement(p, asks) for p in use.prompts)
+        if not turn.prompt or self._is_statement(turn.prompt, asks):
+            if is_unprompted:
                 return None
+        elif use.interrupts or (use.has_one_reply and (is_unprompted or len(use.prompts) > 1)):
+            return None
         place = f"after '{turn.prompt}'" if turn.prompt else "at the start"
         return f"no story has the intent '{turn.intent}' {place}"
 
@@ -166,10 +169,11 @@ def _intent_use(intent: str, turns: Sequence[Turn], roles: Roles) -> IntentUse:
         or (agreement == 1 and intent in roles.digressing)
         or (agreement > 0.5 and len(answers) >= MANY_PROMPTS),
         has_one_reply=agreement == 1,
+        interrupts=roles.only_interrupts(intent),
         entities=sorted({entity for turn in turns for entity in turn.entities}),
         prompts={
             prompt: sorted(set().union(*seen))
-            if all(seen) and len(seen) < OPEN_QUESTION_ANSWERS
+            if all(seen) and len(seen) < OPEN_QUESTION_ANSWERS and (prompt, intent) in roles.answers
             else []
             for prompt, seen in sorted(answers.items())
         },

@@ -18,6 +18,7 @@ class Roles:
     A *preamble* is the reply to a greeting that many stories start with.
     A *starter* is an intent that opens a topic, and needs no prompt.
     An *aside* is a starter that is a whole story in one turn, such as an FAQ.
+    A *topic* is opened by a starter that is neither an aside nor ever a digression.
     """
 
     def __init__(self, stories: Sequence[Story]) -> None:
@@ -27,6 +28,7 @@ class Roles:
         self.replies: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         self.digressions: set[tuple[str, str]] = set()  # (prompt, intent)
         self.answers: set[tuple[str, str]] = set()  # (prompt, intent) that move the story on
+        self.moving_on: set[tuple[str | None, str, tuple[str, ...]]] = set()  # with entities
         self._leads_on: set[str] = set()
         for story, turns in zip(stories, self.turns):
             for turn in turns:
@@ -42,6 +44,7 @@ class Roles:
         self.preambles = self._find_preambles()
         self.starters = {intent for intent in self.replies if self._starts_topics(intent)}
         self.asides = self._find_asides()
+        self.topics = self.starters - self.asides - self.digressing
 
     def agreement(self, intent: str) -> float:
         """The share of an intent's prompts after which it can get its commonest reply."""
@@ -55,6 +58,15 @@ class Roles:
         plain = Counter(action for actions in by_prompt.values() for action in actions)
         return max(*counts.values(), *plain.values()) / len(by_prompt)
 
+    def only_interrupts(self, intent: str) -> bool:
+        """Whether it never answers a question, and gets the same reply at several of them."""
+        answered = {prompt for prompt, answer in self.answers if answer == intent}
+        if not answered <= {START, *self.closings, *self.preambles}:
+            return False
+        by_prompt = self.replies[intent]
+        replies = [action for prompt in by_prompt.keys() - answered for action in by_prompt[prompt]]
+        return len(set(replies)) < len(replies)
+
     def _note(self, story: Story, turn: Turn, is_last: bool) -> None:
         prompt = turn.prompt or START
         self.replies[turn.intent][prompt].add(turn.first_action)
@@ -62,6 +74,7 @@ class Roles:
             self.digressions.add((prompt, turn.intent))
         else:
             self.answers.add((prompt, turn.intent))
+            self.moving_on.add((prompt, turn.intent, turn.entities))
             if not is_last:
                 self._leads_on.add(turn.intent)
 
@@ -74,7 +87,11 @@ class Roles:
         }
 
     def _find_preambles(self) -> set[str]:
-        openings = Counter(turns[1].prompt for turns in self.turns if len(turns) > 1)
+        openings = Counter(
+            turns[1].prompt
+            for story, turns in zip(self.stories, self.turns)
+            if len(turns) > 1 and not story.states[turns[1].start].loop
+        )
         common = {p for p, count in openings.items() if p and count >= len(self.stories) / 4}
         # What follows a greeting is a choice among topics; what follows a question is not.
         return {

@@ -7,19 +7,21 @@ from __future__ import annotations
 
 import random
 from collections import defaultdict
-from typing import Collection, List, Optional, Sequence, Tuple
+from typing import Collection, Iterable, Iterator, List, Sequence, Tuple, TypeVar
 
-from ted_policy.features.states import LISTEN, Slots, State, Story
+from ted_policy.features.states import Slots, Story
 from ted_policy.robustness.branches import Branches
+from ted_policy.robustness.digressions import Digressions, Segment, Step, topics_before
 from ted_policy.robustness.roles import Roles
-from ted_policy.robustness.turns import START, Turn, returns_to_prompt, split_turns
+from ted_policy.robustness.turns import START, Turn, split_turns
 
 KINDS = ("topics", "digressions", "slots", "entities")
 
-MAX_DIGRESSION_TURNS = 3
+RUN_LENGTHS = (1, 1, 1, 2, 2, 3, 4, 7)  # digressions in a row
 GLUED_STATES = 48  # no topic is put in front of a variation this long
 
-Steps = List[Tuple[State, Optional[str]]]
+Steps = List[Step]
+Key = TypeVar("Key", str, Tuple[str, str])
 
 
 class Variations:
@@ -35,8 +37,7 @@ class Variations:
         states = {state for story in roles.stories for state in story.states}
         self._slot_values = sorted({slot for state in states for slot in state.slots})
         self._entities = _grouped((s.intent, entity) for s in states for entity in s.entities)
-        self._digressions = self._collect_digressions()
-        self._travelling, self._asides = self._collect_travelling(), self._collect_asides()
+        self._digressions = Digressions(roles, branches)
         self._replies_after_topic = self._collect_replies_after_topic()
 
     def draw(self) -> Story:
@@ -159,107 +160,39 @@ class Variations:
     # Digressions
 
     def _with_digressions(self, steps: Steps) -> Steps:
-        places = [turn.start for turn in _turns(steps) if turn.prompt]
+        states = [state for state, _ in steps]
+        topics = list(topics_before(states, self._roles))
+        places = [turn.start for turn in split_turns(states) if turn.prompt]
         chosen = self._random.sample(places, min(len(places), self._random.randint(1, 2)))
         for place in sorted(chosen, reverse=True):
-            before = steps[place - 1][0]
-            choices = self._digressions_at(before)
-            if not choices:
-                continue
-            inserted: Steps = []
-            segment = self._random.choice(choices)
-            for _ in range(self._random.choice([1, 1, 2, 2, 3, 4, 6])):
-                inserted += [(state.with_slots(before.slots), label) for state, label in segment]
-                if self._random.random() < 0.5:
-                    segment = self._random.choice(choices)
-            steps = [*steps[:place], *inserted, *steps[place:]]
+            before = states[place - 1]
+            # A correction must not be the first to give its entity: that may decide a later step.
+            given = {entity for state in states[:place] for entity in state.entities}
+            choices = [
+                segment
+                for segment in self._digressions.at(topics[place], before)
+                if all(given.issuperset(state.entities) for state, _ in segment)
+            ]
+            asides = self._digressions.asides_at(before)
+            choices += self._random.sample(asides, min(len(asides), 1))
+            if choices:
+                inserted = [(s.with_slots(before.slots), a) for s, a in self._run_of(choices)]
+                steps = [*steps[:place], *inserted, *steps[place:]]
         return steps
 
-    def _digressions_at(self, before: State) -> Sequence[Steps]:
-        """Those shown at this prompt, and those shown at others that have one reply anywhere."""
-        prompt, roles = before.action, self._roles
-        choices = list(self._digressions.get((prompt, before.loop), ()))
-        if prompt in roles.closings or prompt in roles.preambles:
-            return choices
-        for intent, segment in self._travelling.items():
-            if prompt not in roles.replies[intent] and bool(before.loop) == bool(
-                segment[0][0].loop
-            ):
-                reply = [(state._replace(loop=before.loop), label) for state, label in segment[:-1]]
-                reply[-1] = (reply[-1][0], prompt)
-                choices.append([*reply, (before, LISTEN)])
-        if not before.loop:
-            asides = [s for s in self._asides if prompt not in roles.replies[s[0][0].intent]]
-            choices += self._random.sample(asides, min(len(asides), 1))
-        return choices
-
-    def _collect_digressions(self) -> dict[tuple[str, str], list[Steps]]:
-        found = set()
-        for story, steps, turns in zip(self._roles.stories, self._stories, self._roles.turns):
-            for index, first in enumerate(turns):
-                # If the message can also move the story on, the stories may be counting it.
-                if (first.prompt, first.intent) in self._roles.answers:
-                    continue
-                for last in turns[index : index + 1]:
-                    if returns_to_prompt(story.states, first, last):
-                        found.add(self._segment(steps, first, last))
-            for index, first in enumerate(turns):
-                for last in turns[index + 1 : index + MAX_DIGRESSION_TURNS]:
-                    is_interruption = (
-                        self._roles.agreement(first.intent) == 1 if first.intent else 0
-                    )
-                    if is_interruption and self._is_detour(story, first, last):
-                        found.add(self._segment(steps, first, last))
-        found = {segment for segment in found if all(label for _, label in segment[1])}
-        return {key: [list(s) for s in segments] for key, segments in _grouped(found).items()}
-
-    def _is_detour(self, story: Story, first: Turn, last: Turn) -> bool:
-        """Several turns that come back to the prompt, such as "go on?" - "yes"."""
-        between = story.states[first.start : last.end - 1]
-        if any(state.action == first.prompt for state in between):
-            return False
-        return returns_to_prompt(story.states, first, last)
-
-    @staticmethod
-    def _segment(steps: Steps, first: Turn, last: Turn) -> tuple[tuple[str, str], tuple]:
-        before = steps[first.start - 1][0]
-        segment = steps[first.start : last.end]
-        return (before.action, before.loop), tuple((s.with_slots(()), a) for s, a in segment)
-
-    def _collect_travelling(self) -> dict[str, Steps]:
-        """For each intent that only ever gets one reply and then the prompt again, that turn."""
-        shown = defaultdict(list)
-        for segments in self._digressions.values():
-            for segment in segments:
-                if len(_turns(segment)) == 1 and segment[0][0].intent:
-                    shown[segment[0][0].intent].append(segment)
-        counted = {intent for _, intent in self._roles.digressions & self._roles.answers}
-        return {
-            intent: segments[0]
-            for intent, segments in sorted(shown.items())
-            if intent not in counted
-            and self._roles.agreement(intent) == 1
-            and len({tuple(label for _, label in segment[:-2]) for segment in segments}) == 1
-        }
-
-    def _collect_asides(self) -> list[Steps]:
-        """One-turn stories that set nothing, which a user may also bring up within a task."""
-        asides = {}
-        for steps, turns in zip(self._stories, self._roles.turns):
-            if turns and turns[-1].intent in self._roles.asides - self._roles.digressing:
-                segment = steps[turns[-1].start :]
-                is_plain = len({(s.slots, s.loop) for s, _ in steps[turns[-1].start - 1 :]}) == 1
-                replies = set().union(*self._roles.replies[turns[-1].intent].values())
-                if is_plain and len(replies) == 1 and not segment[0][0].loop:
-                    asides[turns[-1].intent] = segment
-        return [asides[intent] for intent in sorted(asides)]
+    def _run_of(self, choices: Sequence[Segment]) -> Iterator[Step]:
+        segment = self._random.choice(choices)
+        for _ in range(self._random.choice(RUN_LENGTHS)):
+            yield from segment
+            if self._random.random() < 0.5:
+                segment = self._random.choice(choices)
 
 
 def _turns(steps: Steps) -> list[Turn]:
     return split_turns([state for state, _ in steps])
 
 
-def _grouped(pairs):  # type: ignore[no-untyped-def]
+def _grouped(pairs: Iterable[tuple[Key, str]]) -> dict[Key, list[str]]:
     groups = defaultdict(list)
     for key, value in sorted(set(pairs)):
         groups[key].append(value)

@@ -76,9 +76,11 @@ class Packer:
         for line, example in zip(rows, examples):
             line[: len(example.rows)] = example.rows
         wanted = np.concatenate([e.places + line * length for line, e in enumerate(examples)])
-        used, parts = np.unique(self._parts[rows.ravel()].T, return_inverse=True)
-        parts = parts.reshape(PARTS, *rows.shape).astype(np.int32)
-        return Dialogues(self._bags.select(used), parts, wanted.astype(np.int32))
+        recaps = np.concatenate([example.recaps for example in examples])
+        used, parts = np.unique(self._parts[np.append(rows, recaps)], return_inverse=True)
+        of_states, of_recaps = np.split(parts.astype(np.int32).reshape(-1, PARTS), [rows.size])
+        of_states = of_states.T.reshape(PARTS, *rows.shape)
+        return Dialogues(self._bags.select(used), of_states, wanted.astype(np.int32), of_recaps)
 
 
 def group_by_length(lengths: np.ndarray, order: np.ndarray, size: int) -> Iterator[list[int]]:

@@ -46,8 +46,8 @@ class StoryCourse:
         if epoch.updates < MIN_UPDATES:
             return None
         # Dropout and the full step size cause a few slips, which cooling down removes.
-        slips = 0.005 * self._steps
-        if epoch.wrong_originals <= self._unlearnable + slips and epoch.varied_error <= 0.01:
+        slips = 0.02 * self._steps
+        if epoch.wrong_originals <= self._unlearnable + slips and epoch.varied_error <= 0.03:
             return "it had learned the stories"
         best_epoch, best_update = self._best_at
         if epoch.number - best_epoch >= 3 and epoch.updates - best_update >= PATIENCE_UPDATES:

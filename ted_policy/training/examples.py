@@ -12,6 +12,7 @@ MIN_STEPS_A_PIECE = 64
 class Example(NamedTuple):
     rows: np.ndarray  # [T]: states, as rows of the state table
     places: np.ndarray  # [K], ascending: the steps to decide
+    recaps: np.ndarray  # [K]: rows of the state table
     labels: np.ndarray  # [K]
     weights: np.ndarray  # [K]
     original: bool = True  # from a story as written, not from a variation of one
@@ -31,13 +32,9 @@ def cut(dialogue: Example, history: int, slides: bool) -> Iterator[Example]:
         gaps = np.flatnonzero(np.diff(places[first:last]) >= history)
         if len(gaps):
             last = first + gaps[0] + 1
-        yield Example(
-            dialogue.rows[start : places[last - 1] + 1],
-            places[first:last] - start,
-            dialogue.labels[first:last],
-            dialogue.weights[first:last],
-            dialogue.original,
-        )
+        piece = keep_steps(dialogue, slice(first, last))
+        rows = dialogue.rows[start : places[last - 1] + 1]
+        yield piece._replace(rows=rows, places=piece.places - start)
         first = last
 
 
@@ -47,7 +44,6 @@ def window_keys(dialogue: Example, history: int) -> list[int]:
     return [hash(rows[max(0, end - history) : end]) for end in (dialogue.places + 1).tolist()]
 
 
-def keep_steps(dialogue: Example, kept: np.ndarray) -> Example:
-    return dialogue._replace(
-        places=dialogue.places[kept], labels=dialogue.labels[kept], weights=dialogue.weights[kept]
-    )
+def keep_steps(dialogue: Example, kept: np.ndarray | slice) -> Example:
+    rows, places, recaps, labels, weights, original = dialogue
+    return Example(rows, places[kept], recaps[kept], labels[kept], weights[kept], original)

@@ -7,9 +7,9 @@ from typing import NamedTuple, Sequence
 import numpy as np
 import tensorflow as tf
 
+from ted_policy.networks.compiled import DEVICE, Compiled
 from ted_policy.networks.dialogue import (
     BAGS_SPEC,
-    DEVICE,
     DIALOGUES_SPEC,
     Bags,
     DialogueNetwork,
@@ -68,8 +68,7 @@ class Updater:
         with tf.device(DEVICE):
             optimizer = Adam(network.trainable_variables)
 
-        def update(*tensors: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-            step = tf.nest.pack_sequence_as(STEP_SPEC, tensors)
+        def update(step: Step) -> tuple[tf.Tensor, tf.Tensor]:
             with tf.GradientTape() as tape:
                 encoded = network(step.dialogues, Dropout(dropout, step.seed))
                 scores = similarities(encoded.dialogue, network.embed(step.candidates))
@@ -78,12 +77,7 @@ class Updater:
             optimizer.minimize(loss, tape, step.step_size)
             return losses, tf.argmax(scores, 1, tf.int32) == step.right
 
-        def update_on_device(*tensors: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-            with tf.device(DEVICE):
-                return update(*tensors)
-
-        traced = tf.function(update_on_device, autograph=False)
-        self._update = traced.get_concrete_function(*tf.nest.flatten(STEP_SPEC))
+        self._update = Compiled(update, STEP_SPEC)
 
     def __call__(self, batch: Sequence[Example], step_size: float) -> tuple[np.ndarray, np.ndarray]:
         """Each step's loss, and whether it was right, before the update."""
@@ -100,8 +94,8 @@ class Updater:
             np.float32(step_size),
             self._rng.integers(2**30, size=2, dtype=np.int32),
         )
-        losses, hits = self._update(*map(tf.constant, tf.nest.flatten(step)))
-        return losses.numpy(), hits.numpy()
+        losses, hits = self._update(step)
+        return losses, hits
 
     def _candidates(self, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Sorted labels to rank, and the log of how many labels each stands for."""

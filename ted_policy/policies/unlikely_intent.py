@@ -1,0 +1,143 @@
+"""The policy that flags an intent which no story expects. Archives record this module's path."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Dict, List, Optional
+
+import numpy as np
+from rasa.core.policies.policy import PolicyPrediction
+from rasa.engine.recipes.default_recipe import DefaultV1Recipe
+from rasa.engine.storage.resource import Resource
+from rasa.shared.core.constants import ACTION_UNLIKELY_INTENT_NAME
+from rasa.shared.core.domain import Domain
+from rasa.shared.core.events import ActionExecuted, UserUttered
+from rasa.shared.core.generator import TrackerWithCachedStates
+from rasa.shared.core.trackers import DialogueStateTracker
+
+from ted_policy.features.states import State
+from ted_policy.features.trackers import read_history
+from ted_policy.networks.transformer import TransformerEncoder
+from ted_policy.policies.base import StoredPolicy
+from ted_policy.policies.intent_model import IntentModel, learn_intents
+from ted_policy.policies.ranker import NO_NLU
+from ted_policy.policies.rasa_input import read_training_data
+from ted_policy.policies.settings import (
+    INTEGER,
+    NAME,
+    VARIATION_KINDS,
+    NetworkSettings,
+    list_of,
+    number,
+    setting,
+    whole,
+)
+from ted_policy.policies.stock_keys import IGNORED
+from ted_policy.policies.summary import Summary
+from ted_policy.storage import StoredModel
+
+
+@dataclass(frozen=True)
+class UnlikelyIntentSettings(NetworkSettings):
+    priority: int = setting(2, INTEGER)
+    ranking_length: int = setting(10, whole(0))
+    tolerance: float = setting(0.0, number(0, 1))
+    ignore_intents_list: tuple[str, ...] = setting((), list_of(NAME))
+
+    layers: int = setting(1, whole(1))
+    heads: int = setting(4, whole(1))
+    # A digression at a question where no story has it is what this policy is meant to flag.
+    variations: tuple[str, ...] = setting(("topics", "slots"), VARIATION_KINDS)
+
+
+@DefaultV1Recipe.register(
+    DefaultV1Recipe.ComponentType.POLICY_WITHOUT_END_TO_END_SUPPORT, is_trainable=True
+)
+class UnlikelyIntentPolicy(StoredPolicy):
+    """Predicts `action_unlikely_intent`, in place of Rasa's `UnexpecTEDIntentPolicy`."""
+
+    settings_class = UnlikelyIntentSettings
+    stored_kind = "unlikely intent policy"
+    ignored_keys = {  # noqa: RUF012
+        **IGNORED,
+        "featurizers": (list,),
+        "entity_recognition": (bool,),
+        "split_entities_by_comma": (bool, dict),
+    }
+
+    model: IntentModel | None = None
+
+    @property
+    def summary(self) -> Summary | None:
+        return self.model.summary if self.model else None
+
+    def train(
+        self, training_trackers: List[TrackerWithCachedStates], domain: Domain, **kwargs: Any
+    ) -> Resource:
+        self._log_ignored_keys()
+        with self._plain_errors():
+            written = [t for t in training_trackers if not getattr(t, "is_augmented", False)]
+            stories = read_training_data(written, domain, NO_NLU).stories
+            earlier = self.model.ranker if self.model and self.finetune_mode else None
+            title = type(self).__name__
+            self.model = learn_intents(stories, self.settings, self._encoder, earlier, title)
+            if self.model is None:
+                return self._save_untrained()
+            resource = self._save(*self.model.to_stored())
+        self._log_summary(self.model.summary)
+        return resource
+
+    def predict_action_probabilities(
+        self,
+        tracker: DialogueStateTracker,
+        domain: Domain,
+        rule_only_data: Optional[Dict[str, Any]] = None,
+        **kwargs: Any,
+    ) -> PolicyPrediction:
+        probabilities = self._default_predictions(domain)
+        if self.model is None or not _has_unanswered_message(tracker):
+            return self._prediction(probabilities)
+        *history, message = read_history(tracker, domain, self.settings.history + 1, rule_only_data)
+        ranker = self.model.ranker
+        if not history or message.intent not in ranker.label_numbers:
+            return self._prediction(probabilities)
+
+        scores = self.model.scores(history)
+        thresholds = self.model.thresholds_at(self.settings.tolerance)
+        given, ranking = ranker.label_numbers[message.intent], np.argsort(-scores, kind="stable")
+        is_unlikely = scores[given] < thresholds[given] and given != ranking[0]
+        if is_unlikely and message.intent not in self.settings.ignore_intents_list:
+            probabilities[domain.index_for_action(ACTION_UNLIKELY_INTENT_NAME)] = 1.0
+
+        def describe(intent: int) -> dict[str, Any]:
+            score, threshold = float(scores[intent]), float(thresholds[intent])
+            name = ranker.labels[intent]
+            return {
+                "name": name,
+                "score": score,
+                "threshold": threshold,
+                "severity": threshold - score,
+            }
+
+        shown = ranking[: self.settings.ranking_length or None]
+        metadata = {"query_intent": describe(given), "ranking": [describe(i) for i in shown]}
+        return self._prediction(probabilities, action_metadata=metadata)
+
+    def _restore(self, stored: StoredModel) -> None:
+        self.model = IntentModel.from_stored(
+            stored.document, stored.arrays, self.settings, self._encoder
+        )
+        self.model.scores([State()])  # TensorFlow optimises the graph on its first call
+
+    def _encoder(self, rng: np.random.Generator) -> TransformerEncoder:
+        settings = self.settings
+        return TransformerEncoder(
+            rng, settings.width, settings.layers, settings.heads, settings.history
+        )
+
+
+def _has_unanswered_message(tracker: DialogueStateTracker) -> bool:
+    for event in reversed(tracker.applied_events()):
+        if isinstance(event, (ActionExecuted, UserUttered)):
+            return isinstance(event, UserUttered)
+    return False
