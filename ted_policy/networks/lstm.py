@@ -13,8 +13,8 @@ class LSTM(Layer):
         super().__init__()
         self.units = units
         self.kernel = random_variable(rng, (inputs + units, 4 * units), (inputs + units) ** -0.5)
-        # Gates: input, forget, candidate, output. A forget bias of 1 starts by remembering.
-        self.bias = variable(np.repeat([0.0, 1.0, 0.0, 0.0], units))
+        # Gates: input, candidate, forget, output. A forget bias of 1 starts by remembering.
+        self.bias = variable(np.repeat([0.0, 0.0, 1.0, 0.0], units))
 
     def __call__(
         self, inputs: tf.Tensor, state: tuple[tf.Tensor, tf.Tensor] | None = None
@@ -26,7 +26,8 @@ class LSTM(Layer):
         shape = tf.shape(inputs)
         hidden, cell = state or (tf.zeros([shape[1], self.units]),) * 2
         no_peephole = tf.zeros([self.units])
-        outputs = tf.raw_ops.BlockLSTMV2(
+        # Not BlockLSTMV2: TensorFlow 2.12 differentiates it with this kernel's order of gates.
+        outputs = tf.raw_ops.BlockLSTM(
             seq_len_max=tf.cast(shape[0], tf.int64),
             x=inputs,
             cs_prev=cell,
@@ -36,5 +37,7 @@ class LSTM(Layer):
             wcf=no_peephole,
             wco=no_peephole,
             b=self.bias,
+            forget_bias=0.0,
+            cell_clip=-1.0,  # none
         )
         return outputs.h, outputs.cs
