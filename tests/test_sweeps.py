@@ -13,6 +13,7 @@ from ted_policy import sweeps
 from ted_policy.errors import InputError, TedPolicyError, TrainingError
 from ted_policy.experiments.reports import Report, Table
 from ted_policy.sweeps import Cluster, Job, fingerprint, run_jobs
+from tests.dask_cluster import scheduler_in_this_process
 
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
@@ -52,15 +53,8 @@ def wait_until(condition):
 
 @pytest.fixture(scope="module")
 def in_process():
-    with distributed.LocalCluster(
-        n_workers=1,
-        threads_per_worker=1,
-        processes=False,
-        protocol="tcp",
-        host="127.0.0.1",
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-    ) as cluster:
-        yield Cluster(cluster.scheduler_address)
+    with scheduler_in_this_process() as address:
+        yield Cluster(address)
 
 
 def test_the_default_cluster_listens_on_loopback_only(tmp_path):

@@ -1,4 +1,4 @@
-"""BLEU, per-turn and per-dialogue accuracy and entity F1, strictly or as the paper's authors did."""
+"""BLEU, accuracy per turn and per dialogue, and entity F1: strict, or as the authors scored."""
 
 from __future__ import annotations
 

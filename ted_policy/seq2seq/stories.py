@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Iterator
 
+from rasa.shared.core.constants import DEFAULT_CATEGORICAL_SLOT_VALUE
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted, SlotSet, UserUttered
 from rasa.shared.core.generator import TrainingDataGenerator
@@ -21,10 +22,7 @@ from ted_policy.seq2seq.data import Dataset, Utterance, responses
 
 def read_project(source: Path) -> Dataset:
     """`source` is a project with `data/` and perhaps `tests/`, or just a story file or folder."""
-    domains = [
-        path for name in ("domain.yml", "domain.yaml", "domain") if (path := source / name).exists()
-    ]
-    domain = load_domain(domains[0]) if domains else Domain.empty()
+    domain = _domain_for(source)
     places = {TRAIN: source}
     if (source / "data").is_dir():
         places = {TRAIN: source / "data", TEST: source / "tests"}
@@ -47,6 +45,7 @@ def read_project(source: Path) -> Dataset:
         for slot in domain.slots
         if isinstance(slot, CategoricalSlot)
         for value in slot.values
+        if value != DEFAULT_CATEGORICAL_SLOT_VALUE
     }
     marked = {
         split: {value for tracker in held for value in _entity_values(tracker)}
@@ -55,6 +54,16 @@ def read_project(source: Path) -> Dataset:
     return Dataset(
         splits, frozenset(listed.union(*marked.values())), frozenset(listed | marked[TRAIN])
     )
+
+
+def _domain_for(source: Path) -> Domain:
+    """That of the project which `source` is, or lies in. Stories can do without one."""
+    nearby = list(source.resolve().parents)[:2]
+    for folder in [source, *(parent for parent in nearby if (parent / "config.yml").exists())]:
+        for name in ("domain.yml", "domain.yaml", "domain"):
+            if (folder / name).exists():
+                return load_domain(folder / name)
+    return Domain.empty()
 
 
 def _trackers(path: Path, domain: Domain) -> list[DialogueStateTracker]:

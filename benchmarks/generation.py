@@ -1,0 +1,132 @@
+"""The generators' two fast paths, and their memory: `python -m benchmarks.generation`.
+
+Compares the once-a-dialogue encoder with the per-turn one, and cached decoding with uncached,
+on DSTC2's dev split. Trained models are kept, so an interrupted call resumes.
+"""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import os
+import resource
+import statistics
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Sequence
+
+from ted_policy import seq2seq
+from ted_policy.errors import TedPolicyError
+from ted_policy.experiments.reports import Report, Table
+from ted_policy.seq2seq.data import Conversation, Dataset
+from ted_policy.seq2seq.evaluation import Questions
+from ted_policy.seq2seq.settings import Settings
+
+ROOT = Path(__file__).resolve().parent.parent
+ENCODERS = ("dialogue", "turn")
+DECODING_REPEATS = 3
+
+
+def seconds_a_pass(dataset: Dataset, settings: Settings) -> float:
+    """Batching and updates. Tracing and the dev loss are left out."""
+    from ted_policy.seq2seq.training import prepare
+
+    _, learner = prepare(dataset, settings)
+    learner.learn(0, 1e-4)
+    start = time.perf_counter()
+    for step in range(learner.steps_an_epoch):
+        learner.learn(step, 1e-4)
+    return time.perf_counter() - start
+
+
+def seconds_to_answer(generator: Any, contexts: Sequence[Conversation], cached: bool) -> float:
+    """Greedy search, with tokenising and encoding."""
+    generator.respond_all(contexts[:2], cached=cached)
+    times = []
+    for _ in range(DECODING_REPEATS):
+        start = time.perf_counter()
+        generator.respond_all(contexts, cached=cached)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def peak_gigabytes() -> float:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+
+
+def measure(dataset: Dataset, out: Path, epochs: int, with_bleu: bool) -> Report:
+    settings = {encoder: Settings(encoder=encoder, epochs=epochs) for encoder in ENCODERS}
+    passes = {encoder: seconds_a_pass(dataset, settings[encoder]) for encoder in ENCODERS}
+    generators = {
+        encoder: seq2seq.train(dataset, out / encoder, settings[encoder])
+        for encoder in (ENCODERS if with_bleu else ENCODERS[:1])
+    }
+    memory = peak_gigabytes()
+    bleu = {
+        name: seq2seq.evaluate(model, dataset, "dev").bleu for name, model in generators.items()
+    }
+    contexts = Questions.of(dataset, "dev").contexts
+    cached, uncached = (
+        seconds_to_answer(generators["dialogue"], contexts, flag) for flag in (True, False)
+    )
+
+    def speed(name: str, fast: float, plain: float) -> list[str]:
+        verdict = _verdict(plain >= 3 * fast)
+        return [name, f"{fast:.1f}", f"{plain:.1f}", f"{plain / fast:.1f}x", "3x", verdict]
+
+    rows = [speed("seconds a pass, once a dialogue", passes["dialogue"], passes["turn"])]
+    if with_bleu:
+        gain = bleu["dialogue"] - bleu["turn"]
+        figures = [f"{bleu[encoder]:.2f}" for encoder in ENCODERS]
+        name = f"dev BLEU after {epochs} epochs"
+        rows.append([name, *figures, f"{gain:+.2f}", "-1 or better", _verdict(gain >= -1)])
+    rows += [
+        speed(f"seconds for {len(contexts)} responses, cached", cached, uncached),
+        ["peak memory in training, GB", f"{memory:.2f}", "", "", "4", _verdict(memory <= 4)],
+    ]
+    results = {
+        "seconds_a_pass": passes,
+        "dev_bleu": bleu,
+        "seconds_to_answer": {"cached": cached, "uncached": uncached},
+        "peak_gigabytes": memory,
+    }
+    table = Table("Generation", ["Measure", "Fast path", "Plain", "Gain", "Target", "Met"], rows)
+    used = {"epochs": epochs, "training_dialogues": len(dataset.split("train"))}
+    return Report("generation-benchmark", False, [Settings.seed], results, [table], used)
+
+
+def _verdict(met: bool) -> str:
+    return "yes" if met else "no"
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.generation", description=__doc__)
+    corpus = ROOT.parent / "shared" / "corpora" / "dstc2" / "simplified"
+    parser.add_argument("--corpus", type=Path, default=corpus)
+    parser.add_argument("--out", type=Path, default=ROOT / "runs" / "bench-generation")
+    parser.add_argument("--epochs", type=int, default=6, help="for each encoder (default: 6)")
+    parser.add_argument(
+        "--speed-only", action="store_true", help="do not train the per-turn model for its BLEU"
+    )
+    parser.add_argument("--dialogues", type=int, metavar="N", help="use only N of each split")
+    arguments = parser.parse_args(argv)
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
+    logging.getLogger("ted_policy").setLevel(logging.INFO)
+    try:
+        dataset = seq2seq.read_dataset("dstc2", arguments.corpus, user_text="asr")
+        splits = {name: held[: arguments.dialogues] for name, held in dataset.splits.items()}
+        dataset = replace(dataset, splits=splits)
+        report = measure(dataset, arguments.out, arguments.epochs, not arguments.speed_only)
+        report.write(arguments.out)
+    except TedPolicyError as error:
+        parser.exit(2, f"{parser.prog}: error: {error}\n")
+    print(report.text())
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,159 @@
+import itertools
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ted_policy import seq2seq
+from ted_policy.errors import InputError, ModelError, TrainingError
+from ted_policy.seq2seq import Generator, Settings, training
+from ted_policy.seq2seq.settings import MODELS
+from ted_policy.seq2seq.steps import Learner, step_size
+from tests.seq2seq import toy
+
+SMALL = {"model": "lstm", "width": 8, "copy": False}
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Each step takes ten seconds."""
+    monkeypatch.setattr(training, "monotonic", itertools.count(step=10).__next__)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_each_model_learns_the_toy_task(model, tmp_path):
+    # Without copying, so that the encoder and the decoder have to do the work.
+    depth = 2 if model.endswith("act") else 1
+    epochs = 80 if MODELS[model].attends else 320  # the name is a long way back
+    settings = toy.settings(
+        model=model, copy=False, layers=depth, epochs=epochs, learning_rate=0.01
+    )
+    dataset = toy.dataset(toy.NAMES[:3])
+    scores = seq2seq.evaluate(seq2seq.train(dataset, tmp_path, settings), dataset)
+    assert (scores.per_dialogue, scores.entity_f1, scores.turns) == (100, 100, 18)
+
+
+def test_a_name_that_training_never_saw_is_copied_as_written(generator):
+    reply = generator.respond(["I am McZoë", "Which colour?", "blue please"], beam_size=2)
+    assert reply.text == "It is blue, McZoë."
+    assert 0.7 < reply.score <= 1
+
+
+@pytest.mark.parametrize(
+    "context",
+    ["", [], " \n", "\x00 🙂 \ud83d", " ".join(f"w{n}" for n in range(50_000)), ["a", "b"] * 5000],
+    ids=["empty", "no turns", "blank", "odd", "huge turn", "many turns"],
+)
+def test_any_input_gets_an_answer(generator, context):
+    assert generator.respond(context, beam_size=2).text
+
+
+def test_a_killed_training_resumes_to_the_same_weights(tmp_path, monkeypatch, clock, eagerly):
+    settings = toy.settings(model="lstm", width=8, epochs=3, batch_tokens=70, dropout=0.2)
+    whole = seq2seq.train(toy.dataset(), tmp_path / "whole", settings)
+    learn, steps = Learner.learn, []
+
+    def learn_and_die_once(self, step, rate):
+        steps.append(step)
+        if len(steps) == 6:
+            raise KeyboardInterrupt
+        return learn(self, step, rate)
+
+    monkeypatch.setattr(Learner, "learn", learn_and_die_once)
+    with pytest.raises(KeyboardInterrupt):
+        seq2seq.train(toy.dataset(), tmp_path / "cut", settings)
+    for _ in range(2):  # the second time, there is nothing left to do
+        resumed = seq2seq.train(toy.dataset(), tmp_path / "cut", settings)
+    assert steps == [*range(6), *range(3, 9)]
+    np.testing.assert_equal(resumed.network.get_weights(), whole.network.get_weights())
+    assert not (tmp_path / "cut" / "checkpoints").exists()
+
+
+def test_the_budget_stops_training_and_a_larger_one_goes_on(tmp_path, clock, eagerly):
+    def trained(minutes, **changes):
+        settings = toy.settings(**SMALL, **changes)
+        record = seq2seq.train(toy.dataset(), tmp_path, settings, minutes).record
+        return record["stopped_by"], [check["steps"] for check in record["checks"]]
+
+    assert trained(0.5) == trained(0.5) == ("budget", [3])
+    assert trained(0.1, seed=1) == ("budget", [1])
+    assert trained(1) == ("budget", [3, 6])
+    for arrays in tmp_path.glob("checkpoints/*/latest/arrays.npz"):
+        arrays.write_bytes(b"damaged")
+    assert trained(0.3) == ("budget", [2])
+
+
+def test_early_stopping_keeps_the_best_weights(tmp_path, monkeypatch, eagerly):
+    dev_losses, weights = iter([3.0, 1.0, 2.0, 1.5]), []
+
+    def loss(self, examples):
+        weights.append(self._network.get_weights())
+        return next(dev_losses)
+
+    monkeypatch.setattr(Learner, "loss", loss)
+    monkeypatch.setattr(training, "LEAST_STEPS_A_CHECK", 1)
+    seq2seq.train(toy.dataset(), tmp_path, toy.settings(**SMALL, patience=2))
+    stored = Generator.load(tmp_path)
+    assert [stored.record[key] for key in ("stopped_by", "dev_loss", "epochs")] == [
+        "converged",
+        1,
+        4,
+    ]
+    np.testing.assert_equal(stored.network.get_weights(), weights[1])
+
+
+def test_a_failed_training_leaves_the_old_model(model_folder, tmp_path, monkeypatch):
+    shutil.copytree(model_folder, tmp_path / "model")
+    monkeypatch.setattr(Learner, "learn", lambda *_: float("nan"))
+    with pytest.raises(TrainingError, match="learning_rate"):
+        seq2seq.train(toy.dataset(), tmp_path / "model", toy.settings(**SMALL))
+    assert Generator.load(tmp_path / "model").settings.model == "transformer"
+
+
+def test_training_refuses_bad_arguments(tmp_path):
+    (tmp_path / "manifest.json").write_text('{"name": "a web app"}')
+    with pytest.raises(InputError, match="would be overwritten"):
+        seq2seq.train(toy.dataset(), tmp_path)
+    with pytest.raises(InputError, match="minutes"):
+        seq2seq.train(toy.dataset(), tmp_path / "new", minutes=float("nan"))
+    with pytest.raises(InputError, match="no 'train' dialogue"):
+        seq2seq.train(replace(toy.dataset(), splits={}), tmp_path / "new")
+
+
+def test_the_papers_preset_and_the_schedules():
+    paper = Settings.preset("paper", model="lstm")
+    assert (paper.width, paper.batch_tokens, paper.beta2, paper.epsilon) == (128, 4096, 0.997, 1e-9)
+    peak = 0.2 / (128 * 200) ** 0.5
+    rates = [step_size(paper, step, 0.5) for step in (100, 200, 800)]
+    assert rates == pytest.approx([peak / 2, peak, peak / 2])
+    assert step_size(Settings(learning_rate=1.0), 1000, 0.75) == 0.25
+
+
+@pytest.mark.parametrize(
+    "change, message",
+    [
+        ({"modle": "lstm"}, "Did you mean 'model'"),
+        ({"model": "gpt"}, "one of lstm"),
+        ({"heads": 0}, "from 1 up"),
+        ({"heads": True}, "whole number"),
+        ({"dropout": 1}, "below 1"),
+        ({"learning_rate": float("inf")}, "a number above 0"),
+    ],
+)
+def test_bad_settings(change, message):
+    with pytest.raises(InputError, match=message):
+        Settings.preset(**change)
+
+
+def test_a_missing_damaged_or_newer_model_is_named(model_folder, tmp_path):
+    with pytest.raises(ModelError, match="no such folder"):
+        Generator.load(tmp_path / "model")
+    folder = shutil.copytree(model_folder, tmp_path / "model")
+    (folder / "arrays.npz").write_bytes((folder / "arrays.npz").read_bytes()[:-9])
+    with pytest.raises(ModelError, match=r"arrays\.npz: the model is damaged"):
+        Generator.load(folder)
+    (folder / "manifest.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(ModelError, match="Upgrade"):
+        Generator.load(folder)
