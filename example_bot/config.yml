@@ -2,6 +2,9 @@ recipe: default.v1
 assistant_id: corner-cycles
 language: en
 
+importers:
+  - name: ted_policy.FastImporter
+
 # Light enough to train in seconds: no neural network and no download.
 pipeline:
   - name: WhitespaceTokenizer
@@ -14,11 +17,11 @@ pipeline:
     min_ngram: 3
     max_ngram: 4
   - name: LogisticRegressionClassifier
-    max_iter: 300
+    tol: 0.05
   - name: CRFEntityExtractor
     BILOU_flag: false
     L1_c: 0
-    features: [[low], [bias, low, pattern], [low]]
+    features: [[], [bias, pattern], []]  # the lookup tables and the regex in data/nlu.yml
   - name: EntitySynonymMapper
   - name: FallbackClassifier
     threshold: 0.4

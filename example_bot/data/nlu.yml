@@ -357,5 +357,4 @@ nlu:
 
   - regex: duration
     examples: |
-      - \b(\d+|an?|one|two|three|four|five|six|seven|eight|nine|ten) (hour|day|week)s?\b
-      - \bthe (weekend|morning|afternoon|day)\b
+      - \b(\d+|an?|one|two|three|four|five|six|seven|eight|nine|ten) (hour|day|week)s?\b|\bthe weekend\b
