@@ -1,5 +1,6 @@
 import json
 import shutil
+from collections import Counter
 
 import pytest
 
@@ -16,7 +17,7 @@ SAMPLE = DATA / "multiwoz"
 @pytest.fixture(scope="module")
 def database():
     with Source(SAMPLE) as tree:
-        return Database.read(tree)
+        return Database.read(tree, Counter())
 
 
 def test_modular_story(out):
@@ -118,7 +119,10 @@ def test_release_2_0_keeps_its_acts_apart(copy):
     with pytest.raises(InputError, match=r"no acts, inline or in dialogue_acts.json"):
         read_multiwoz(source)
     (source / "dialogue_acts.json").write_text(json.dumps(acts))
-    assert read_multiwoz(source).dialogues == read_multiwoz(SAMPLE).dialogues
+    (source / "hospital_db.json").write_text("A heading\n[]")
+    corpus = read_multiwoz(source)
+    assert corpus.dialogues == read_multiwoz(SAMPLE).dialogues
+    assert corpus.notes == {"hospital_db.json not used, as it is no JSON table": 1}
 
 
 def test_zipped_files_by_split_need_a_choice_of_training_split(tmp_path, out):

@@ -21,18 +21,26 @@ def test_published_sizes(shared, format, name, options, sizes):
     assert Counter(dialogue.split for dialogue in corpus.dialogues) == sizes
 
 
-def test_multiwoz_labels_are_the_authors(shared):
+def test_multiwoz_actions_are_the_authors(shared):
     folder = shared / "corpora/multiwoz"
-    ours = {d.id: d for d in read_corpus("multiwoz", folder / "2.1/test.json.zip").dialogues}
-    theirs = read_markdown_bot(folder / "ted-paper-split", "e2e")
-    acts = json.loads((folder / "ted-paper-split/e2e/action_map.json").read_text())
-    assert all(label == "_".join(sorted(acts[text])) for text, label in theirs.label_map.items())
-    agree = [
-        turn.label == theirs.label_map[step["bot"]]
-        for story in theirs.stories
-        for turn, step in zip(
-            ours[story.name[len("story_") :]].turns[1::2], (s for s in story.steps if "bot" in s)
-        )
-    ]
-    # The authors keep one label for a text, where the corpus may give it several.
-    assert len(agree) == 6747 and sum(agree) / len(agree) > 0.98
+    corpus = read_corpus("multiwoz", folder / "2.1/test.json.zip")
+    ours = {f"story_{dialogue.id}": dialogue.turns[1::2] for dialogue in corpus.dialogues}
+    agree = []
+    for story in read_markdown_bot(folder / "ted-paper-split", "modular").stories:
+        answers = []
+        for step in story.steps:
+            if "intent" in step:
+                answers.append([])
+            elif "action" in step and not step["action"].startswith("action_book"):
+                answers[-1].append(step["action"])
+        agree += [list(turn.acts) == sorted(a) for turn, a in zip(ours[story.name], answers)]
+    assert (len(ours), len(agree), sum(agree)) == (927, 6747, 6730)
+
+
+def test_every_text_of_the_authors_has_its_label(shared):
+    folder = shared / "corpora/multiwoz/ted-paper-split"
+    project = read_markdown_bot(folder, "e2e")
+    acts = json.loads((folder / "e2e/action_map.json").read_text())
+    texts = [step["bot"] for story in project.stories for step in story.steps if "bot" in step]
+    assert len(texts) == 6747
+    assert project.label_map == {text: "_".join(sorted(acts[text])) for text in texts}

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from typing import Mapping
 
 from ted_policy.corpora.collecting import DONT_CARE
 from ted_policy.corpora.dialogue import AVAILABLE, UNIQUE, status_of
 from ted_policy.corpora.fields import expect
-from ted_policy.corpora.source import Source
+from ted_policy.corpora.source import File, Source
 from ted_policy.errors import InputError
 
 # The released taxi_db.json is no table, so it is never read.
@@ -23,18 +24,22 @@ class Database:
         self._matches: dict[tuple[str, str, str], frozenset[int]] = {}
 
     @classmethod
-    def read(cls, tree: Source) -> Database:
+    def read(cls, tree: Source, notes: Counter[str]) -> Database:
         tables = {}
         for domain in _REQUIRED + _OPTIONAL:
             file = tree.companion(rf"{domain}_db\.json")
-            if file:
-                rows = expect(file.json(), list, file.name, "a database")
-                tables[domain] = [_texts(expect(row, dict, file.name, "a row")) for row in rows]
-            elif domain in _REQUIRED:
+            if file is None and domain in _REQUIRED:
                 raise InputError(
                     f"{tree.name}: {domain}_db.json is missing, and the status slots need it. "
                     "If the databases are elsewhere, give their folder with --db."
                 )
+            try:
+                if file:
+                    tables[domain] = _table(file)
+            except InputError:
+                if domain in _REQUIRED:
+                    raise
+                notes[f"{domain}_db.json not used, as it is no JSON table"] += 1
         return cls(tables)
 
     def status(self, domain: str, constraints: Mapping[str, str]) -> str:
@@ -83,5 +88,7 @@ def _minutes(value: str) -> int | None:
     return 60 * int(match[1]) + int(match[2]) if match else None
 
 
-def _texts(row: dict[str, object]) -> dict[str, str]:
-    return {column: value for column, value in row.items() if isinstance(value, str)}
+def _table(file: File) -> list[dict[str, str]]:
+    rows = expect(file.json(), list, file.name, "a database")
+    cells = (expect(row, dict, file.name, "a row").items() for row in rows)
+    return [{column: value for column, value in row if isinstance(value, str)} for row in cells]

@@ -40,7 +40,7 @@ def read_multiwoz(source: SourcePath, db: SourcePath | None = None) -> Corpus:
         for file, name, split, log, acts in _logs(tree, files, corpus):
             exchanges = read_exchanges(log, acts, f"{file.name}, dialogue {name}")
             if database is None:  # only now, so that the wrong corpus is reported as such
-                database = _database(tree, db)
+                database = _database(tree, db, corpus)
                 lexicon = Lexicon.of_database(database)
                 collector.add_values(_database_values(database))
             gap = _gap(log, exchanges)
@@ -116,11 +116,11 @@ def _separate_acts(tree: Source) -> dict[str, Any]:
     return {_plain_id(key): value for key, value in acts.items()}
 
 
-def _database(tree: Source, db: SourcePath | None) -> Database:
+def _database(tree: Source, db: SourcePath | None, corpus: Corpus) -> Database:
     if db is None:
-        return Database.read(tree)
+        return Database.read(tree, corpus.notes)
     with Source(db) as elsewhere:
-        return Database.read(elsewhere)
+        return Database.read(elsewhere, corpus.notes)
 
 
 def _database_values(database: Database) -> set[str]:
