@@ -35,7 +35,7 @@ class Decision:
 class Circumstances:
     """What the tracker and the domain know, and the states do not."""
 
-    asks: Asks = lambda action: None  # noqa: E731
+    asks: Asks = lambda action: None
     rejected: str | None = None  # a form that has just refused the message
     has_acted: bool = False  # in this turn, perhaps by a rule whose states are hidden
     has_spoken: bool = False

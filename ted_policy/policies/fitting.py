@@ -33,7 +33,7 @@ CORPUS_DROPOUT = 0.2
 MAX_LABEL_WEIGHT = 4.0
 
 VARIED_STATES_AN_EPOCH = (2_500, 6_000)  # at least, and at most
-MAX_VARIED_STATES = 100_000  # after that many, they are used again
+MAX_VARIED_STATES = 60_000  # after that many, they are used again
 
 
 def is_corpus(stories: Sequence[Story], settings: NetworkSettings) -> bool:

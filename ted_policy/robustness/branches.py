@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from itertools import product
 from typing import Iterator, NamedTuple, Sequence
 
 from ted_policy.features.states import Slots, SlotValue, State
@@ -94,6 +95,21 @@ class Branches:
                 ]
                 if sum(map(len, values)) == len(set().union(*values)):
                     yield situation, name
+
+    def interchangeable(self, name: str) -> set[tuple[SlotValue, SlotValue]]:
+        """Pairs of a slot's values that share a branch at some fork, and part at none."""
+        together, apart = set(), set()
+        for situation, names in self._varying.items():
+            if name in names:
+                branches = [
+                    {dict(slots).get(name, UNSET) for slots in seen}
+                    for seen in self.shown[situation].values()
+                ]
+                shared = {pair for values in branches for pair in product(values, values)}
+                shown = set().union(*branches)
+                together |= shared
+                apart |= set(product(shown, shown)) - shared
+        return together - apart
 
 
 def _varying_slots(shown: Sequence[Slots]) -> set[str]:

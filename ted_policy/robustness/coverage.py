@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from typing import Any, Callable, Mapping, Optional, Sequence
 
 from ted_policy.features.states import LISTEN, State
@@ -191,10 +192,12 @@ def _deciding_values(branches: Branches) -> dict[str, dict[str, list[list[float]
         place = _place(situation.prompt, situation.intent, situation.actions)
         shown[place] += [dict(slots) for seen in by_action.values() for slots in seen]
     deciding: dict[str, dict[str, list[list[float]]]] = defaultdict(dict)
+    interchangeable = lru_cache(None)(branches.interchangeable)
     for situation, name in branches.deciding_slots():
         place = _place(situation.prompt, situation.intent, situation.actions)
         values = {slots.get(name, UNSET) for slots in shown[place]}
         # A text slot has no third value, and a quantity can lie between those shown.
         if max(map(len, values)) > 1 and {n for value in values for n in value} <= {0.0, 1.0}:
+            values |= {other for value, other in interchangeable(name) if value in values}
             deciding[place][name] = sorted(map(list, values))
     return dict(sorted(deciding.items()))

@@ -1,0 +1,68 @@
+import json
+
+import pytest
+
+from ted_policy import UnlikelyIntentPolicy
+from tests.policies.bots import Bot, train
+
+BOT = Bot(
+    [
+        "/greet utter_greet",
+        "/order utter_ask_size /inform utter_ask_sure /affirm utter_ordered",
+        "/order utter_ask_size /inform utter_ask_sure /deny utter_cancelled",
+        "/order utter_ask_size /why utter_why utter_ask_size /inform utter_ask_sure",
+    ],
+    rules=["/help utter_help"],
+)
+ASKED = "/order utter_ask_size /inform utter_ask_sure"
+UNLIKELY = "action_unlikely_intent"
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    return train(UnlikelyIntentPolicy, BOT, tmp_path_factory.mktemp("unlikely"))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "/greet",
+        f"{ASKED} /deny",
+        "/order utter_ask_size /why",
+        f"/greet utter_greet {ASKED} /affirm utter_ordered /order",
+        "/help",  # only in a rule
+        "/martian",
+        "/affirm utter_greet",  # already answered
+        f"/affirm {UNLIKELY}",  # already flagged
+        "",
+    ],
+)
+def test_it_stays_quiet(trained, line):
+    assert not trained.scores(line).any()
+
+
+@pytest.mark.parametrize("line", ["/affirm", "/order utter_ask_size /deny", f"{ASKED} /inform"])
+def test_it_flags_an_intent_out_of_place(trained, line):
+    assert trained.next_action(line) == UNLIKELY
+
+
+def test_the_metadata_is_what_rasa_test_reads(trained):
+    metadata = json.loads(json.dumps(trained.predict(f"{ASKED} /inform").action_metadata))
+    query = metadata["query_intent"]
+    assert query["name"] == "inform"
+    assert query["severity"] == pytest.approx(query["threshold"] - query["score"])
+    assert query["severity"] > 0
+    assert {candidate["name"] for candidate in metadata["ranking"][:2]} == {"affirm", "deny"}
+
+
+def test_ignored_intents_are_never_flagged(trained):
+    assert not trained.scores("/affirm", policy=trained.load(ignore_intents_list=["affirm"])).any()
+
+
+def test_tolerance_only_ever_lowers_the_thresholds(trained):
+    strict, middle, lenient = map(trained.policy.model.thresholds_at, (0, 0.5, 1))
+    assert (strict >= middle).all() and (middle >= lenient).all() and (strict > lenient).any()
+
+
+def test_without_stories_it_loads_and_abstains(tmp_path):
+    assert not train(UnlikelyIntentPolicy, Bot([], ["/a utter_a"]), tmp_path).scores("/a").any()
