@@ -10,7 +10,7 @@ export TF_CPP_MIN_LOG_LEVEL ?= 3
 # Without bytecode, each start of Rasa compiles TensorFlow's sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup chat test lint lock bench check-install
+.PHONY: setup chat chat-generator test lint lock bench bench-generation check-install
 
 setup: .venv/installed
 
@@ -26,6 +26,13 @@ TALK = if [ -t 0 ]; then $(RASA_SHELL); \
 chat: setup
 	cd example_bot && "$(BIN)/rasa" train --fixed-model-name example </dev/null
 	@cd example_bot && $(TALK)
+
+# Training is skipped when the folder already holds this generator.
+chat-generator: setup
+	cd example_generator && "$(BIN)/ted-policy" seq2seq train --format rasa dialogues.yml \
+		--out models/generator --width 48 --feed-forward 96 --layers 1 --batch-tokens 512 </dev/null
+	cd example_generator && "$(BIN)/rasa" train --fixed-model-name example </dev/null
+	@cd example_generator && $(TALK)
 
 test: setup
 	"$(BIN)/python" -m pytest
@@ -45,5 +52,8 @@ lock:
 bench: setup
 	.venv/bin/python -m benchmarks.policy $(ROWS)
 
+bench-generation: setup
+	.venv/bin/python -m benchmarks.generation $(FLAGS)
+
 check-install: setup
-	.ci/check-install
+	.ci/check-install $(CHECKS)
