@@ -1,0 +1,175 @@
+"""`ted-policy explain`: say why the model chose each action, and what to edit."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Iterator
+
+from ted_policy.cli.bot_files import add_model_flag, existing, find_archive
+from ted_policy.cli.output import add_json_flag, print_json
+from ted_policy.errors import InputError
+from ted_policy.evaluation.explanation.page import render_page
+from ted_policy.evaluation.explanation.report import (
+    MESSAGES,
+    STORY,
+    TRACKER,
+    Report,
+    StepReport,
+)
+from ted_policy.evaluation.rasa_logs import quiet_rasa
+from ted_policy.files import write_file
+
+if TYPE_CHECKING:
+    from ted_policy.evaluation.models import TrainedModel
+
+_ATTENDED_SHOWN = 3
+_LEAST_SHOWN = 0.005  # less would be printed as zero
+
+
+def add_parser(commands: Any) -> None:
+    summary = "say why the model chose each action, and what to edit"
+    parser = commands.add_parser("explain", help=summary, description=f"{summary.capitalize()}.")
+    add_model_flag(parser)
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument(
+        "-s",
+        "--stories",
+        type=Path,
+        default=Path("tests"),
+        help="file or folder of test stories, or of trackers saved as JSON (default: tests)",
+    )
+    source.add_argument(
+        "--tracker", type=Path, metavar="FILE", help="a tracker, as Rasa's HTTP API returns it"
+    )
+    source.add_argument(
+        "--messages",
+        nargs="+",
+        metavar="MESSAGE",
+        help="""what the user says, such as /greet '/inform{"city": "Rome"}'""",
+    )
+    parser.add_argument(
+        "--all", action="store_true", help="explain right steps, and the steps of rules, too"
+    )
+    parser.add_argument(
+        "--name", metavar="TEXT", help="only the stories or senders whose name contains this"
+    )
+    parser.add_argument("--html", type=Path, metavar="FILE", help="write a page to this file")
+    add_json_flag(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    archive = find_archive(arguments.model)
+    if arguments.tracker:
+        existing(arguments.tracker, "another --tracker")
+    elif not arguments.messages:
+        existing(arguments.stories, "-s, --tracker or --messages")
+    if arguments.html and arguments.html.suffix.lower() not in (".html", ".htm"):
+        # It is easily mistaken for the input, which would be overwritten.
+        raise InputError(f"{arguments.html}: --html takes the page to write, such as why.html.")
+
+    quiet_rasa()
+    from ted_policy.evaluation.explanation.explaining import explain, load_explainer, named
+
+    explainer = load_explainer(archive)
+    kind, conversations = _read_input(arguments, explainer.model)
+    if arguments.name:
+        conversations = named(conversations, arguments.name)
+    only_wrong = kind == STORY and not arguments.all
+    report = explain(explainer, conversations, kind, only_wrong)
+    if arguments.html:  # on the page, a wrong step stands among the others of its story
+        write_file(arguments.html, render_page(report))
+    if only_wrong:
+        report = report.only_wrong_steps()
+    if arguments.json:
+        print_json(asdict(report))
+    elif arguments.html:
+        print(f"{_tally(report)} Wrote {arguments.html}.")
+    else:
+        print("\n".join(map(_printable, _lines(report, arguments.all))))
+    return 0
+
+
+def _read_input(arguments: argparse.Namespace, model: TrainedModel) -> tuple[str, list[Any]]:
+    from ted_policy.evaluation.conversations import conversation_files, read_conversations
+    from ted_policy.evaluation.explanation.messages import converse
+    from ted_policy.evaluation.stories import has_stories, read_stories
+
+    if arguments.messages:
+        return MESSAGES, [converse(model, arguments.messages)]
+    if arguments.tracker:
+        files = conversation_files(arguments.tracker) or [arguments.tracker]
+    else:
+        files = [] if has_stories(arguments.stories) else conversation_files(arguments.stories)
+    if files:
+        return TRACKER, [found for file in files for found in read_conversations(file)]
+    return STORY, read_stories(arguments.stories, model.domain)
+
+
+def _lines(report: Report, in_full: bool) -> Iterator[str]:
+    for conversation in report.conversations:
+        if report.input != MESSAGES:
+            yield f"'{conversation.name}' ({conversation.file})"
+            yield ""
+        for step in conversation.steps:
+            yield f"Step {step.number}, after {step.after}: {step.predicted}{_verdict(step)}"
+            for title, rows in _details(step, report.policy, in_full):
+                for number, row in enumerate(rows):
+                    yield f"  {'' if number else title:<10}{row}"
+            yield ""
+    hint = " --all explains right steps too." if not report.conversations else ""
+    yield _tally(report) + hint
+
+
+def _verdict(step: StepReport) -> str:
+    if step.wrong:
+        return f", but the story expects {step.expected}"
+    is_new = step.recorded not in (None, step.predicted)
+    return f", but the tracker records {step.recorded}" if is_new else ""
+
+
+def _details(step: StepReport, policy: str, in_full: bool) -> Iterator[tuple[str, list[str]]]:
+    if step.winner:
+        fallback = ", as the fallback" if step.fell_back else ""
+        yield "Won", [f"{step.winner} at {step.confidence:.2f}{fallback}"]
+    if step.winner == "RulePolicy" and not (step.fell_back or step.cause or in_full):
+        return  # what our policy made of a rule's step had no effect
+    top = [
+        f"{choice.action} {choice.confidence:.2f}"
+        for choice in step.top_actions
+        if choice.confidence >= _LEAST_SHOWN
+    ]
+    yield "Top", [", ".join(top) + ("" if step.winner == policy else f" (by {policy})")]
+    if step.abstained:
+        yield "Abstained", [step.abstained]
+    by_weight = sorted(enumerate(step.attention[::-1]), key=lambda pair: -pair[1].weight)
+    attended = [
+        f"{state.name} {state.weight:.0%}" + (f" ({back} back)" if back else "")
+        for back, state in by_weight[:_ATTENDED_SHOWN]
+        if state.weight >= _LEAST_SHOWN
+    ]
+    yield "Attended", [", ".join(attended)] if attended else []
+    stories = [
+        f"'{story.name}' ({story.file}) has {story.action}"
+        + (f", with {story.difference}" if story.difference else "")
+        for story in step.nearest_stories
+    ]
+    yield "Nearest", stories
+    whose = "" if step.winner == policy else f" (for {policy})"
+    yield "Flip", [(step.flip.text if step.flip else "no small change found") + whose]
+    if step.cause:
+        yield "Cause", [step.cause.text]
+        yield "Edit", [step.cause.fix]
+
+
+def _tally(report: Report) -> str:
+    if report.input == STORY:
+        return f"{report.wrong} of {report.decisions} steps wrong, with {report.model}."
+    return f"{report.decisions} decision{'s' * (report.decisions != 1)}, with {report.model}."
+
+
+def _printable(line: str) -> str:
+    """Users' messages must not steer the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)

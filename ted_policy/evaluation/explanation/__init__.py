@@ -1,0 +1,1 @@
+"""Why a model chose each action: what `ted-policy explain` prints."""
