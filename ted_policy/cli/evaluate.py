@@ -154,7 +154,7 @@ def _actions(steps: Sequence[Step], in_full: bool) -> str:
 def _thresholds(steps: Sequence[Step]) -> str:
     error = confidence.expected_calibration_error(steps)
     if error is None:
-        return "No learned policy decided a step, so there is no table of fallback thresholds."
+        return "No learned policy decided a step. To test one, try --without-memoization."
     header = ["Threshold", "coverage", "error", "wrong actions", "fallbacks", "needless fallbacks"]
     rows = [
         [

@@ -109,7 +109,7 @@ def trained_bot(folder, policies, **files):
 @DefaultV1Recipe.register(
     DefaultV1Recipe.ComponentType.POLICY_WITHOUT_END_TO_END_SUPPORT, is_trainable=True
 )
-class UnlikelyIntentPolicyStub(Policy):
+class GreetingWatcher(Policy):
     """Finds every greeting unlikely."""
 
     @staticmethod

@@ -7,6 +7,7 @@ from tests.evaluation.bots import trained_bot
 
 RULES, MEMOIZATION = {"name": "RulePolicy"}, {"name": "MemoizationPolicy", "max_history": 3}
 OURS = {"name": "ted_policy.TransformerPolicy"}
+WATCHER = {"name": "tests.evaluation.bots.GreetingWatcher"}
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from benchmarks import policy_rows, policy_runs
@@ -8,7 +10,7 @@ from benchmarks.policy_runs import MEMOIZATION, OURS, STOCK, Run, RunStore
 from ted_policy import TransformerPolicy
 from ted_policy.errors import InputError
 from ted_policy.evaluation.training_runs import TrainingCost
-from tests.evaluation.bots import write_bot
+from tests.evaluation.bots import TESTS, write_bot
 
 COSTS = {STOCK: (600.0, 1400.0), OURS: (25.0, 900.0), MEMOIZATION: (1.0, 800.0)}
 
@@ -83,3 +85,33 @@ def test_a_bots_own_keys_are_kept(tmp_path):
         {"name": "RulePolicy"},
         {"name": OURS, "epochs": 20, "random_seed": 0},
     ]
+
+
+def test_accuracy_rows_score_one_archive_in_both_ensembles(our_archive, tmp_path, monkeypatch):
+    def train_bot(job, archive, title):
+        shutil.copy(our_archive, archive)
+        return TrainingCost(1.0, {}, 1.0)
+
+    monkeypatch.setattr(policy_runs, "train_bot", train_bot)
+    write_bot(
+        tmp_path / "sara",
+        [{"name": STOCK}],
+        tests={"a": "/hours utter_hours", "b": TESTS["endless"]},
+    )
+    tables = measure(RunStore(tmp_path / "runs", tmp_path), "sara accuracy")
+    assert tables.count("| 1/2 stories") == 8 and tables.count("| yes |") == 4
+    assert "rules only, ours at augmentation 0" in tables
+
+
+@pytest.mark.parametrize("stock, met", [(22, "yes"), (30, "NO")])
+def test_the_mean_of_seeds_must_reach_the_target_and_stock(store, monkeypatch, stock, met):
+    def scores(run, archive, bot):
+        right = stock if run.policy == STOCK else [28, 30, 29, 30, 30][run.seed]
+        return {"ensemble": {"stories_right": right}}
+
+    monkeypatch.setitem(policy_rows._MEASUREMENTS, "accuracy", ("scores", scores))
+    tables = measure(store, "redp accuracy")
+    assert (
+        f"| {stock} | 29.4 (mean of 28, 30, 29, 30, 30) |  | 29, and no worse | {met} |" in tables
+    )
+    assert "stock at 10 epochs" in tables

@@ -1,3 +1,4 @@
+import shutil
 import sys
 from contextlib import redirect_stdout
 
@@ -12,7 +13,7 @@ from ted_policy.evaluation.stories import needs_nlu, read_stories
 from ted_policy.evaluation.training_runs import TrainingCost, TrainingJob, train_bot
 from ted_policy.importing import load_domain
 from tests.evaluation.bots import STORIES, train, write_bot, write_stories, write_yaml
-from tests.evaluation.conftest import MEMOIZATION, RULES
+from tests.evaluation.conftest import MEMOIZATION, OURS, RULES, WATCHER
 
 
 def contents(folder):
@@ -20,14 +21,19 @@ def contents(folder):
 
 
 @pytest.fixture
-def in_process(monkeypatch, tmp_path):
-    """The bot's folder. Training happens in this process, and its costs are made up."""
+def in_process(monkeypatch, tmp_path, our_archive):
+    """The bot's folder. Models are real, but made the cheapest way, and their costs are made up."""
 
     def train_here(job, archive, title):
-        config = write_yaml(archive.with_name("config.yml"), dict(job.config))
-        with redirect_stdout(sys.stderr):
-            train(config, job.domain, job.stories, archive)
-        return TrainingCost(60.0, {"TEDPolicy": 40.0, "TransformerPolicy": 2.0}, 900.0)
+        policies = job.config["policies"]
+        if policies == [RULES, MEMOIZATION, OURS]:
+            shutil.copy(our_archive, archive)
+        else:  # stock TED takes half a minute to trace, however small the bot
+            policies = [WATCHER if p["name"] == "TEDPolicy" else p for p in policies]
+            config = write_yaml(archive.with_name("c.yml"), {**job.config, "policies": policies})
+            with redirect_stdout(sys.stderr):
+                train(config, job.domain, job.stories, archive)
+        return TrainingCost(60.0, {"GreetingWatcher": 40.0, "TransformerPolicy": 2.0}, 900.0)
 
     monkeypatch.setattr(comparison, "train_bot", train_here)
     monkeypatch.setattr(comparison, "measure_latency", lambda *paths: Latency(2.0, 0.004, 0.001))
@@ -36,8 +42,7 @@ def in_process(monkeypatch, tmp_path):
 
 
 def test_stock_and_ours_side_by_side(in_process, command):
-    tiny = {"name": "TEDPolicy", "epochs": 1, "max_history": 3, "run_eagerly": True}
-    write_bot(in_process, [RULES, MEMOIZATION, tiny])
+    write_bot(in_process, [RULES, MEMOIZATION, {"name": "TEDPolicy"}])
     before = contents(in_process)
     status, out, _ = command("compare")
     rows = {line.split("  ")[0]: " ".join(line.split()) for line in out.splitlines()}
@@ -48,7 +53,7 @@ def test_stock_and_ours_side_by_side(in_process, command):
     assert "Stories right without memoization" in rows
     assert "stock       wrong " in out and "ted-policy  right utter_hello" in out
     assert "To switch, change config.yml:" in out
-    assert "  -   name: TEDPolicy\n  +   name: ted_policy.TransformerPolicy\n" in out
+    assert out.endswith("  - - name: TEDPolicy\n  + - name: ted_policy.TransformerPolicy\n")
 
 
 def test_given_configs_are_cross_validated_without_test_stories(in_process, command):
@@ -127,15 +132,21 @@ def test_latency_is_measured_in_a_process_of_its_own(our_archive):
 
 @pytest.mark.parametrize("program", ["raise ValueError('no domain')", "print('no domain')"])
 def test_failed_training_gives_the_cause_without_a_traceback(tmp_path, monkeypatch, program):
-    monkeypatch.setattr(training_runs, "_command", lambda job: ["-c", program])
+    monkeypatch.setattr(
+        training_runs,
+        "_command",
+        lambda job: ["-c", f"import warnings; warnings.warn('old'); {program}"],
+    )
     with pytest.raises(TrainingError, match="no domain") as failure:
         train_bot(TrainingJob(tmp_path, tmp_path, tmp_path, {}), tmp_path / "model.tar.gz")
-    assert "Traceback" not in str(failure.value)
+    assert "Traceback" not in str(failure.value) and "Warning" not in str(failure.value)
 
 
 def test_peak_memory_is_the_childs_own(tmp_path):
     program = "import time; block = b'x' * 100 * 2**20; time.sleep(1)"
-    peak = run_python(["-c", program], tmp_path, tmp_path).peak_megabytes
+    peak = run_python(
+        ["-c", f"import warnings; warnings.warn('old'); {program}"], tmp_path, tmp_path
+    ).peak_megabytes
     if peak is None:
         pytest.skip("needs /proc")
     assert 100 < peak < 150  # this process, with TensorFlow, holds far more

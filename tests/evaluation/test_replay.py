@@ -10,13 +10,12 @@ from ted_policy.evaluation.replay import CIRCUIT_BREAKER, replay_stories, walk_s
 from ted_policy.evaluation.scoring import all_steps, score
 from ted_policy.evaluation.stories import read_stories
 from tests.evaluation.bots import trained_bot
-from tests.evaluation.conftest import MEMOIZATION, RULES
+from tests.evaluation.conftest import MEMOIZATION, RULES, WATCHER
 
 
 @pytest.fixture(scope="module")
 def warning_archive(tmp_path_factory):
-    watcher = {"name": "tests.evaluation.bots.UnlikelyIntentPolicyStub"}
-    return trained_bot(tmp_path_factory.mktemp("warning"), [RULES, MEMOIZATION, watcher])
+    return trained_bot(tmp_path_factory.mktemp("warning"), [RULES, MEMOIZATION, WATCHER])
 
 
 def stories_of(archive):
