@@ -70,7 +70,7 @@ def _document(events: Iterator[Any], text: str) -> dict[str, Any]:
     open_items = [documents]
     tabs_in_blocks = 0
     for event in events:
-        if isinstance(event, yaml_events.NodeEvent) and (event.anchor or event.tag):
+        if getattr(event, "anchor", None) or getattr(event, "tag", None):
             raise _not_plain(event, "an anchor, an alias or a tag")
         if isinstance(event, yaml_events.ScalarEvent):
             open_items[-1].append(_scalar(event))
