@@ -72,7 +72,7 @@ def answer(model: TrainedModel, tracker: DialogueStateTracker, exchange: Exchang
         while pending and not isinstance(pending[0], ActionExecuted):
             advance(tracker, pending.pop(0))
         expected = pending[0].action_name if pending else LISTEN
-        step = decide_in_story(model, tracker, expected).step
+        step = decide_in_story(model, tracker, expected, None).step
         steps.append(step)
         if step.predicted == LISTEN:
             break

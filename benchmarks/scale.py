@@ -42,7 +42,7 @@ class WordCounts(NluFeatures):
     """Stands in for CountVectorsFeaturizer, whose own cost is not the policy's."""
 
     def of_text(self, attribute: str, text: str) -> dict[str, float]:
-        return {f"{attribute}:{word}": 0.6 for word in text.split()}
+        return {f"{attribute}:{word}": 0.6 for word in text.split() if " " in text}
 
 
 def new_policy(folder: Path, loading: bool = False, **config: Any) -> Any:

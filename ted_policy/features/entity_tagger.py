@@ -1,4 +1,4 @@
-"""Finds entities in `user:` text: a linear tagger over each token, its neighbours and the prompt."""
+"""Finds entities in `user:` text: a linear tagger over a token, its neighbours and the prompt."""
 
 from __future__ import annotations
 
@@ -65,8 +65,7 @@ class EntityTagger:
             if kind:
                 goes_on = edge == "I" and tag[1:] == previous[1:]
                 if goes_on and "," in message.text[entities[-1]["end"] : token.start]:
-                    is_flag = isinstance(split_at_comma, bool)
-                    goes_on = not (split_at_comma if is_flag else split_at_comma.get(kind, True))
+                    goes_on = not _splits(split_at_comma, kind)
                 if not goes_on:
                     confidence = float(1 / np.exp(scores - scores.max()).sum())
                     details = {"role": role, "group": group, "confidence_entity": confidence}
@@ -76,6 +75,10 @@ class EntityTagger:
                 entities[-1].update(end=token.end, value=value)
             previous = tag
         return entities
+
+
+def _splits(split_at_comma: Mapping[str, bool] | bool, kind: str) -> bool:
+    return split_at_comma if isinstance(split_at_comma, bool) else split_at_comma.get(kind, True)
 
 
 def _tags(message: Message, tokens: Sequence[Any]) -> list[tuple[str, ...]]:

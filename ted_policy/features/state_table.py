@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, Callable, Iterable, Mapping
 
 import numpy as np
 
 from ted_policy.features.recap import Recap
 from ted_policy.features.states import State
-from ted_policy.features.vocabulary import Columns, TextReader, Vocabulary, name_bag
+from ted_policy.features.text import BOT_TEXT, USER_TEXT, NluFeatures
+from ted_policy.features.vocabulary import Columns, Vocabulary, name_bag
 
 
 class StateTable:
@@ -19,11 +21,11 @@ class StateTable:
     """
 
     def __init__(
-        self, vocabulary: Vocabulary, bot_texts: Mapping[str, Columns], read_text: TextReader
+        self, vocabulary: Vocabulary, bot_texts: Mapping[str, Columns], nlu: NluFeatures
     ) -> None:
         self.bags: list[Columns] = [([], [])]
         self.parts: list[tuple[int, int, int]] = [(0, 0, 0)]
-        self._vocabulary, self._bot_texts, self._read_text = vocabulary, bot_texts, read_text
+        self._vocabulary, self._bot_texts, self._nlu = vocabulary, bot_texts, nlu
         self._rows: dict[State | Recap, int] = {}
         self._bag_numbers: dict[Any, int] = {}
 
@@ -51,9 +53,13 @@ class StateTable:
         return self._bag_numbers[part]
 
     def _message_columns(self, message: tuple) -> Columns:
-        return self._vocabulary.user_columns(State("", *message), self._read_text)
+        return self._vocabulary.user_columns(
+            State("", *message), partial(self._nlu.of_text, USER_TEXT)
+        )
 
     def _action_columns(self, action: str) -> Columns:
         if action in self._bot_texts:
             return self._bot_texts[action]
-        return self._vocabulary.columns(name_bag("action", action))
+        # A test story may hold a bot text that no training story has.
+        bag = self._nlu.of_text(BOT_TEXT, action) if self._bot_texts else None
+        return self._vocabulary.columns(bag or name_bag("action", action))

@@ -39,6 +39,7 @@ class Circumstances:
     rejected: str | None = None  # a form that has just refused the message
     has_acted: bool = False  # in this turn, perhaps by a rule whose states are hidden
     has_spoken: bool = False
+    is_unreadable: bool = False  # the message is a text without one feature that stories have
 
 
 class Decider:
@@ -63,7 +64,7 @@ class Decider:
         # Rasa would zero a rejected form's score, and leave the rest too small to be chosen.
         scores = self._without(scores, now.rejected)
         probabilities = softmax(scores)
-        best = self._labels[probabilities.argmax()]
+        best = self._labels[int(probabilities.argmax())]
         turns = split_turns(history)
         reason, must_answer = None, False
         if self._settings.abstain:
@@ -89,12 +90,13 @@ class Decider:
         """The reason, and whether the user is still waiting for an answer."""
         state, coverage = history[-1], self._coverage
         if state.follows_message:
-            reason = None
-            if not state.text:
+            if state.text:
+                reason = "no story has any word of this message" if now.is_unreadable else None
+            else:
                 reason = coverage.why_unexpected(turns, now.asks)
                 reason = reason or coverage.why_unlisted(turns[-1], state)
-                if not reason and best == LISTEN and not coverage.allows_silence(turns[-1]):
-                    reason = "the nearest stories would leave this message unanswered"
+            if not reason and best == LISTEN and not coverage.allows_silence(turns[-1]):
+                reason = "the nearest stories would leave this message unanswered"
             return reason, not now.has_acted
         if (
             state.action

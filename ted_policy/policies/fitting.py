@@ -194,7 +194,7 @@ class Fitter:
         return keep_steps(dialogue, np.array(kept, bool))
 
     def _unlearned(self, originals: Sequence[Example]) -> list[Example]:
-        unlearned = []
+        unlearned: list[Example] = []
         for example, wrong in zip(originals, self._mistakes(originals)):
             if wrong.any():
                 windows = window_keys(example, self._ranker.history)

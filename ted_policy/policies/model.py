@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any, Iterator, Mapping, Sequence
+from itertools import compress
+from typing import Any, Iterator, Mapping, Sequence, Tuple
 
 import numpy as np
 
@@ -20,7 +21,9 @@ from ted_policy.robustness.coverage import Coverage
 from ted_policy.robustness.text_evidence import NEAR, RELATED, TextEvidence
 from ted_policy.robustness.turns import split_turns
 
-NO_INTENT = ("", "nlu_fallback")
+Request = Tuple[Sequence[State], Sequence[int]]
+
+NLU_FALLBACK = "nlu_fallback"
 
 PLAIN = Circumstances()
 
@@ -49,6 +52,10 @@ class DialogueModel:
     def _decider(self) -> Decider:
         return Decider(self.ranker.labels, self.coverage, set(self.rule_intents), self.settings)
 
+    @cached_property
+    def _known_actions(self) -> set[str]:
+        return {"", *self.ranker.labels, *self.coverage.openings}
+
     def decide(
         self,
         history: Sequence[State],
@@ -57,56 +64,78 @@ class DialogueModel:
         text: str = "",
     ) -> Decision:
         """The next action. `text` is the wording of a message in the last state, if known."""
-        state = history[-1]
-        text = state.text or text
-        by_intent = [*history[:-1], state._replace(text="")]
-        decision = next(self.decide_all([(by_intent, [len(history) - 1])], now, nlu))
-        if not (self.reads_text and state.follows_message and text) or text.startswith("/"):
-            return decision
-        by_text = [*history[:-1], state._replace(intent="", entities=(), text=text)]
-        other = next(self.decide_all([(by_text, [len(history) - 1])], now, nlu))
-        return other if self._text_wins(history, text, decision, other, nlu) else decision
+        message = history[-1]
+        text = message.text or text
+
+        def decide_on(state: State) -> Decision:
+            return next(self.decide_all([([*history[:-1], state], [len(history) - 1])], now, nlu))
+
+        if not (self.reads_text and message.follows_message and text) or text.startswith("/"):
+            return decide_on(message._replace(text=""))
+        by_text = decide_on(message._replace(intent="", entities=(), text=text))
+        if not message.intent or not (self.coverage.intents or message.intent in self.rule_intents):
+            return by_text
+        by_intent = decide_on(message._replace(text=""))
+        return by_text if self._text_wins(history, text, by_intent, by_text) else by_intent
 
     def decide_all(
-        self,
-        requests: Sequence[tuple[Sequence[State], Sequence[int]]],
-        now: Circumstances = PLAIN,
-        nlu: NluFeatures = NO_NLU,
+        self, requests: Sequence[Request], now: Circumstances = PLAIN, nlu: NluFeatures = NO_NLU
     ) -> Iterator[Decision]:
         """For each (states, ascending places) request, the decision at each place."""
         if self.settings.ignore_stray_entities:
             clean = self.coverage.without_stray_entities
             requests = [([clean(state) for state in states], places) for states, places in requests]
-        scored = self.ranker.score(requests, nlu)
-        for states, places in requests:
+        prepared = [part for request in requests for part in self._without_foreign_turns(request)]
+        scored = self.ranker.score([request for request, _ in prepared], nlu)
+        for (states, places), kept in prepared:
             for place, (scores, attention) in zip(places, scored):
                 history = states[max(0, place + 1 - self.ranker.history) : place + 1]
-                decision = self._decider(history, scores, attention, now)
-                decision.from_text = bool(history[-1].text)
+                if kept is not None:
+                    attention, seen = np.zeros(len(kept), np.float32), attention
+                    attention[kept] = seen
+                text = history[-1].text
+                is_unreadable = bool(text) and not self._can_read(text, nlu)
+                circumstances = replace(now, is_unreadable=True) if is_unreadable else now
+                decision = self._decider(history, scores, attention, circumstances)
+                decision.from_text = bool(text) and not decision.abstained
                 yield decision
 
+    def _without_foreign_turns(
+        self, request: Request
+    ) -> Iterator[tuple[Request, np.ndarray | None]]:
+        """Hides finished turns in which only actions outside the stories ran.
+
+        A fallback that does not undo its turn leaves one, and the question before it still
+        stands. Each such history becomes a request of its own, with a mask of the states kept.
+        """
+        states, places = request
+        foreign = {state.action for state in states} - self._known_actions
+        # Where the bot speaks in texts, one that no story has is a usual part of a history.
+        if not foreign or not self.settings.abstain or self.ranker.bot_texts:
+            yield request, None
+            return
+        for place in places:
+            history = states[max(0, place + 1 - self.ranker.history) : place + 1]
+            kept = np.ones(len(history), bool)
+            for turn in split_turns(history)[:-1]:
+                kept[turn.start : turn.end] = not (turn.reply and foreign.issuperset(turn.reply))
+            yield (list(compress(history, kept)), [int(kept.sum()) - 1]), kept
+
+    def _can_read(self, text: str, nlu: NluFeatures) -> bool:
+        columns, _ = self.ranker.vocabulary.columns(nlu.of_text(USER_TEXT, text))
+        return bool(columns)
+
     def _text_wins(
-        self,
-        history: Sequence[State],
-        text: str,
-        by_intent: Decision,
-        by_text: Decision,
-        nlu: NluFeatures,
+        self, history: Sequence[State], text: str, by_intent: Decision, by_text: Decision
     ) -> bool:
         """In Rasa a prediction from text beats even rules, so it must earn its place."""
+        if by_text.abstained or by_text.confidence <= self.settings.e2e_confidence_threshold:
+            return False
         intent = history[-1].intent
-        prompt = split_turns(history[-self.ranker.history :])[-1].prompt
-        has_intent_stories = bool(self.coverage.intents)
-        if intent in self.rule_intents or (has_intent_stories and intent):
-            if has_intent_stories and by_text.confidence <= self.settings.e2e_confidence_threshold:
-                return False
-            is_claimed = intent in self.rule_intents or not by_intent.abstained
-            if is_claimed and intent not in NO_INTENT:
-                return self.text_evidence.similarity(text, prompt) >= NEAR
-            return self.text_evidence.similarity(text, None) >= RELATED
-        # There is no intent to go by. One known word is the least that makes a text readable.
-        columns, _ = self.ranker.vocabulary.columns(nlu.of_text(USER_TEXT, text))
-        return bool(columns) or not self.settings.abstain
+        if intent != NLU_FALLBACK and (intent in self.rule_intents or not by_intent.abstained):
+            prompt = split_turns(history[-self.ranker.history :])[-1].prompt
+            return self.text_evidence.similarity(text, prompt) >= NEAR
+        return self.text_evidence.similarity(text, None) >= RELATED
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         ranker, arrays = self.ranker.to_stored()
@@ -142,7 +171,3 @@ class DialogueModel:
             arrays["stories"],
             Summary(**document["summary"]),
         )
-
-    def with_settings(self, **changes: Any) -> DialogueModel:
-        """The same network, deciding under other settings."""
-        return replace(self, settings=replace(self.settings, **changes))

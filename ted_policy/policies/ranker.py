@@ -10,7 +10,7 @@ import tensorflow as tf
 from ted_policy.features.recap import recaps
 from ted_policy.features.state_table import StateTable
 from ted_policy.features.states import State
-from ted_policy.features.text import USER_TEXT, NluFeatures
+from ted_policy.features.text import NluFeatures
 from ted_policy.features.vocabulary import Columns, Vocabulary
 from ted_policy.networks.compiled import DEVICE
 from ted_policy.networks.dialogue import DialogueNetwork, Encoder
@@ -71,7 +71,7 @@ class Ranker:
             self.scorer = Scorer(self.network, label_bags.select(np.arange(len(labels))))
 
     def new_table(self, nlu: NluFeatures) -> tuple[StateTable, Packer]:
-        table = StateTable(self.vocabulary, self.bot_texts, lambda t: nlu.of_text(USER_TEXT, t))
+        table = StateTable(self.vocabulary, self.bot_texts, nlu)
         return table, Packer(table, len(self.vocabulary.names))
 
     def dialogue(

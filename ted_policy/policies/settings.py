@@ -121,7 +121,8 @@ def parse_settings(
         if not rules[key].accepts(value):
             raise InputError(f"'{key}' is {value!r}, but must be {rules[key].wanted}.")
     ours = {f.name: given[f.name] for f in fields(kind) if f.name in given}
-    return kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in ours.items()})
+    frozen: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in ours.items()}
+    return kind(**frozen)
 
 
 def _stock_rule(accepted: tuple[Any, ...]) -> Rule:

@@ -31,7 +31,8 @@ class Branches:
         self._roles = roles
         # situation -> action -> the slots that it is shown with
         self.shown: dict[Situation, dict[str, set[Slots]]] = defaultdict(lambda: defaultdict(set))
-        next_actions, set_by_action = defaultdict(set), defaultdict(set)
+        next_actions: dict[str, set[str]] = defaultdict(set)
+        set_by_action: dict[str, set[str]] = defaultdict(set)
         for story in roles.stories:
             steps = zip(self.situations(story.states), story.states, story.labels)
             for place, (situation, state, label) in enumerate(steps):

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from functools import lru_cache
 from typing import Any, Callable, Mapping, Optional, Sequence
 
-from ted_policy.features.states import LISTEN, State
+from ted_policy.features.states import LISTEN, SlotValue, State
 from ted_policy.robustness.branches import UNSET, Branches
 from ted_policy.robustness.roles import Roles
 from ted_policy.robustness.turns import START, Turn
@@ -46,6 +46,7 @@ class Coverage:
     slot_values: dict[str, dict[str, list[list[float]]]]
     repeats: dict[str, int]  # actions that stories run more than once in a turn
     longest_reply: int
+    is_silent_after_text: bool  # in some story
 
     @classmethod
     def of(cls, roles: Roles, branches: Branches | None) -> Coverage:
@@ -59,9 +60,7 @@ class Coverage:
         for story, story_turns in zip(roles.stories, roles.turns):
             opening = story.states[1 : story_turns[0].start if story_turns else None]
             replies.add(tuple(state.action for state in opening))
-        repeats: Counter[str] = Counter()
-        for reply in replies:
-            repeats |= Counter(reply)
+        counts = {count for reply in replies for count in Counter(reply).items() if count[1] > 1}
         forks = {prompt for prompt, intents in roles.followers.items() if len(intents) > 1}
         openings = {story.states[1].action for story in roles.stories if len(story.states) > 1}
         coverage = cls(
@@ -71,8 +70,9 @@ class Coverage:
             questions=sorted((roles.repeated_prompts | forks) - roles.closings - roles.preambles),
             openings=sorted(openings - {LISTEN}),
             slot_values={},
-            repeats={action: count for action, count in sorted(repeats.items()) if count > 1},
+            repeats=dict(sorted(counts)),  # the highest count comes last, and stays
             longest_reply=max(map(len, replies)),
+            is_silent_after_text=any(not (turn.intent or turn.reply) for turn in turns),
         )
         if branches:
             coverage.slot_values = _deciding_values(branches)
@@ -98,7 +98,8 @@ class Coverage:
         turn = turns[-1]
         use = self.intents.get(turn.intent)
         if use is None:
-            return f"no story has the intent '{turn.intent}'"
+            unknown = f"no story has the intent '{turn.intent}'"
+            return unknown if turn.intent else "the message has no intent"
         if use.anywhere:
             return None
         # The question may have been asked before the user's asides.
@@ -135,6 +136,8 @@ class Coverage:
         return None
 
     def allows_silence(self, turn: Turn) -> bool:
+        if not turn.intent:
+            return self.is_silent_after_text
         use = self.intents.get(turn.intent)
         if use is None or not use.silent_after:
             return False
@@ -170,7 +173,7 @@ def _intent_use(intent: str, turns: Sequence[Turn], roles: Roles) -> IntentUse:
         or (agreement == 1 and intent in roles.digressing)
         or (agreement > 0.5 and len(answers) >= MANY_PROMPTS),
         has_one_reply=agreement == 1,
-        interrupts=roles.only_interrupts(intent),
+        interrupts=intent in roles.interruptions,
         entities=sorted({entity for turn in turns for entity in turn.entities}),
         prompts={
             prompt: sorted(set().union(*seen))
@@ -187,7 +190,7 @@ def _place(prompt: str | None, intent: str, actions: Sequence[str]) -> str:
 
 
 def _deciding_values(branches: Branches) -> dict[str, dict[str, list[list[float]]]]:
-    shown = defaultdict(list)
+    shown: dict[str, list[dict[str, SlotValue]]] = defaultdict(list)
     for situation, by_action in branches.shown.items():
         place = _place(situation.prompt, situation.intent, situation.actions)
         shown[place] += [dict(slots) for seen in by_action.values() for slots in seen]

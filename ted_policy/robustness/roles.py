@@ -18,6 +18,7 @@ class Roles:
     A *preamble* is the reply to a greeting that many stories start with.
     A *starter* is an intent that opens a topic, and needs no prompt.
     An *aside* is a starter that is a whole story in one turn, such as an FAQ.
+    An *interruption* never answers a question, and gets the same reply at several of them.
     A *topic* is opened by a starter that is neither an aside nor ever a digression.
     """
 
@@ -44,6 +45,7 @@ class Roles:
         self.preambles = self._find_preambles()
         self.starters = {intent for intent in self.replies if self._starts_topics(intent)}
         self.asides = self._find_asides()
+        self.interruptions = set(filter(self._only_interrupts, self.digressing))
         self.topics = self.starters - self.asides - self.digressing
 
     def agreement(self, intent: str) -> float:
@@ -58,8 +60,7 @@ class Roles:
         plain = Counter(action for actions in by_prompt.values() for action in actions)
         return max(*counts.values(), *plain.values()) / len(by_prompt)
 
-    def only_interrupts(self, intent: str) -> bool:
-        """Whether it never answers a question, and gets the same reply at several of them."""
+    def _only_interrupts(self, intent: str) -> bool:
         answered = {prompt for prompt, answer in self.answers if answer == intent}
         if not answered <= {START, *self.closings, *self.preambles}:
             return False

@@ -9,7 +9,7 @@ import random
 from collections import defaultdict
 from typing import Collection, Iterable, Iterator, List, Sequence, Tuple, TypeVar
 
-from ted_policy.features.states import Slots, Story
+from ted_policy.features.states import LISTEN, Slots, State, Story
 from ted_policy.robustness.branches import Branches
 from ted_policy.robustness.digressions import Digressions, Segment, Step, topics_before
 from ted_policy.robustness.roles import Roles
@@ -42,8 +42,8 @@ class Variations:
 
     def draw(self) -> Story:
         steps = self._random.choice(self._stories)
-        if self._chance("topics", 0.3):
-            steps = self._without_preamble(steps)
+        if self._chance("topics", 0.5):
+            steps = self._some_episodes(steps)
         if self._chance("slots", 0.4):
             steps = self._with_left_over_slots(steps)
         if self._chance("entities", 0.3):
@@ -76,21 +76,43 @@ class Variations:
 
     # Topics
 
-    def _without_preamble(self, steps: Steps) -> Steps:
-        turns = _turns(steps)
-        if len(turns) < 2 or turns[1].prompt not in self._roles.preambles:
+    def _some_episodes(self, steps: Steps) -> Steps:
+        """A run of the story's topics as a story of its own, without the ones before it."""
+        roles = self._roles
+        starts = [
+            turn.start
+            for turn in _turns(steps)[1:]
+            if (turn.prompt in roles.closings or turn.prompt in roles.preambles)
+            and not steps[turn.start][0].loop
+            and (turn.intent in roles.starters or turn.intent in roles.interruptions)
+            and not self._is_answered_otherwise(START, turn)
+        ]
+        if not starts:
             return steps
-        if turns[1].intent not in self._roles.starters:
-            return steps
-        if self._is_answered_otherwise(START, turns[1]):
-            return steps
-        return [steps[0], *steps[turns[1].start :]]
+        first, end = sorted(self._random.sample([1, *starts, len(steps)], 2))
+        if first == 1:
+            return steps[:end]
+        episodes = [(State(), LISTEN), *steps[first:end]]
+        stale = dict(steps[first - 1][0].slots)
+        for situation in self._branches.situations([state for state, _ in episodes]):
+            for name in self._branches.slots_that_matter(situation):
+                stale.pop(name, None)
+        cleared = []
+        for state, label in episodes:
+            # A slot stays stale until the story changes it, or gives its entity anew.
+            kept = [s for s in state.slots if stale.get(s[0]) != s[1] or s[0] in state.entities]
+            for name, _ in kept:
+                stale.pop(name, None)
+            cleared.append((state.with_slots(tuple(kept)), label))
+        return cleared
 
     def _after_finished_topic(self, steps: Steps) -> Steps:
         turns = _turns(steps)
         if not self._finished or not turns or turns[0].start != 1:
             return steps
         earlier = self._random.choice(self._finished)
+        if self._random.random() < 0.5:
+            earlier = self._some_episodes(earlier)
         if self._chance("digressions", 0.2):
             earlier = self._with_digressions(earlier)
         if self._is_answered_otherwise(earlier[-1][0].action, turns[0]):
@@ -104,7 +126,7 @@ class Variations:
 
     def _collect_replies_after_topic(self) -> dict[tuple[str, str], list[str]]:
         """How a starter is answered in stories where another topic came before it."""
-        pairs = set()
+        pairs: set[tuple[tuple[str, str], str]] = set()
         for turns in self._roles.turns:
             topics: set[str] = set()
             for turn in turns:
@@ -149,7 +171,9 @@ class Variations:
         turn = self._random.choice(turns)
         by_prompt = self._roles.replies[turn.intent]
         is_starter = turn.intent in self._roles.starters
-        replies = set().union(*by_prompt.values()) if is_starter else by_prompt.get(turn.prompt)
+        replies = (
+            set().union(*by_prompt.values()) if is_starter else by_prompt.get(turn.prompt or START)
+        )
         if replies != {turn.first_action}:
             return steps
         state, label = steps[turn.start]

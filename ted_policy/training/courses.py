@@ -66,7 +66,7 @@ class StoryCourse:
             return False
         unlearned = self._find_unlearned()
         copies = int(np.clip(len(self._originals) // (4 * len(unlearned) or 1), 1, 8))
-        self._hard = [*self._hard, *unlearned * copies] if unlearned else []
+        self._hard = [*self._hard, *list(unlearned) * copies] if unlearned else []
         self._best_loss = math.inf
         return bool(unlearned)
 

@@ -23,7 +23,7 @@ from ted_policy.training.examples import Example
 from ted_policy.training.optimizer import Adam
 
 # Up to here the softmax is over all labels, which is cheaper and steadier than sampling.
-MAX_FULL_SOFTMAX = 1024
+MAX_FULL_SOFTMAX = 2048
 SAMPLED_NEGATIVES = 256
 
 
@@ -91,7 +91,7 @@ class Updater:
             (offsets + np.log(self._label_weights[candidates])).astype(np.float32),
             np.searchsorted(candidates, right).astype(np.int32),
             (weights / weights.sum()).astype(np.float32),
-            np.float32(step_size),
+            np.array(step_size, np.float32),
             self._rng.integers(2**30, size=2, dtype=np.int32),
         )
         losses, hits = self._update(step)

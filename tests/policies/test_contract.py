@@ -192,6 +192,12 @@ def test_turns_that_only_a_rule_handles_are_hidden(trained):
     assert (trained.scores(asked, *by_rule) == trained.scores(f"{asked} /affirm")).all()
 
 
+def test_a_fallback_that_keeps_its_turn_leaves_the_question_open(trained):
+    line = "/order utter_ask_size /martian utter_unused /inform+size"
+    assert (trained.scores(line) == trained.scores("/order utter_ask_size /inform+size")).all()
+    assert len(trained.predict(line).diagnostic_data["attention_weights"]) == 6
+
+
 def test_a_rejected_form_gives_its_share_to_the_other_actions(short_sighted):
     line = "/sign_up sign_up_form @sign_up_form /joke"
     form = BOT.domain.index_for_action("sign_up_form")

@@ -75,6 +75,15 @@ def test_topics_behind_a_greeting_also_stand_alone():
     assert {story.states[1].intent for story in stories} == {"greet", "a", "b", "c"}
 
 
+def test_a_topic_shown_only_after_another_also_stands_alone():
+    stories = varied(
+        ["/a $done=x utter_a /b utter_ask /inform utter_b", "/a $done=x utter_a"],
+        ["topics"],
+        slots={"done": slot("text")},
+    )
+    assert ("b", ()) in {(story.states[1].intent, story.states[1].slots) for story in stories}
+
+
 def test_with_every_kind_off_only_the_stories_are_drawn():
     stories = varied(["/a utter_ask /b utter_b utter_ask /c utter_c", "/d utter_d"], [])
     assert len({story.states for story in stories}) == 2
