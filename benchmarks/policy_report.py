@@ -53,13 +53,13 @@ def _memory(row: Row, store: RunStore) -> Iterator[list[str]]:
     runs = [*_pair(row), *row.baseline]
     *peaks, baseline = (_value(store, run, "training", "peak_megabytes") for run in runs)
     stock, ours = (peak - baseline if peak and baseline else None for peak in peaks)
-    is_known = stock is not None and ours is not None
+    ratio = ours / stock if stock and ours is not None else None
     yield [
         f"above MemoizationPolicy's {baseline:.0f} MB" if baseline else "above MemoizationPolicy's",
         *(_cell(extra, "{:.0f} MB") for extra in (stock, ours)),
-        f"{ours / stock:.2f}" if is_known else "",
+        "" if ratio is None else f"{ratio:.2f}",
         "at most 0.5",
-        _met(ours <= stock / 2) if is_known else "",
+        "" if ratio is None else _met(ratio <= 0.5),
     ]
 
 
@@ -122,7 +122,7 @@ def _pair(row: Row) -> tuple[Run, Run]:
 
 
 def _value(store: RunStore, run: Run, *keys: str) -> Any:
-    found = store.record(run)
+    found: Any = store.record(run)
     for key in keys:
         found = (found or {}).get(key)
     return found

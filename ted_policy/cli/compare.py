@@ -105,7 +105,8 @@ def _costs(trial: Trial) -> dict[str, float | None]:
 def _ensembles(trials: Sequence[Trial]) -> dict[str, list[list[StoryResult]]]:
     """Each trial's stories, under the suffix of their titles and keys."""
     ensembles = {"": [trial.results.stories for trial in trials]}
-    if any(trial.results.stories_without_memoization for trial in trials):
+    bare = [trial.results.stories_without_memoization for trial in trials]
+    if any(bare) and [] not in bare:
         ensembles[" without memoization"] = [
             trial.results.stories_without_memoization or trial.results.stories for trial in trials
         ]
@@ -115,7 +116,7 @@ def _ensembles(trials: Sequence[Trial]) -> dict[str, list[list[StoryResult]]]:
 def _document(
     trials: Sequence[Trial], changes: Sequence[Sequence[Edit]], cross_validated: bool
 ) -> dict[str, Any]:
-    columns = [
+    columns: list[dict[str, Any]] = [
         {"title": trial.config.title, **_costs(trial), "edits": [asdict(edit) for edit in lines]}
         for trial, lines in zip(trials, changes)
     ]

@@ -17,7 +17,7 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from ted_policy.evaluation.configs import Config
 from ted_policy.evaluation.folds import write_folds
 from ted_policy.evaluation.latency import Latency, measure_latency
-from ted_policy.evaluation.models import is_learned, is_learned_actor, is_memoization, load_model
+from ted_policy.evaluation.models import is_learned, is_memoization, load_model
 from ted_policy.evaluation.replay import replay_stories
 from ted_policy.evaluation.scoring import StoryResult
 from ted_policy.evaluation.stories import (
@@ -46,6 +46,7 @@ class Results:
     learned_policies: list[str]
     stories: list[StoryResult]
     # Memoization alone passes most test stories, and so hides what the learned policy knows.
+    # None if there is no memoization, and empty if there is nothing else.
     stories_without_memoization: list[StoryResult] | None
 
 
@@ -106,8 +107,9 @@ def compare(
 def score_archive(archive: Path, stories: Sequence[DialogueStateTracker]) -> Results:
     model = load_model(archive)
     bare = None
-    if model.find(is_memoization) and model.find(is_learned_actor):
-        bare = replay_stories(model.without_memoization(), stories)
+    if model.find(is_memoization):
+        rest = model.only(lambda policy: not is_memoization(policy))
+        bare = replay_stories(rest, stories) if rest.policies else []
     learned = sorted({type(policy).__name__ for policy in model.find(is_learned)})
     return Results(learned, replay_stories(model, stories), bare)
 
@@ -130,6 +132,8 @@ def _run_trial(
     learned = parts[0].learned_policies
     peaks = [cost.peak_megabytes for cost in costs if cost.peak_megabytes]
     bare = [story for part in parts for story in part.stories_without_memoization or []]
+    has_memoization = parts[0].stories_without_memoization is not None
+    stories_of_all = [story for part in parts for story in part.stories]
     return Trial(
         config,
         policy_seconds=mean(
@@ -138,5 +142,5 @@ def _run_trial(
         command_seconds=mean(cost.command_seconds for cost in costs),
         peak_megabytes=mean(peaks) if peaks else None,
         latency=measure_latency(archive, bot.tests or bot.data, bot.folder) if learned else None,
-        results=Results(learned, [s for part in parts for s in part.stories], bare or None),
+        results=Results(learned, stories_of_all, bare if has_memoization else None),
     )

@@ -100,8 +100,8 @@ def class_name(policy: dict[str, Any]) -> str:
 def _swapped(text: str) -> str:
     """Only the names change. The user's comments and layout stay."""
     lines = text.split("\n")
-    places = {
-        (*policy.lc.value("name"), class_name(policy))
+    places: set[tuple[int, int, str]] = {
+        (policy.lc.value("name")[0], policy.lc.value("name")[1], class_name(policy))
         for policy in YAML().load(text)["policies"]
         if class_name(policy) in OURS_FOR_STOCK
     }

@@ -70,6 +70,7 @@ def test_given_configs_are_cross_validated_without_test_stories(in_process, comm
     assert [c["scores"]["stories"] for c in report["configs"]] == [2, 2]
     assert (rules_only["scores"]["stories_right"], memorising["scores"]["stories_right"]) == (0, 2)
     assert len(report["disagreements"]) == rules_only["scores"]["steps"]
+    assert memorising["scores_without_memoization"] == rules_only["scores"]
     assert memorising["policy_seconds"] is None and memorising["edits"]
 
 
