@@ -1,0 +1,41 @@
+"""The Recurrent Embedding Dialogue Policy. Archives record this module's path."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from rasa.engine.recipes.default_recipe import DefaultV1Recipe
+
+from ted_policy.networks.redp import REDPEncoder
+from ted_policy.policies.dialogue_policy import DialoguePolicy
+from ted_policy.policies.settings import PolicySettings, setting, whole
+
+
+@dataclass(frozen=True)
+class REDPSettings(PolicySettings):
+    units: int = setting(64, whole(2))
+    attention_units: int = setting(20, whole(1))
+    shift_range: int = setting(5, whole(0))
+    memory_span: int = setting(64, whole(2))  # in states; the T of the chrono bias
+
+
+@DefaultV1Recipe.register(
+    DefaultV1Recipe.ComponentType.POLICY_WITH_END_TO_END_SUPPORT, is_trainable=True
+)
+class REDPPolicy(DialoguePolicy):
+    """REDP's network (Vlasov, Drissner-Schmid and Nichol 2018), with TED's features and loss."""
+
+    settings_class = REDPSettings
+    stored_kind = "REDP policy"
+
+    @staticmethod
+    def build_encoder(settings: REDPSettings, rng: np.random.Generator) -> REDPEncoder:
+        return REDPEncoder(
+            rng,
+            settings.width,
+            settings.units,
+            settings.attention_units,
+            settings.shift_range,
+            min(settings.memory_span, settings.history),
+        )
