@@ -71,8 +71,10 @@ def find_gap(index: StoryIndex, here: StoryStep, abstained: str | None) -> Cause
     # Quoting less than sets this step apart would ask for a story that is already there.
     depth = min(history_to_tell_apart(models[0].step, here) or 0, index.history) if models else 0
     recent = ", ".join(map(describe_state, _latest_turns(states, depth)))
-    if depth and models[0].step.story.states[models[0].step.place].slots != states[-1].slots:
-        recent += ", with the slots as they are here"
+    if depth:
+        theirs, ours = models[0].step.story.states[models[0].step.place + 1 - depth], states[-depth]
+        if theirs != ours == theirs.with_slots(ours.slots):
+            recent += ", with the slots as they are here"
     fix = f"Add a story in which {here.action or 'the right action'} follows {recent}."
     if here.action == LISTEN:
         fix = f"Add a story in which the bot waits for the user after {recent}."

@@ -58,7 +58,7 @@ class StoryIndex:
         """The best step of each of `count` stories; if `action` is given, a step that has it."""
         recent = list(states[-self._depth :])[::-1]
         weights = DECAY ** np.arange(len(recent))
-        weights[0] *= 2  # what is being answered matters most
+        weights[0] *= 3  # what is being answered matters most
         scores = np.zeros(len(self._steps))
         for back, state in enumerate(recent):
             scores += weights[back] * self._likeness(state)[self._windows[:, back]]

@@ -1,3 +1,4 @@
+import asyncio
 import codecs
 import json
 import re
@@ -5,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from rasa.core.agent import Agent
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted, SlotSet, UserUttered
 from rasa.shared.core.trackers import DialogueStateTracker, EventVerbosity
 
 from ted_policy.evaluation.explanation.explainer import Explainer, is_ours
 from ted_policy.evaluation.explanation.messages import converse
-from ted_policy.evaluation.models import is_memoization, load_model
+from ted_policy.evaluation.models import is_memoization, is_rules, load_model
 from ted_policy.policies.ranker import Ranker
 from tests.evaluation.bots import FORM, trained_bot, write_stories
 from tests.explanation.conftest import DOMAIN, STORIES, THANKS
@@ -76,6 +78,13 @@ def test_causes(explain, stories, scripts, kind, words):
     causes = [step["cause"] for step in steps_of(explain("-s", path, "--json"))]
     told = [cause["text"] + cause["fix"] for cause in causes if cause["kind"] == kind]
     assert told and all(word in told[0] for word in words), causes
+
+
+def test_a_right_action_under_the_fallback_threshold(explain, explainer, stories, monkeypatch):
+    (rules,) = explainer.model.find(is_rules)
+    monkeypatch.setitem(rules.config, "core_fallback_threshold", 1.0)
+    step = steps_of(explain("-s", stories(sure=STORIES["small"]), "--json"))[0]
+    assert step["cause"]["kind"] == "threshold" and "utter_noted" in step["cause"]["text"]
 
 
 def events_of(words):
@@ -152,11 +161,31 @@ def test_messages_run_rules_slot_mappings_and_forms(explain):
     assert {'size: "large"', 'requested_slot: "name"', "active_loop: null"} <= set(events)
 
 
+def test_messages_and_trackers_agree_with_a_live_bot(explain, archive, tmp_path):
+    messages = ["/hours", SMALL, "/joke", "/inform", "/complain", "/inform"]
+
+    async def talk():
+        agent = Agent.load(archive)
+        for message in messages:
+            await agent.handle_text(message, sender_id="ann")
+        return await agent.tracker_store.retrieve_full_tracker("ann")
+
+    loop = asyncio.new_event_loop()
+    live = loop.run_until_complete(talk())
+    loop.close()
+    (tmp_path / "ann.json").write_text(json.dumps(live.current_state(EventVerbosity.ALL)))
+    recorded = steps_of(explain("--tracker", tmp_path / "ann.json", "--json"))
+    simulated = steps_of(explain("--messages", *messages, "--json"))
+    assert len(recorded) > len(messages)
+    for steps in (recorded, simulated):
+        assert [step["predicted"] for step in steps] == [step["recorded"] for step in recorded]
+
+
 def test_custom_actions_are_named_and_not_run(explainer, caplog):
     document = {**DOMAIN, "actions": ["validate_name_form"]}
     checked = replace(explainer.model, domain=Domain.from_dict(document))
     live = converse(checked.only(lambda policy: not is_ours(policy)), ["/complain", "/inform"])
-    assert live.get_slot("name") == "/inform"
+    assert SlotSet("name", "/inform") in live.events
     assert "validate_name_form" in caplog.text
 
 

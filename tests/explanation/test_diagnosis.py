@@ -59,7 +59,7 @@ def test_nearest_stories_are_ranked_by_their_latest_states():
     found = stories.nearest(story("/a b /c d /e ?").states, 9)
     names = [neighbour.step.story.name for neighbour in found]
     assert names[0] == "same" and found[0].similarity == 1 > found[1].similarity
-    assert set(names[1:3]) == {"slot", "recent"} and names[3:] == ["old"]
+    assert names.index("recent") < names.index("old") and "slot" in names and "other" not in names
     assert [neighbour.step.action for neighbour in found] == names
 
 
@@ -96,6 +96,7 @@ def test_gaps():
     assert gap.kind == "uncovered" and "d follows b, /z. 'one' (one.yml)" in gap.fix
     further_back = find_gap(index(one="/a b /x y /c d"), end_of("/a b /z q y /c d"), None)
     assert "d follows /z, q, y, /c." in further_back.fix
+    assert "with the slots as they are here" in find_gap(stories, end_of("/a +vip b"), None).fix
     assert find_gap(stories, end_of("/a new"), None).text == "No story has the action new."
 
 

@@ -133,7 +133,8 @@ class Explainer:
             return [None if d.abstained and d.action != LISTEN else d.action for d in decisions]
 
         states = states[-self._history - SPARE_STATES :]
-        shown = self._index.slots_after(states[-1])
+        shown = [step.story.states[step.place].slots for step, _ in near]
+        shown += self._index.slots_after(states[-1])
         edits = context_edits(states, self._history, shown, self._name_value)
         intents = [
             state.intent for step, _ in near for state in step.story.states[step.place :: -1]

@@ -97,7 +97,7 @@ function details(step) {
     section(
       `Top actions of ${report.policy}`,
       step.abstained && element("p", "", `It abstained: ${step.abstained}.`),
-      ...step.top_actions.map((top) => bar(top.action, top.confidence)),
+      ...step.top_actions.filter((top) => top.confidence >= 0.005).map((top) => bar(top.action, top.confidence)),
     ),
     section(
       "Smallest change that flips its choice",
