@@ -31,7 +31,21 @@ def add_parser(commands: Any) -> None:
         experiments,
         "multiwoz",
         "next-action accuracy on MultiWOZ, modular and end-to-end",
-        corpus="the folder of the MultiWOZ stories",
+        corpus="a folder with the stories of each mode in modular/ and e2e/, or a MultiWOZ release",
+    )
+    corpora = _add_experiment(
+        experiments,
+        "corpora",
+        "next-action accuracy of the three policies on DSTC2, M2M and dialog bAbI",
+        corpus="the folder that holds dstc2/simplified, m2m/sim-R, m2m/sim-M and dialog-babi",
+        own_flags=("only",),
+    )
+    corpora.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="use only this corpus: dstc2, sim-R, sim-M, babi5 or babi6; may be repeated",
     )
     generation = _add_experiment(
         experiments,
