@@ -31,8 +31,7 @@ from benchmarks.perturbing import (
 from benchmarks.policy_runs import OURS, STOCK, Run, RunStore
 from ted_policy.evaluation.models import TrainedModel, load_model
 from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.evaluation.replay import _decide_as_if_forms_ran as decide_in_story
-from ted_policy.evaluation.replay import advance
+from ted_policy.evaluation.replay import advance, decide_as_if_forms_ran
 from ted_policy.evaluation.scoring import Step
 from ted_policy.evaluation.stories import read_stories
 from ted_policy.evaluation.training_runs import TrainingJob
@@ -72,7 +71,7 @@ def answer(model: TrainedModel, tracker: DialogueStateTracker, exchange: Exchang
         while pending and not isinstance(pending[0], ActionExecuted):
             advance(tracker, pending.pop(0))
         expected = pending[0].action_name if pending else LISTEN
-        step = decide_in_story(model, tracker, expected, None).step
+        step = decide_as_if_forms_ran(model, tracker, expected, None).step
         steps.append(step)
         if step.predicted == LISTEN:
             break

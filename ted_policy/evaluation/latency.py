@@ -5,6 +5,7 @@ The timing runs in a process of its own, in which TensorFlow has traced nothing 
 
 from __future__ import annotations
 
+import gc
 import logging
 import sys
 import tempfile
@@ -48,6 +49,7 @@ def time_policies(archive: Path, stories: Path) -> Latency:
     with unpack(archive) as unpacked:
         domain = unpacked.metadata.domain
         trackers = _decision_points(read_stories(stories, domain))
+        gc.collect()  # or a pause for the garbage of the imports lands in one timing by chance
         started = time.perf_counter()
         model = unpacked.load(is_learned)
         model.predict_each(trackers[0])

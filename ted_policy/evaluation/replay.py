@@ -69,11 +69,11 @@ def walk_story(
     for position, event in enumerate(story.events):
         if position and isinstance(event, ActionExecuted):
             expected = action_of(event)
-            moment = _decide_as_if_forms_ran(model, tracker, expected, features)
+            moment = decide_as_if_forms_ran(model, tracker, expected, features)
             if moment.step.predicted == ACTION_UNLIKELY_INTENT_NAME != expected:
                 # Only a warning: the bot goes on to choose its real action.
                 tracker.update(ActionExecuted(ACTION_UNLIKELY_INTENT_NAME))
-                moment = _decide_as_if_forms_ran(model, tracker, expected, features)
+                moment = decide_as_if_forms_ran(model, tracker, expected, features)
             yield moment
         advance(tracker, event)
 
@@ -127,7 +127,7 @@ def advance(tracker: DialogueStateTracker, event: Event) -> None:
     tracker.update(copy.deepcopy(event) if isinstance(event, UserUttered) else event)
 
 
-def _decide_as_if_forms_ran(
+def decide_as_if_forms_ran(
     model: TrainedModel, tracker: DialogueStateTracker, expected: str, features: Any
 ) -> Moment:
     """No form runs here, so where the story leaves one, it must have rejected the message."""

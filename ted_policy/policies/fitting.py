@@ -28,8 +28,9 @@ MIN_TEXT_CORPUS_STORIES = 300
 CORPUS_DISAGREEMENT = 0.1
 MAX_HELD_OUT_STORIES = 300
 
-STORY_DROPOUT = 0.05
-CORPUS_DROPOUT = 0.2
+# Default step size and dropout. Stories are to be learned, and a corpus's noise is not.
+FOR_STORIES = (0.005, 0.05)
+FOR_A_CORPUS = (0.002, 0.35)
 MAX_LABEL_WEIGHT = 4.0
 
 VARIED_STATES_AN_EPOCH = (2_500, 6_000)  # at least, and at most
@@ -107,7 +108,7 @@ class Fitter:
             [piece for index in part for piece in pieces[index]] for part in np.split(order, [held])
         )
         course = CorpusCourse(training, held_out, self._ranker.network, self._calibrate)
-        fit = self._fit(course, [*training, *held_out], CORPUS_DROPOUT)
+        fit = self._fit(course, [*training, *held_out], *FOR_A_CORPUS)
         if self._settings.calibrate:
             self._ranker.temperature = course.temperature
         return fit
@@ -122,9 +123,11 @@ class Fitter:
             unlearnable=sum(len(labels) - 1 for labels in self._shown.values()),
             find_unlearned=lambda: self._unlearned(originals),
         )
-        return self._fit(course, originals, STORY_DROPOUT)
+        return self._fit(course, originals, *FOR_STORIES)
 
-    def _fit(self, course: Course, originals: Sequence[Example], dropout: float) -> Fit:
+    def _fit(
+        self, course: Course, originals: Sequence[Example], step_size: float, dropout: float
+    ) -> Fit:
         ranker, settings = self._ranker, self._settings
         dropout = dropout if settings.dropout is None else settings.dropout
         label_weights = self._label_weights(originals)
@@ -132,7 +135,11 @@ class Fitter:
             ranker.network, self._pack, ranker.label_bags, label_weights, dropout, self._rng
         )
         trainer = Trainer(
-            update, settings.step_size, settings.states_per_batch, self._rng, self.after_epoch
+            update,
+            settings.step_size or step_size,
+            settings.states_per_batch,
+            self._rng,
+            self.after_epoch,
         )
         outcome = trainer.run(course, settings.max_epochs, self.title)
         wrong = np.concatenate(self._mistakes(originals))

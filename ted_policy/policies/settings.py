@@ -70,7 +70,7 @@ class NetworkSettings:
     width: int = setting(64, whole(4))
     recap: bool = setting(True, FLAG)
     dropout: float | None = setting(None, optional(number(0, 0.9)))
-    step_size: float = setting(0.005, number(1e-6, 1))
+    step_size: float | None = setting(None, optional(number(1e-6, 1)))
     states_per_batch: int = setting(320, whole(1))
     balance_actions: bool = setting(True, FLAG)
     data_kind: str = setting("auto", one_of("auto", "stories", "corpus"))

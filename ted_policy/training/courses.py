@@ -102,7 +102,7 @@ class CorpusCourse:
         return None
 
     def cool_down_epochs(self, epochs: int) -> int:
-        return max(2, round(self._best_epoch / 3))
+        return max(3, round(self._best_epoch / 2))
 
     def begin_cool_down(self) -> None:
         if self._best_weights:
