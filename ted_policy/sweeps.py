@@ -180,7 +180,7 @@ def _local_cluster(distributed: Any, workers: int | None, job_count: int) -> Ite
 
     workers = min(workers or max(1, CPU_COUNT // 2), job_count)
     threads = str(max(1, CPU_COUNT // workers))
-    settings = {
+    settings: dict[str, Any] = {
         # By default dask makes malloc return memory at once, which slows every tensor operation.
         "distributed.nanny.pre-spawn-environ": {},
         # A long call into a library can keep a healthy worker from answering.

@@ -11,6 +11,7 @@ from typing import Any, Mapping
 from ted_policy import seq2seq
 from ted_policy.cli.output import add_json_flag, print_json
 from ted_policy.errors import InputError
+from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.files import write_file
 from ted_policy.seq2seq import line_files
 from ted_policy.seq2seq.data import FORMATS, OPTIONS, Dataset
@@ -178,6 +179,8 @@ def _dataset(arguments: argparse.Namespace, trained_on: Mapping[str, Any]) -> Da
     if not arguments.source and not Path(origin["source"]).exists():
         raise InputError(f"{origin['source']}: the model's data has gone. Give it with --source.")
     entities = line_files.read_entities(arguments.entities) if arguments.entities else []
+    if origin["format"] == "rasa":
+        quiet_rasa()
     return seq2seq.read_dataset(**origin).with_entities(entities)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Iterator
 
 from rasa.shared.core.constants import DEFAULT_CATEGORICAL_SLOT_VALUE
-from rasa.shared.core.domain import Domain
+from rasa.shared.core.domain import KEY_E2E_ACTIONS, Domain
 from rasa.shared.core.events import ActionExecuted, SlotSet, UserUttered
 from rasa.shared.core.generator import TrainingDataGenerator
 from rasa.shared.core.slots import CategoricalSlot
@@ -68,9 +68,12 @@ def _domain_for(source: Path) -> Domain:
 
 def _trackers(path: Path, domain: Domain) -> list[DialogueStateTracker]:
     """Every way through the stories' checkpoints and `or` steps."""
-    graph = StoryGraph(load_story_steps(path, domain))
+    steps = load_story_steps(path, domain)
+    # Rasa complains of each `bot:` text that its importer has not added to the domain.
+    texts = {getattr(event, "action_text", None) for step in steps for event in step.events}
+    domain = domain.merge(Domain.from_dict({KEY_E2E_ACTIONS: sorted(filter(None, texts))}))
     return TrainingDataGenerator(
-        graph, domain, remove_duplicates=False, augmentation_factor=0
+        StoryGraph(steps), domain, remove_duplicates=False, augmentation_factor=0
     ).generate()
 
 

@@ -38,7 +38,7 @@ def project(folder, files):
     return folder
 
 
-def test_a_rasa_project_gives_every_path_with_its_templates_as_context(tmp_path):
+def test_a_rasa_project_gives_every_path_with_its_templates_as_context(tmp_path, capsys):
     files = {"domain.yml": DOMAIN, "config.yml": "", "data/stories.yml": STORIES}
     files["tests/test_stories.yml"] = STORIES.replace("Köln", "Graz")
     dataset = read_dataset("rasa", project(tmp_path, files))
@@ -52,6 +52,7 @@ def test_a_rasa_project_gives_every_path_with_its_templates_as_context(tmp_path)
         for intent in ("/greet", "/thank")
     ]
     assert len(dataset.split("test")) == 2
+    assert "not part of the training data" not in capsys.readouterr().out
     assert dataset.training_values == {"köln", "aisle"} == dataset.entity_values - {"graz"}
     alone = read_dataset("rasa", tmp_path / "data" / "stories.yml")
     assert alone.split("train") == dataset.split("train")
