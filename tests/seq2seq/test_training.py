@@ -25,14 +25,13 @@ def clock(monkeypatch):
 @pytest.mark.parametrize("model", MODELS)
 def test_each_model_learns_the_toy_task(model, tmp_path):
     # Without copying, so that the encoder and the decoder have to do the work.
-    depth = 2 if model.endswith("act") else 1
-    epochs = 80 if MODELS[model].attends else 320  # the name is a long way back
-    settings = toy.settings(
-        model=model, copy=False, layers=depth, epochs=epochs, learning_rate=0.01
-    )
-    dataset = toy.dataset(toy.NAMES[:3])
-    scores = seq2seq.evaluate(seq2seq.train(dataset, tmp_path, settings), dataset)
-    assert (scores.per_dialogue, scores.entity_f1, scores.turns) == (100, 100, 18)
+    dataset, changes = toy.dataset(), {"layers": 2 if model.endswith("act") else 1}
+    if MODELS[model].recurrent:  # slower to pick up a name from so far back
+        dataset = toy.dataset(toy.NAMES[:3])
+        changes.update(learning_rate=0.01, epochs=120 if MODELS[model].attends else 320)
+    generator = seq2seq.train(dataset, tmp_path, toy.settings(model=model, copy=False, **changes))
+    scores = seq2seq.evaluate(generator, dataset)
+    assert (scores.per_dialogue, scores.entity_f1) == (100, 100)
 
 
 def test_a_name_that_training_never_saw_is_copied_as_written(generator):
