@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from functools import lru_cache
 from typing import Any, Callable, Dict, Iterable, List, Mapping, Sequence, Tuple
 
 import numpy as np
@@ -19,8 +20,9 @@ MAX_KNOTS = 16
 _NAME_TOKEN = re.compile(r"[^\W_]+")
 
 
+@lru_cache(maxsize=4096)
 def name_bag(kind: str, name: str) -> Bag:
-    """The name itself, and its tokens: `utter_ask_city` resembles `utter_ask_date`."""
+    """The name itself, and its tokens: `utter_ask_city` resembles `utter_ask_date`. Read-only."""
     tokens = sorted(set(_NAME_TOKEN.findall(name.lower())))
     return {f"{kind}={name}": 1.0, **{f"{kind}~{token}": len(tokens) ** -0.5 for token in tokens}}
 
@@ -82,7 +84,7 @@ class Vocabulary:
 def _user_bag(state: State, read_text: TextReader) -> Bag:
     if state.text:
         return read_text(state.text)
-    bag = name_bag("intent", state.intent) if state.intent else {}
+    bag = dict(name_bag("intent", state.intent)) if state.intent else {}
     bag.update((f"entity={entity}", 1.0) for entity in state.entities)
     return bag
 

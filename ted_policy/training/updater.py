@@ -77,7 +77,7 @@ class Updater:
             optimizer.minimize(loss, tape, step.step_size)
             return losses, tf.argmax(scores, 1, tf.int32) == step.right
 
-        self._update = Compiled(update, STEP_SPEC)
+        self._update = Compiled(update, STEP_SPEC, updates=True)
 
     def __call__(self, batch: Sequence[Example], step_size: float) -> tuple[np.ndarray, np.ndarray]:
         """Each step's loss, and whether it was right, before the update."""
