@@ -162,8 +162,8 @@ class REDPEncoder(Encoder):
         _, _, record = tf.while_loop(
             lambda now, *_: now < length, step, (0, start, empty), parallel_iterations=1
         )
-        *weights, targets = (array.stack() for array in record)
-        return Trace(*(tf.transpose(part, [1, 0, 2]) for part in weights), tf.transpose(targets))
+        by_batch = [tf.transpose(array.stack(), [1, 0, 2]) for array in record[:-1]]
+        return Trace._make([*by_batch, tf.transpose(record.skipped_to.stack())])
 
 
 def _by_step(steps: tf.Tensor) -> tf.TensorArray:
