@@ -18,7 +18,7 @@ from ted_policy.policies.ranker import NO_NLU, BuildEncoder, Ranker
 from ted_policy.policies.settings import PolicySettings
 from ted_policy.policies.summary import Summary
 from ted_policy.robustness.coverage import Coverage
-from ted_policy.robustness.text_evidence import NEAR, RELATED, TextEvidence
+from ted_policy.robustness.text_evidence import NEAR, RELATED, SAME, SENTENCE_WORDS, TextEvidence
 from ted_policy.robustness.turns import split_turns
 
 Request = Tuple[Sequence[State], Sequence[int]]
@@ -132,10 +132,14 @@ class DialogueModel:
         if by_text.abstained or by_text.confidence <= self.settings.e2e_confidence_threshold:
             return False
         intent = history[-1].intent
-        if intent != NLU_FALLBACK and (intent in self.rule_intents or not by_intent.abstained):
-            prompt = split_turns(history[-self.ranker.history :])[-1].prompt
-            return self.text_evidence.similarity(text, prompt) >= NEAR
-        return self.text_evidence.similarity(text, None) >= RELATED
+        anywhere = self.text_evidence.similarity(text, None)
+        if intent == NLU_FALLBACK or (by_intent.abstained and intent not in self.rule_intents):
+            return anywhere >= RELATED
+        # A whole sentence means the same after any prompt. A bare "yes" does not.
+        if anywhere >= SAME and len(text.split()) >= SENTENCE_WORDS:
+            return True
+        prompt = split_turns(history[-self.ranker.history :])[-1].prompt
+        return self.text_evidence.similarity(text, prompt) >= NEAR
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         ranker, arrays = self.ranker.to_stored()

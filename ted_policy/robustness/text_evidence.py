@@ -11,8 +11,11 @@ from ted_policy.features.states import Story
 from ted_policy.robustness.turns import START, split_turns
 
 # Cosines of character trigrams. Unlike a featurizer's vectors, they mean the same in every bot.
+SAME = 0.9
 NEAR = 0.7
 RELATED = 0.4
+
+SENTENCE_WORDS = 4
 
 
 class TextEvidence:

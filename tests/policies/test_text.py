@@ -71,6 +71,7 @@ def talk(agent, *messages):
         (["I am hungry", "oh, I had that yesterday!"], "Then how about soup?"),
         (["I am hungry", "no I had enough"], "utter_give_up"),
         (["I am hungry", "yes I would like that"], "utter_search"),
+        (["I am hungry", "I had that yesterday", "I would rather eat pasta"], "utter_noted"),
         (["tell me what you can do"], "utter_help"),
         (["tell me a riddle", "a piano"], "Right!"),
         (["/hungry", "/affirm"], "utter_search"),
