@@ -6,11 +6,11 @@ They stand in for Rasa's story gluing. Each kind leaves alone what the stories b
 from __future__ import annotations
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Collection, Iterable, Iterator, List, Sequence, Tuple, TypeVar
 
-from ted_policy.features.states import LISTEN, Slots, State, Story
-from ted_policy.robustness.branches import Branches
+from ted_policy.features.states import LISTEN, Slots, SlotValue, State, Story
+from ted_policy.robustness.branches import UNSET, Branches
 from ted_policy.robustness.digressions import Digressions, Segment, Step, topics_before
 from ted_policy.robustness.roles import Roles
 from ted_policy.robustness.turns import START, Turn, split_turns
@@ -36,6 +36,9 @@ class Variations:
         ]
         states = {state for story in roles.stories for state in story.states}
         self._slot_values = sorted({slot for state in states for slot in state.slots})
+        # What most stories start with is a slot's `initial_value`: as good as unset.
+        at_start = Counter(slot for story in roles.stories for slot in story.states[0].slots)
+        self._initial = dict(s for s, count in at_start.items() if 2 * count > len(roles.stories))
         self._entities = _grouped((s.intent, entity) for s in states for entity in s.entities)
         self._digressions = Digressions(roles, branches)
         self._replies_after_topic = self._collect_replies_after_topic()
@@ -92,18 +95,19 @@ class Variations:
         first, end = sorted(self._random.sample([1, *starts, len(steps)], 2))
         if first == 1:
             return steps[:end]
-        episodes = [(State(), LISTEN), *steps[first:end]]
-        stale = dict(steps[first - 1][0].slots)
-        for situation in self._branches.situations([state for state, _ in episodes]):
-            for name in self._branches.slots_that_matter(situation):
-                stale.pop(name, None)
+        before = steps[first - 1][0].slots
+        episodes = [(State(slots=before), LISTEN), *steps[first:end]]
+        stale = self._not_mattering(episodes, before)
         cleared = []
         for state, label in episodes:
             # A slot stays stale until the story changes it, or gives its entity anew.
-            kept = [s for s in state.slots if stale.get(s[0]) != s[1] or s[0] in state.entities]
-            for name, _ in kept:
-                stale.pop(name, None)
-            cleared.append((state.with_slots(tuple(kept)), label))
+            slots = dict(state.slots)
+            stale = {
+                n: v for n, v in stale.items() if slots.get(n) == v and n not in state.entities
+            }
+            slots.update({name: self._initial.get(name, UNSET) for name in stale})
+            kept = tuple(slot for slot in slots.items() if slot[1] != UNSET)
+            cleared.append((state.with_slots(kept), label))
         return cleared
 
     def _after_finished_topic(self, steps: Steps) -> Steps:
@@ -146,18 +150,23 @@ class Variations:
 
     def _with_slots(self, steps: Steps, slots: Slots, first: int) -> Steps:
         """Sets `slots` from step `first` on, but for those that matter somewhere in `steps`."""
-        extra = dict(slots)
-        for situation in self._branches.situations([state for state, _ in steps]):
-            if not extra:
-                return steps
-            for name in self._branches.slots_that_matter(situation):
-                extra.pop(name, None)
+        extra = self._not_mattering(steps, slots)
         changed = steps[:first]
         for state, label in steps[first:]:
-            for name, _ in state.slots:
-                extra.pop(name, None)  # the story takes the slot over from here
-            changed.append((state.with_slots(tuple(sorted([*state.slots, *extra.items()]))), label))
+            for name, value in state.slots:
+                if name in extra and value != self._initial.get(name):
+                    del extra[name]  # the story takes the slot over from here
+            if extra:
+                state = state.with_slots(tuple(sorted({**dict(state.slots), **extra}.items())))
+            changed.append((state, label))
         return changed
+
+    def _not_mattering(self, steps: Steps, slots: Slots) -> dict[str, SlotValue]:
+        free = dict(slots)
+        for situation in self._branches.situations([state for state, _ in steps]) if free else ():
+            for name in self._branches.slots_that_matter(situation):
+                free.pop(name, None)
+        return free
 
     def _with_stray_entity(self, steps: Steps) -> Steps:
         situations = list(self._branches.situations([state for state, _ in steps]))

@@ -35,6 +35,15 @@ def test_a_slot_that_decides_is_left_alone_and_another_is_not():
     }
 
 
+def test_a_slot_at_its_initial_value_is_varied_too():
+    stories = varied(
+        ["/join $member=true utter_joined", "/hours utter_hours", "/where utter_where"],
+        slots={"member": slot("bool", initial_value=False)},
+    )
+    values = {state.slots for state, _ in steps(stories, "hours")}
+    assert values == {(("member", (1.0, 0.0)),), (("member", (1.0, 1.0)),)}
+
+
 def test_an_entity_that_decides_is_left_alone():
     stories = varied(
         ["/go+city utter_there", "/go utter_where", "/hi+name utter_hi", "/hi utter_hi"]
