@@ -26,6 +26,7 @@ from ted_policy.evaluation.stories import read_stories
 from ted_policy.files import read_json, write_json
 
 _PREDICTIONS = 200
+_ROUNDS = 5  # one round is over so soon that a moment's noise would decide its median
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def time_policies(archive: Path, stories: Path) -> Latency:
 
     predictions, replays = [], []
     hidden = {"ignore_rule_only_turns": True, "rule_only_data": model.rule_only_data}
-    for tracker in trackers:
+    for tracker in trackers * _ROUNDS:
         features = model.precompute([tracker])  # the NLU pipeline's time, not the policy's
         predictions.append(_seconds(model.predict_each, tracker, features))
         replays.append(_seconds(tracker.past_states, domain, **hidden))

@@ -16,17 +16,21 @@ class Recap(NamedTuple):
     message: Message
 
 
-def recaps(states: Sequence[State], topics: Collection[str], history: int) -> Iterator[Recap]:
-    """One for each state. `topics` are the intents that open one."""
+def recaps(
+    states: Sequence[State], places: Collection[int], topics: Collection[str], history: int
+) -> Iterator[Recap]:
+    """One for each of `places`, in order. `topics` are the intents that open one."""
     topic_at = message_at = -history - 1
     given: dict[str, int] = {}  # entity -> where it was last given
     for place, state in enumerate(states):
-        oldest = place + 1 - history
         if state.action == LISTEN:
             message_at = place
             if state.intent in topics:
                 topic_at, given = place, {}
             given.update(dict.fromkeys(state.entities, place))
+        if place not in places:
+            continue
+        oldest = place + 1 - history
         topic = states[topic_at].intent if topic_at >= oldest else ""
         entities = tuple(sorted([entity for entity, at in given.items() if at >= oldest]))
         yield Recap(

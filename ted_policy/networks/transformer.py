@@ -34,7 +34,7 @@ class OrderBias(Layer):
         self.forget.bias.assign(np.log(np.expm1(np.geomspace(*FORGETTING, heads, dtype="f4"))))
 
     def __call__(self, memory: tf.Tensor, batch: tf.Tensor, distances: tf.Tensor) -> tf.Tensor:
-        """[B*T, D] and i - j, [T, T] -> [B, H, T, T]."""
+        """[B*T, D] and i - j, [Q, T] -> [B, H, Q, T]."""
         rows = tf.where(distances < 0, self.reach + 1, tf.minimum(distances, self.reach + 1))
         learned = tf.gather(tf.gather(self.learned, self._buckets) + self._mask, rows)
         costs = tf.reshape(tf.nn.softplus(self.forget(memory)), [batch, -1, self.heads])
@@ -60,7 +60,7 @@ class Block(Layer):
         distances: tf.Tensor,
         dropout: Dropout,
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """[B*T, D] -> [B*T, D], and attention weights [B, H, T, T]."""
+        """[B*Q, D] and memory [B*T, D] -> [B*Q, D], and attention weights [B, H, Q, T]."""
         keys, values = self.attention.remember(memory, batch)
         read, weights = self.attention(states, keys, values, self.bias(memory, batch, distances))
         states = self.read_norm(states + dropout(read))
@@ -89,14 +89,19 @@ class TransformerEncoder(Encoder):
 
     def __call__(self, turns: Turns, wanted: tf.Tensor, dropout: Dropout) -> Encoded:
         batch, length, _ = tf.unstack(tf.shape(turns.user))
-        places = tf.range(length)
-        distances = tf.expand_dims(places, 1) - places
         embedded = tf.add_n([turns.user, turns.action, turns.context])
         memory = tf.reshape(embedded, [-1, self.width])
         if self.previous:
             shifted = tf.pad(embedded, [[0, 0], [1, 0], [0, 0]])[:, :-1]
             memory += self.previous(tf.reshape(shifted, [-1, self.width]))
-        states = memory = self.norm(dropout(memory))
+        memory = self.norm(dropout(memory))
+
+        # Only the last Q positions, from the first one wanted, need to ask: live, just one.
+        first = tf.reduce_min(wanted % length)
+        wanted -= (wanted // length + 1) * first
+        states = tf.reshape(memory, [batch, length, self.width])[:, first:]
+        states = tf.reshape(states, [-1, self.width])
+        distances = tf.expand_dims(tf.range(first, length), 1) - tf.range(length)
 
         attention = []
         for block in self.blocks:

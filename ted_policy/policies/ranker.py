@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from typing import Any, Callable, Collection, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -10,7 +11,7 @@ import tensorflow as tf
 from ted_policy.features.recap import recaps
 from ted_policy.features.state_table import StateTable
 from ted_policy.features.states import State
-from ted_policy.features.text import NluFeatures
+from ted_policy.features.text import USER_TEXT, NluFeatures
 from ted_policy.features.vocabulary import Columns, Vocabulary
 from ted_policy.networks.compiled import DEVICE
 from ted_policy.networks.dialogue import DialogueNetwork, Encoder
@@ -23,6 +24,7 @@ from ted_policy.training.scoring import score_examples
 BuildEncoder = Callable[[np.random.Generator], Encoder]
 
 NO_NLU = NluFeatures(None)
+MAX_KEPT_STATES = 4096
 
 
 class BotTexts(Mapping[str, Columns]):
@@ -60,6 +62,10 @@ class Ranker:
         self.topics = frozenset(topics)
         self.history = settings.history
         self.temperature = 1.0
+        self._per_thread = threading.local()
+        self._has_text = bool(bot_texts) or any(
+            name.startswith(f"{USER_TEXT}:") for name in vocabulary.names
+        )
         rng = np.random.default_rng(settings.random_seed or 0)
         with tf.device(DEVICE):
             features = len(vocabulary.names)
@@ -74,15 +80,21 @@ class Ranker:
         table = StateTable(self.vocabulary, self.bot_texts, nlu)
         return table, Packer(table, len(self.vocabulary.names))
 
+    def _kept_table(self) -> tuple[StateTable, Packer]:
+        """Live conversations repeat the same few states. Each thread keeps those it has seen."""
+        kept = getattr(self._per_thread, "table", None)
+        if kept is None or len(kept[0].parts) > MAX_KEPT_STATES:
+            kept = self._per_thread.table = self.new_table(NO_NLU)
+        return kept
+
     def dialogue(
         self, table: StateTable, states: Sequence[State], places: Sequence[int]
     ) -> Example:
         """The steps at `places`, not yet labelled."""
-        every = list(recaps(states, self.topics, self.history))
         return Example(
             table.rows(states),
             np.asarray(places, np.int32),
-            table.rows([every[place] for place in places]),
+            table.rows(recaps(states, set(places), self.topics, self.history)),
             np.zeros(len(places), np.int32),
             np.ones(len(places), np.float32),
         )
@@ -95,7 +107,7 @@ class Ranker:
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each place of each (states, ascending places) request, in order: calibrated
         scores [L], and the attention paid to each state of the history that ends there."""
-        table, pack = self.new_table(nlu)
+        table, pack = self.new_table(nlu) if self._has_text else self._kept_table()
         examples = [p for request in requests for p in self.cut(self.dialogue(table, *request))]
         scored = score_examples(self.scorer, pack, examples)
         for example, (scores, attention) in zip(examples, scored):
