@@ -1,7 +1,7 @@
 """Speed and memory of `ted-policy convert multiwoz`, and how it compares with the TED paper's.
 
-python benchmarks/conversion.py speed MULTIWOZ [--dialogues 1044 10438]
-python benchmarks/conversion.py agreement MULTIWOZ AUTHORS_STORIES
+python -m benchmarks.conversion speed MULTIWOZ [--dialogues 1044 10438]
+python -m benchmarks.conversion agreement MULTIWOZ AUTHORS_STORIES
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
+from benchmarks.common import new_parser, peak_megabytes
 from ted_policy.corpora import read_multiwoz
 from ted_policy.corpora.corpus_project import corpus_project
 from ted_policy.corpora.fields import object_entries
@@ -52,8 +53,7 @@ def time_command(arguments: list[str], report: Path) -> tuple[float, float]:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit("The conversion failed.")
-    peak = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-    return time.perf_counter() - start, peak
+    return time.perf_counter() - start, peak_megabytes(usage)
 
 
 def speed(arguments: argparse.Namespace) -> None:
@@ -130,7 +130,7 @@ def agreement(arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = new_parser("conversion", __doc__.splitlines()[0])
     commands = parser.add_subparsers(required=True, dest="command")
     timed, compared = commands.add_parser("speed"), commands.add_parser("agreement")
     for command, run in ((timed, speed), (compared, agreement)):

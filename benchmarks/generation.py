@@ -6,17 +6,14 @@ on DSTC2's dev split. Trained models are kept, so an interrupted call resumes.
 
 from __future__ import annotations
 
-import argparse
 import logging
-import os
-import resource
-import statistics
 import sys
 import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Sequence
 
+from benchmarks.common import CORPORA, ROOT, median_seconds, new_parser, peak_megabytes
 from ted_policy import seq2seq
 from ted_policy.errors import TedPolicyError
 from ted_policy.experiments.reports import Report, Table
@@ -24,7 +21,6 @@ from ted_policy.seq2seq.data import Conversation, Dataset
 from ted_policy.seq2seq.evaluation import Questions
 from ted_policy.seq2seq.settings import Settings
 
-ROOT = Path(__file__).resolve().parent.parent
 ENCODERS = ("dialogue", "turn")
 DECODING_REPEATS = 3
 
@@ -44,17 +40,7 @@ def seconds_a_pass(dataset: Dataset, settings: Settings) -> float:
 def seconds_to_answer(generator: Any, contexts: Sequence[Conversation], cached: bool) -> float:
     """Greedy search, with tokenising and encoding."""
     generator.respond_all(contexts[:2], cached=cached)
-    times = []
-    for _ in range(DECODING_REPEATS):
-        start = time.perf_counter()
-        generator.respond_all(contexts, cached=cached)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
-
-
-def peak_gigabytes() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+    return median_seconds(lambda: generator.respond_all(contexts, cached=cached), DECODING_REPEATS)
 
 
 def measure(dataset: Dataset, out: Path, epochs: int, with_bleu: bool) -> Report:
@@ -64,7 +50,7 @@ def measure(dataset: Dataset, out: Path, epochs: int, with_bleu: bool) -> Report
         encoder: seq2seq.train(dataset, out / encoder, settings[encoder])
         for encoder in (ENCODERS if with_bleu else ENCODERS[:1])
     }
-    memory = peak_gigabytes()
+    memory = peak_megabytes() / 1024
     bleu = {
         name: seq2seq.evaluate(model, dataset, "dev").bleu for name, model in generators.items()
     }
@@ -103,9 +89,8 @@ def _verdict(met: bool) -> str:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.generation", description=__doc__)
-    corpus = ROOT.parent / "shared" / "corpora" / "dstc2" / "simplified"
-    parser.add_argument("--corpus", type=Path, default=corpus)
+    parser = new_parser("generation", __doc__)
+    parser.add_argument("--corpus", type=Path, default=CORPORA / "dstc2" / "simplified")
     parser.add_argument("--out", type=Path, default=ROOT / "runs" / "bench-generation")
     parser.add_argument("--epochs", type=int, default=6, help="for each encoder (default: 6)")
     parser.add_argument(
@@ -113,8 +98,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--dialogues", type=int, metavar="N", help="use only N of each split")
     arguments = parser.parse_args(argv)
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
     logging.getLogger("ted_policy").setLevel(logging.INFO)
     try:
         dataset = seq2seq.read_dataset("dstc2", arguments.corpus, user_text="asr")

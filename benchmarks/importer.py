@@ -5,7 +5,6 @@ Exits with 1 if the two read any bot differently.
 
 from __future__ import annotations
 
-import argparse
 import os
 import re
 import sys
@@ -21,11 +20,11 @@ from rasa.shared.core.training_data.structures import StoryGraph
 from rasa.shared.importers.rasa import RasaFileImporter
 from rasa.shared.nlu.training_data.training_data import TrainingData
 
+from benchmarks.common import BOTS, new_parser
 from ted_policy.evaluation.training_runs import TrainingJob, train_bot
 from ted_policy.importing.importer import FastImporter
 from ted_policy.tables import markdown_table
 
-BOTS = Path(__file__).resolve().parents[2] / "shared" / "bots"
 TARGET_SPEEDUP = 3
 
 
@@ -125,7 +124,7 @@ def compare_training(bot: Path, policy: str) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.importer", description=__doc__)
+    parser = new_parser("importer", __doc__)
     parser.add_argument("--bots", type=Path, default=BOTS, help="a folder of Rasa projects")
     parser.add_argument("--only", choices=["reading", "training"], help="run one of the two parts")
     parser.add_argument("--train", default="multiwoz", metavar="BOT", help="the bot to train")

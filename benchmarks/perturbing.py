@@ -6,13 +6,21 @@ This works on Rasa's events, and shares no code with the variations that the pol
 from __future__ import annotations
 
 import copy
+import io
 import random
+from contextlib import redirect_stderr
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Iterator, List, Sequence
 
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted, ActiveLoop, Event, SlotSet, UserUttered
+from rasa.shared.core.generator import TrainingDataGenerator
 from rasa.shared.core.trackers import DialogueStateTracker
+from rasa.shared.core.training_data.structures import StoryGraph
+
+from ted_policy.evaluation.stories import read_stories
+from ted_policy.importing import load_story_steps
 
 LISTEN = "action_listen"
 
@@ -46,8 +54,21 @@ def conversation_of(tracker: DialogueStateTracker) -> Conversation:
     return exchanges
 
 
-def starts_with_message(tracker: DialogueStateTracker) -> bool:
-    return len(tracker.events) > 1 and isinstance(tracker.events[1], UserUttered)
+def read_known(data: Path, domain: Domain, with_rules: bool = True) -> list[Conversation]:
+    """A bot's training data."""
+    graph = StoryGraph(load_story_steps(data, domain))
+    with redirect_stderr(io.StringIO()):  # its progress bars
+        trackers = TrainingDataGenerator(graph, domain, augmentation_factor=0).generate()
+    return [conversation_of(t) for t in trackers if with_rules or not t.is_rule_tracker]
+
+
+def read_tests(tests: Path, domain: Domain) -> list[Conversation]:
+    """The test stories that start with a message."""
+    return [
+        conversation_of(story)
+        for story in read_stories(tests, domain)
+        if len(story.events) > 1 and isinstance(story.events[1], UserUttered)
+    ]
 
 
 class Perturber:

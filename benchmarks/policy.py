@@ -6,20 +6,16 @@ work is kept, so an interrupted call resumes. Ours is trained anew when its sour
 
 from __future__ import annotations
 
-import argparse
-import logging
-import os
 import sys
-from pathlib import Path
 from typing import Sequence
 
+from benchmarks.common import add_folders, new_parser
 from benchmarks.policy_report import report
 from benchmarks.policy_rows import BOTS, KINDS, TIMED_KINDS, Row, all_rows
 from benchmarks.policy_runs import RunStore
 from ted_policy.errors import InputError, TedPolicyError, nearest
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 
-ROOT = Path(__file__).resolve().parent.parent
 GROUPS = {"timed": TIMED_KINDS, "untimed": tuple(k for k in KINDS if k not in TIMED_KINDS)}
 
 
@@ -38,7 +34,7 @@ def select(rows: Sequence[Row], words: Sequence[str]) -> list[Row]:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.policy", description=__doc__)
+    parser = new_parser("policy", __doc__)
     parser.add_argument(
         "rows",
         nargs="*",
@@ -47,16 +43,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         f"'timed' stands for the kinds that need a quiet machine ({', '.join(TIMED_KINDS)}), "
         "and 'untimed' for the others",
     )
-    parser.add_argument("--bots", type=Path, default=ROOT.parent / "shared" / "bots")
-    parser.add_argument("--out", type=Path, default=ROOT / "runs" / "bench", help="kept runs")
+    add_folders(parser)
     parser.add_argument("--report", action="store_true", help="only print what is measured")
     parser.add_argument(
         "--stock-epochs", type=int, metavar="N", help="a smoke test: give every stock run N epochs"
     )
     arguments = parser.parse_args(argv)
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
-    logging.getLogger("benchmarks").setLevel(logging.INFO)
 
     store = RunStore(arguments.out, arguments.bots)
     try:

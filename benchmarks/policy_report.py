@@ -25,7 +25,7 @@ def report(rows: Sequence[Row], store: RunStore) -> str:
 
 def _training(row: Row, store: RunStore) -> Iterator[list[str]]:
     runs = _pair(row)
-    policy = [_timed(store, run, "training", "component_seconds", run.class_name) for run in runs]
+    policy = [store.policy_seconds(run) for run in runs]
     yield _speed("policy", policy, "s", target=30 if row.bot in CORPUS_KEYS else 10)
     yield _speed(
         "whole command", [_timed(store, r, "training", "command_seconds") for r in runs], "s"

@@ -55,17 +55,22 @@ def all_rows(stock_epochs: int | None = None) -> list[Row]:
     return rows
 
 
-def _seconds_per_pass(run: Run, archive: Path, bot: Path) -> float:
+def seconds_per_pass(run: Run, archive: Path, bot: Path) -> float:
     """The training loop's time over its epochs, without featurizing and saving."""
     if run.policy == STOCK:
         log = read_text(archive.with_name("training.log"))
-        epochs, clock = re.findall(r"Epochs: 100%.*? (\d+)/\d+ \[([\d:]+)<", log)[-1]
-        seconds = sum(int(part) * 60**power for power, part in enumerate(clock.split(":")[::-1]))
-        return seconds / int(epochs)
+        clocks = dict(re.findall(r"Epochs: +\d+%.*? (\d+)/\d+ \[([\d:]+)<", log))
+        # Its first epoch is mostly tracing, and is left out. Ours counts all of its own.
+        epochs = max(map(int, clocks))
+        return (_seconds(clocks[str(epochs)]) - _seconds(clocks["1"])) / (epochs - 1)
 
     from ted_policy.evaluation.models import load_model
 
     return load_model(archive).policies[0].policy.summary.seconds_per_epoch
+
+
+def _seconds(clock: str) -> int:
+    return sum(int(part) * 60**power for power, part in enumerate(clock.split(":")[::-1]))
 
 
 def _latency(run: Run, archive: Path, bot: Path) -> dict[str, float]:
@@ -85,7 +90,7 @@ def _scores(run: Run, archive: Path, bot: Path) -> dict[str, Any]:
 
 
 _MEASUREMENTS = {
-    "pass": ("seconds_per_pass", _seconds_per_pass),
+    "pass": ("seconds_per_pass", seconds_per_pass),
     "prediction": ("latency", _latency),
     "loading": ("latency", _latency),
     "accuracy": ("scores", _scores),

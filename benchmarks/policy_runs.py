@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Callable
 
+from benchmarks.common import EXAMPLE_BOT, ROOT
 from ted_policy.evaluation.configs import read_config
 from ted_policy.evaluation.training_runs import TrainingJob, train_bot
 from ted_policy.files import read_json, whole_folder, write_json
@@ -20,6 +21,8 @@ STOCK, OURS, MEMOIZATION = "TEDPolicy", "ted_policy.TransformerPolicy", "Memoiza
 
 # These come without a config. The policy is trained alone, with these keys and no augmentation.
 CORPUS_KEYS: dict[str, dict[str, Any]] = {"redp": {}, "multiwoz": {"max_history": 10}}
+# What `rasa init` gives stock TED.
+RASA_DEFAULTS = {"max_history": 5, "epochs": 100, "constrain_similarities": True}
 
 
 @dataclass(frozen=True)
@@ -42,18 +45,38 @@ class Run:
     def class_name(self) -> str:
         return self.policy.rpartition(".")[2]
 
-    def job(self, bots: Path) -> TrainingJob:
-        folder = bots / self.bot
+    def folder(self, bots: Path) -> Path:
+        return (ROOT if self.bot == EXAMPLE_BOT else bots) / self.bot
+
+    def policies(self, folder: Path) -> list[dict]:
         given = {"name": self.policy, "epochs": self.epochs, "random_seed": self.seed}
         keys = {key: value for key, value in given.items() if value is not None}
         if self.bot in CORPUS_KEYS:
             stock_keys = {"constrain_similarities": True} if self.policy == STOCK else {}
-            config = {"policies": [{**keys, **CORPUS_KEYS[self.bot], **stock_keys}]}
-        else:
-            config = read_config(folder / "config.yml").settings
-            next(entry for entry in config["policies"] if entry["name"] == STOCK).update(keys)
+            return [{**keys, **CORPUS_KEYS[self.bot], **stock_keys}]
+        entries = read_config(folder / "config.yml").settings["policies"]
+        return [{**entry, **keys} if entry["name"] == STOCK else entry for entry in entries]
+
+    def job(self, bots: Path) -> TrainingJob:
+        folder = self.folder(bots)
+        own = {} if self.bot in CORPUS_KEYS else read_config(folder / "config.yml").settings
+        config = {**own, "policies": self.policies(folder)}
         augmentation = 0 if self.bot in CORPUS_KEYS else self.augmentation
         return TrainingJob(folder, folder / "domain.yml", folder / "data", config, augmentation)
+
+
+@dataclass(frozen=True)
+class BesideRules(Run):
+    """For the bots that have no config with stock TED in it."""
+
+    @property
+    def name(self) -> str:
+        return f"{super().name}-rules"
+
+    def policies(self, folder: Path) -> list[dict]:
+        seed = {} if self.seed is None else {"random_seed": self.seed}
+        keys = RASA_DEFAULTS if self.policy == STOCK else {}
+        return [{"name": "RulePolicy"}, {"name": self.policy, **seed, **keys}]
 
 
 class RunStore:
@@ -84,13 +107,21 @@ class RunStore:
             record = {"fingerprint": fingerprint, "timed": timed, "training": asdict(cost)}
             write_json(draft / self._record_file(run).name, record)
 
-    def measure(self, run: Run, key: str, measurement: Callable[[Run, Path, Path], Any]) -> None:
-        """Add a measurement to a trained run's record, unless it is there."""
+    def measure(self, run: Run, key: str, measurement: Callable[[Run, Path, Path], Any]) -> Any:
+        """A measurement of a trained run. It is made once, and kept in the run's record."""
         record = read_json(self._record_file(run))
         if key not in record:
             logger.info("Measuring %s of %s", key, run.name)
-            value = measurement(run, self.archive(run), self.bots / run.bot)
-            write_json(self._record_file(run), {**record, key: value})
+            record[key] = measurement(run, self.archive(run), run.folder(self.bots))
+            write_json(self._record_file(run), record)
+        return record[key]
+
+    def policy_seconds(self, run: Run) -> float | None:
+        """A training time counts only if the run was made to be timed."""
+        record = self.record(run)
+        return (
+            record["training"]["component_seconds"][run.class_name] if record.get("timed") else None
+        )
 
     def _record_file(self, run: Run) -> Path:
         return self.folder / run.name / "record.json"
@@ -98,7 +129,7 @@ class RunStore:
     def _fingerprint(self, run: Run) -> str:
         job = run.job(self.bots)
         inputs = [job.config, job.augmentation, version("rasa")]
-        if run.policy == OURS:
+        if run.policy.startswith("ted_policy."):
             from ted_policy import TransformerPolicy
 
             inputs.append(TransformerPolicy.fingerprint_addon({}))

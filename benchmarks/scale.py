@@ -6,17 +6,11 @@ to the policy: reading YAML and building trackers are Rasa's cost, and are left 
 
 from __future__ import annotations
 
-import argparse
-import gc
 import multiprocessing
-import os
 import random
-import resource
 import sys
 import tempfile
-import time
 from pathlib import Path
-from statistics import median
 from typing import Any, Callable, Iterable, Sequence
 
 from rasa.engine.graph import ExecutionContext, GraphSchema
@@ -26,35 +20,35 @@ from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted, UserUttered
 from rasa.shared.core.trackers import DialogueStateTracker
 
+from benchmarks.common import (
+    BOTS,
+    EXAMPLE_BOT,
+    ROOT,
+    median_seconds,
+    new_parser,
+    parse_with_names,
+    peak_megabytes,
+)
 from ted_policy import TransformerPolicy
 from ted_policy.evaluation.stories import read_stories as read_trackers
+from ted_policy.experiments.datasets import BagOfWords
 from ted_policy.features.states import LISTEN, State, Story
-from ted_policy.features.text import NluFeatures
-from ted_policy.features.trackers import read_stories
+from ted_policy.features.trackers import read_history, read_stories
 from ted_policy.importing import load_domain
 from ted_policy.policies.learning import TrainingData, learn
 from ted_policy.tables import markdown_table
 
-ROOT = Path(__file__).resolve().parent.parent
 
-
-class WordCounts(NluFeatures):
-    """Stands in for CountVectorsFeaturizer, whose own cost is not the policy's."""
-
-    def of_text(self, attribute: str, text: str) -> dict[str, float]:
-        return {f"{attribute}:{word}": 0.6 for word in text.split() if " " in text}
-
-
-def new_policy(folder: Path, loading: bool = False, **config: Any) -> Any:
-    build = TransformerPolicy.load if loading else TransformerPolicy.create
+def new_policy(**config: Any) -> Any:
+    storage = LocalModelStorage(Path(tempfile.gettempdir()))  # nothing is written
     config = {**TransformerPolicy.get_default_config(), **config}
-    return build(
-        config, LocalModelStorage(folder), Resource("p"), ExecutionContext(GraphSchema({}))
+    return TransformerPolicy.create(
+        config, storage, Resource("p"), ExecutionContext(GraphSchema({}))
     )
 
 
 def trained(data: TrainingData, **config: Any) -> tuple[Any, dict[str, str]]:
-    policy, before = new_policy(Path(tempfile.gettempdir()), **config), peak_megabytes()
+    policy, before = new_policy(**config), peak_megabytes()
     policy.model = learn(data, policy.settings, lambda r: policy.build_encoder(policy.settings, r))
     summary = policy.summary
     return policy, {
@@ -81,17 +75,7 @@ def conversation(messages: Sequence[UserUttered], action: str) -> DialogueStateT
 
 
 def milliseconds(function: Callable[[], Any], repeats: int = 40) -> float:
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - started)
-    return 1000 * median(times)
-
-
-def peak_megabytes() -> float:
-    unit = 2**20 if sys.platform == "darwin" else 2**10
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
+    return 1000 * median_seconds(function, repeats)
 
 
 def corpus(size: str, bots: Path) -> dict[str, str]:
@@ -138,7 +122,7 @@ def candidates(size: str, bots: Path) -> dict[str, str]:
     replies = texts * max(1, 2800 // len(texts))
     turns = [(State(LISTEN, text=" ".join(text.split()[:8])), text) for text in replies]
     stories = [story_of(turns[start : start + 7]) for start in range(0, len(turns), 7)]
-    nlu = WordCounts(None)
+    nlu = BagOfWords()  # CountVectorsFeaturizer's own cost is not the policy's
     policy, result = trained(TrainingData(stories, bot_texts=texts, nlu=nlu), max_epochs=3)
     policy._nlu = lambda precomputations: nlu
     domain = Domain.from_dict({"e2e_actions": texts})
@@ -149,44 +133,34 @@ def candidates(size: str, bots: Path) -> dict[str, str]:
     return {**result, "ms a prediction": f"{took:.1f}"}
 
 
-def serving(size: str, bots: Path) -> dict[str, str]:
-    """One long conversation with the example bot, and loading its model again and again."""
-    domain = load_domain(ROOT / "example_bot" / "domain.yml")
-    trackers = read_trackers(ROOT / "example_bot" / "data", domain)
-    result = {}
-    with tempfile.TemporaryDirectory() as name:
-        new_policy(Path(name), max_epochs=2).train(trackers, domain)
-        for swap in range(21):
-            policy = new_policy(Path(name), loading=True)
-            gc.collect()
-            if swap in (1, 20):
-                result[f"MB after {swap} swaps"] = f"{peak_megabytes():.0f}"
-    for turns in (20, 200, 2000):
-        tracker = conversation([UserUttered("", {"name": "ask_hours"})] * turns, "utter_hours")
-        history = story_of([(State(LISTEN, "ask_hours"), "utter_hours")] * turns).states[-257:-1]
-        network = milliseconds(lambda: policy.model.decide(history))  # noqa: B023
-        replay = milliseconds(lambda: tracker.past_states(domain), 5)  # noqa: B023
-        result[f"ms at turn {turns} (Rasa's replay)"] = f"{network:.1f} ({replay:.1f})"
-    return result
+def long_conversation(size: str, bots: Path) -> dict[str, str]:
+    """One long conversation with the example bot."""
+    domain = load_domain(ROOT / EXAMPLE_BOT / "domain.yml")
+    stories = read_stories(read_trackers(ROOT / EXAMPLE_BOT / "data", domain), domain)
+    policy, _ = trained(TrainingData(stories), max_epochs=2)
+    tracker = conversation([UserUttered("", {"name": "ask_hours"})] * int(size), "utter_hours")
+    history = read_history(tracker, domain, policy.settings.history)
+    timings = {
+        "ms in the policy": lambda: policy.model.decide(history),
+        "ms in Rasa's replay": lambda: tracker.past_states(domain, ignore_rule_only_turns=True),
+        "ms a prediction": lambda: policy.predict_action_probabilities(tracker, domain),
+    }
+    return {name: f"{milliseconds(function):.1f}" for name, function in timings.items()}
 
 
 CASES: dict[str, tuple[Callable[[str, Path], dict[str, str]], tuple[str, ...]]] = {
     "corpus": (corpus, ("1x", "10x stories", "10x length")),
     "domain": (domain_size, ("2,000 actions",)),
     "candidates": (candidates, ("50", "56128")),
-    "serving": (serving, ("example bot",)),
+    "turns": (long_conversation, ("20", "200", "2000")),
 }
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.scale", description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASES", help=", ".join(CASES))
-    parser.add_argument("--bots", type=Path, default=ROOT.parent / "shared" / "bots")
-    arguments = parser.parse_args(argv)
-    if set(arguments.cases) - set(CASES):
-        parser.error(f"the cases are {', '.join(CASES)}")
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    for name in arguments.cases or CASES:
+    parser = new_parser("scale", __doc__)
+    parser.add_argument("--bots", type=Path, default=BOTS)
+    arguments = parse_with_names(parser, CASES, argv)
+    for name in arguments.names:
         case, sizes = CASES[name]
         results = []
         for size in sizes:

@@ -74,9 +74,10 @@ def test_the_time_of_an_untimed_run_is_never_reported(store):
 
 def test_stock_time_per_pass_comes_from_its_progress_bar(tmp_path):
     bar = "Epochs: {0}%|██| {0}/100 [{1}<00:00,  5.00s/it, t_loss=1]\r"
-    (tmp_path / "training.log").write_text(bar.format(99, "59:58") + bar.format(100, "1:00:10"))
+    clocks = {0: "00:00", 1: "00:46", 99: "59:58", 100: "1:00:10"}
+    (tmp_path / "training.log").write_text("".join(bar.format(*pair) for pair in clocks.items()))
     run = Run("redp", STOCK, 100)
-    assert policy_rows._seconds_per_pass(run, tmp_path / "model.tar.gz", tmp_path) == 36.1
+    assert policy_rows.seconds_per_pass(run, tmp_path / "model.tar.gz", tmp_path) == 36
 
 
 def test_a_bots_own_keys_are_kept(tmp_path):
