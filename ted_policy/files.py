@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import codecs
+import ctypes
 import json
 import os
 import shutil
+import sys
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Iterator
 
 from ted_policy.errors import InputError
+
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # Linux's values
 
 
 def decode_text(data: bytes, name: str) -> str:
@@ -70,17 +74,38 @@ def whole_folder(path: Path) -> Iterator[Path]:
     with _draft_of(path) as draft:
         draft.mkdir()
         yield draft
-        # A rename cannot replace a folder that has content, so the old one steps aside first.
-        previous = draft.with_suffix(".previous")
-        if path.exists():
-            path.rename(previous)
-        try:
+        if not path.exists():
             draft.rename(path)
-        except BaseException:
-            if previous.exists():
-                previous.rename(path)
-            raise
-        _remove(previous)
+        elif not _exchange(draft, path):
+            _replace_in_two_steps(draft, path)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turns the system's refusal, or a full disk, into a message about `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror or error}.") from None
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    """Swaps two names in one step, where the system can. Python has no call for it."""
+    swap = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    arguments = (_AT_FDCWD, bytes(one), _AT_FDCWD, bytes(other), _RENAME_EXCHANGE)
+    return swap is not None and swap(*arguments) == 0
+
+
+def _replace_in_two_steps(draft: Path, path: Path) -> None:
+    """A rename cannot replace a folder that has content, so the old one steps aside first."""
+    previous = draft.with_suffix(".previous")
+    path.rename(previous)
+    try:
+        draft.rename(path)
+    except BaseException:
+        previous.rename(path)
+        raise
+    _remove(previous)
 
 
 @contextmanager
@@ -88,10 +113,9 @@ def _draft_of(path: Path) -> Iterator[Path]:
     """An unused name beside `path` (so on the same file system), cleared afterwards."""
     draft = path.parent / f".{path.name}.{uuid.uuid4().hex[:8]}.partial"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror or error}.") from None
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield draft
     finally:
         _remove(draft)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import io
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Mapping
@@ -12,7 +13,7 @@ from typing import Any, Mapping
 import numpy as np
 
 from ted_policy.errors import ModelError
-from ted_policy.files import write_file
+from ted_policy.files import write_file, writing
 
 FORMAT_VERSION = 1
 
@@ -30,26 +31,50 @@ class StoredModel:
 def save_model(
     folder: Path, kind: str, document: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
 ) -> None:
-    """Write a model into `folder`. The manifest goes last, so a cut-off save never loads."""
+    """Write a model into `folder`. Killed at any moment, it leaves the old model or the new.
+
+    The new files wait beside the old ones until the manifest, replaced in one step, vouches
+    for them.
+    """
     packed = io.BytesIO()
     np.savez(packed, **arrays)
     contents = {DOCUMENT: json.dumps(document).encode(), ARRAYS: packed.getvalue()}
+    with suppress(ModelError):  # an earlier save may have been cut off after its manifest
+        _settle(folder, _read_checksums(folder / MANIFEST, kind))
     for name, content in contents.items():
-        write_file(folder / name, content)
+        write_file(_waiting(folder / name), content)
     checksums = {name: _checksum(content) for name, content in contents.items()}
     manifest = {"format_version": FORMAT_VERSION, "kind": kind, "sha256": checksums}
     write_file(folder / MANIFEST, json.dumps(manifest, indent=1))
+    _settle(folder, checksums)
 
 
 def load_model(folder: Path, kind: str) -> StoredModel:
     """Read what `save_model` wrote, or raise `ModelError`."""
     checksums = _read_checksums(folder / MANIFEST, kind)
-    contents = {name: _read(folder / name) for name in (DOCUMENT, ARRAYS)}
-    for name, content in contents.items():
-        if _checksum(content) != checksums.get(name):
-            raise _damaged(folder / name, f"its checksum differs from the one in {MANIFEST}")
+    contents = {}
+    for name in (DOCUMENT, ARRAYS):
+        path, checksum = folder / name, checksums.get(name)
+        contents[name] = _read(_waiting(path) if _is_waiting(path, checksum) else path)
+        if _checksum(contents[name]) != checksum:
+            raise _damaged(path, f"its checksum differs from the one in {MANIFEST}")
     with np.load(io.BytesIO(contents[ARRAYS]), allow_pickle=False) as arrays:
         return StoredModel(json.loads(contents[DOCUMENT]), dict(arrays))
+
+
+def _waiting(path: Path) -> Path:
+    return path.with_name(f"{path.name}.next")
+
+
+def _is_waiting(path: Path, checksum: str | None) -> bool:
+    return _waiting(path).is_file() and _checksum(_read(_waiting(path))) == checksum
+
+
+def _settle(folder: Path, checksums: Mapping[str, str]) -> None:
+    for name in (DOCUMENT, ARRAYS):
+        if _is_waiting(folder / name, checksums.get(name)):
+            with writing(folder / name):
+                _waiting(folder / name).replace(folder / name)
 
 
 def _read_checksums(path: Path, kind: str) -> dict[str, str]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Callable, Iterator, Mapping, Sequence
 
 from ted_policy.errors import InputError, TedPolicyError, TrainingError, import_extra
-from ted_policy.files import read_json, write_json
+from ted_policy.files import read_json, write_json, writing
 
 logger = logging.getLogger(__name__)
 
@@ -130,11 +130,9 @@ def _finished(jobs: Sequence[Job], folder: Path, cluster: Cluster) -> Iterator[t
     if not jobs:
         return
     distributed = import_extra("distributed", "experiments")
-    try:  # found out now, not after the first hour of training
+    with writing(folder):  # found out now, not after the first hour of training
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be written: {error.strerror}.") from None
     with _client(distributed, cluster, len(jobs)) as client:
         futures = {
             client.submit(_Call(job), pure=False, priority=-position): job

@@ -12,9 +12,8 @@ from typing import Dict, List, Mapping
 import numpy as np
 
 from ted_policy.errors import ModelError
-from ted_policy.files import whole_folder
 from ted_policy.networks.layers import Layer
-from ted_policy.storage import load_model, save_model
+from ted_policy.storage import MANIFEST, load_model, save_model
 
 logger = logging.getLogger(__name__)
 
@@ -50,15 +49,14 @@ class Checkpoint:
         parts = {name: layer.get_weights() for name, layer in self._layers.items()}
         parts[_BEST] = document.pop("best_weights")
         arrays = {f"{part}:{name}": a for part, held in parts.items() for name, a in held.items()}
-        with whole_folder(self._folder / "latest") as draft:
-            save_model(draft, _KIND, document, arrays)
+        save_model(self._folder, _KIND, document, arrays)
 
     def restore(self) -> Progress:
         """Put the layers back as they were saved. With nothing usable saved, start afresh."""
-        if not (self._folder / "latest").exists():
+        if not (self._folder / MANIFEST).exists():
             return Progress()
         try:
-            stored = load_model(self._folder / "latest", _KIND)
+            stored = load_model(self._folder, _KIND)
         except ModelError as error:
             logger.warning("Training starts again, because its checkpoint is unusable. %s", error)
             return Progress()

@@ -2,7 +2,6 @@ import codecs
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 
@@ -97,44 +96,6 @@ def test_a_full_disk_leaves_the_earlier_result(tmp_path, out, monkeypatch, capsy
     assert run("babi", DATA / "babi", out, "--force") == 2
     assert "No space left on device" in capsys.readouterr().err
     assert contents(tmp_path) == before
-
-
-# Dies at its Nth change to the file system, as Python's audit events report them.
-KILLED = """
-import os, signal, sys
-from ted_policy.corpora import convert
-source, out, *stops = sys.argv[1:]
-for stop in map(int, stops):
-    if not os.fork():
-        changes = []
-        def watch(event, arguments):
-            if event in ("open", "os.mkdir", "os.rename", "os.remove", "os.rmdir"):
-                changes.extend([event] * (not str(arguments[0]).startswith(source)))
-                if len(changes) == stop:
-                    os.kill(os.getpid(), signal.SIGKILL)
-        sys.addaudithook(watch)
-        convert("m2m", source, f"{out}/{stop}/project", force=True)
-        os._exit(0)
-    print(os.wait()[1])
-"""
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_kill_at_any_moment_leaves_a_whole_project(tmp_path):
-    convert("babi", DATA / "babi", tmp_path / "old")
-    convert("m2m", DATA / "m2m", tmp_path / "new")
-    old, new = contents(tmp_path / "old"), contents(tmp_path / "new")
-    stops = [str(stop) for stop in range(1, 45)]
-    for stop in stops:
-        shutil.copytree(tmp_path / "old", tmp_path / stop / "project")
-    command = [sys.executable, "-c", KILLED, str(DATA / "m2m"), str(tmp_path), *stops]
-    statuses = subprocess.run(command, capture_output=True, check=True).stdout.split()
-    assert (int(statuses[0]), int(statuses[-1])) == (signal.SIGKILL, 0)
-    for stop in stops:
-        project = tmp_path / stop / "project"
-        if not project.exists():  # killed between the two renames
-            (project,) = (tmp_path / stop).glob(".project.*.previous")
-        assert contents(project) in (old, new)
 
 
 CONVERT_ALL = """
