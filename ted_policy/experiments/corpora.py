@@ -11,7 +11,7 @@ from ted_policy.experiments.pinned import POLICIES, settings_of
 from ted_policy.experiments.policy_jobs import TEST_FILE, Converted, measured, run_rows, spread
 from ted_policy.experiments.reports import Options, Report, Table
 
-SEEDS = (1, 2, 3)
+SEEDS = (1,)
 HISTORY = 256  # the whole dialogue
 OOV_FILE = "test_oov/stories.yml"
 
@@ -42,7 +42,6 @@ def run(options: Options, only: Sequence[str] = ()) -> Report:
     for name in only:
         if name not in TASKS:
             raise InputError(f"There is no corpus '{name}'. Did you mean '{nearest(name, TASKS)}'?")
-    seeds = SEEDS[:1] if options.quick else SEEDS
     jobs, modes = {}, {}
     for name in dict.fromkeys(only or TASKS):
         data, modes[name] = _project(options, name)
@@ -57,7 +56,7 @@ def run(options: Options, only: Sequence[str] = ()) -> Report:
                     settings_of(policy, "corpus", HISTORY, seed, beyond=False, quick=options.quick),
                     tests=tests,
                 )
-                for seed in seeds
+                for seed in SEEDS
             ]
     by_row, results, settings = run_rows(jobs, options)
     rows = [
@@ -68,7 +67,7 @@ def run(options: Options, only: Sequence[str] = ()) -> Report:
     ]
     note = "End to end, a turn is one action, so 'without listens' is the per-turn accuracy."
     table = Table("Accuracy", ["corpus", "mode", "split", "policy", *_MEASURES], rows, note)
-    return Report("corpora", options.quick, seeds, results, [table], settings)
+    return Report("corpora", options.quick, SEEDS, results, [table], settings)
 
 
 def _project(options: Options, name: str) -> tuple[Converted, str]:

@@ -7,7 +7,7 @@ from typing import Any
 # The name in tables -> the class in `ted_policy`, and the settings of its encoder.
 POLICIES: dict[str, tuple[str, dict[str, Any]]] = {
     "TED": ("TransformerPolicy", {"layers": 1, "heads": 4}),
-    "LSTM": ("LSTMPolicy", {"units": 64}),
+    "LSTM": ("LSTMPolicy", {"units": 128}),
     "REDP": (
         "REDPPolicy",
         {"units": 64, "attention_units": 20, "shift_range": 5, "memory_span": 38},
@@ -17,7 +17,6 @@ QUICK_EPOCHS = 3
 
 _SHARED = {
     "width": 64,
-    "step_size": 0.005,
     "states_per_batch": 320,
     "balance_actions": True,
     "calibrate": False,
@@ -27,7 +26,12 @@ _SHARED = {
     "prevent_loops": False,
     "min_confidence": 0,
 }
-_DROPOUT = {"stories": 0.1, "corpus": 0.2}
+# Dropout and step size, chosen on held-out training stories: docs/experiments.md has the search.
+_TUNED = {
+    "stories": {"TED": (0.3, 0.005), "LSTM": (0.2, 0.01), "REDP": (0.1, 0.005)},
+    "corpus": {"TED": (0.35, 0.002), "LSTM": (0.35, 0.005), "REDP": (0.2, 0.005)},
+}
+_WITH_VARIATIONS = (0.05, 0.005)
 _VARIATIONS = ["topics", "digressions", "slots", "entities"]
 
 
@@ -35,14 +39,17 @@ def settings_of(
     policy: str, data_kind: str, history: int, seed: int, beyond: bool, quick: bool
 ) -> dict[str, Any]:
     """`beyond` adds what the paper's method lacks: the recap and, for stories, variations."""
+    is_varied = beyond and data_kind == "stories"
+    dropout, step_size = _WITH_VARIATIONS if is_varied else _TUNED[data_kind][policy]
     return {
         **_SHARED,
         **POLICIES[policy][1],
         "data_kind": data_kind,
-        "dropout": _DROPOUT[data_kind],
+        "dropout": dropout,
+        "step_size": step_size,
         "max_history": history,
         "max_epochs": QUICK_EPOCHS if quick else None,
         "random_seed": seed,
         "recap": beyond,
-        "variations": _VARIATIONS if beyond and data_kind == "stories" else [],
+        "variations": _VARIATIONS if is_varied else [],
     }

@@ -80,10 +80,10 @@ def run(options: Options) -> Report:
 
 
 def points(quick: bool) -> list[Point]:
-    if quick:
-        paper = [Point(False, True, *rest) for rest in product(POLICIES, QUICK_SIZES)]
-        return [*paper, *(Point(True, False, "TED", size) for size in QUICK_SIZES)]
-    return [Point(*point) for point in product((False, True), (False, True), POLICIES, SIZES)]
+    sizes, both = (QUICK_SIZES if quick else SIZES), (False, True)
+    paper = product([False], [True] if quick else both, POLICIES, sizes)
+    beyond = product([True], [False] if quick else both, ["TED"], sizes)
+    return [Point(*point) for point in (*paper, *beyond)]
 
 
 def epochs_to(goal: float, curves: Sequence[Sequence[float]]) -> str:

@@ -14,7 +14,7 @@ from ted_policy.policies.settings import PolicySettings, setting, whole
 
 @dataclass(frozen=True)
 class LSTMSettings(PolicySettings):
-    units: int = setting(64, whole(1))
+    units: int = setting(128, whole(1))
 
 
 @DefaultV1Recipe.register(
