@@ -76,7 +76,7 @@ def run(arguments: argparse.Namespace) -> int:
     elif arguments.without_memoization:
         model = model.without_memoization()
     stories = read_stories(story_files, model.domain)
-    report_unknown_names(stories, model.domain, labelled=labels)
+    report_unknown_names(stories, model.domain, excused=labels)
     results = scoring.relabel(replay_stories(model, stories), labels)
 
     policies = [loaded.name for loaded in model.policies]

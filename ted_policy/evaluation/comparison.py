@@ -83,7 +83,8 @@ def compare(
     # Faults in the bot's files should show now, and not after minutes of training.
     domain = load_domain(bot.domain)
     stories = read_stories(bot.tests or bot.data, domain)
-    report_unknown_names(stories, domain)
+    # Rasa adds a retrieval intent's action to the domain only once it has read the NLU data.
+    report_unknown_names(stories, domain, excused={f"utter_{i}" for i in domain.intents})
     job = TrainingJob(
         bot.folder, bot.domain, bot.data, {}, augmentation, needs_nlu(bot.data, domain)
     )

@@ -90,14 +90,14 @@ def report_unknown_names(
     stories: Sequence[DialogueStateTracker],
     domain: Domain,
     whose: str = "the domain",
-    labelled: Container[str] = (),
+    excused: Container[str] = (),
 ) -> None:
     """Warn once about each name that the model cannot know. Rasa scores such stories, as we do."""
     known = domain_names(domain)
     first_use: dict[tuple[str, str], DialogueStateTracker] = {}
     for story in stories:
         for kind, name in (used for event in story.events for used in _names_in(event)):
-            if name not in known[kind] and name not in labelled:
+            if name not in known[kind] and name not in excused:
                 first_use.setdefault((kind, name), story)
     for (kind, name), story in list(first_use.items())[:_NAMES_REPORTED]:
         hint = f" The nearest is '{nearest(name, known[kind])}'." if known[kind] else ""
