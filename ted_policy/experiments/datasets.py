@@ -26,6 +26,8 @@ from ted_policy.importing import load_domain, load_story_steps
 class BagOfWords(NluFeatures):
     """Counts of lower-case words, in the place of a bot's NLU featurizers."""
 
+    has_texts = True
+
     def __init__(self) -> None:
         super().__init__(None)
 

@@ -76,7 +76,7 @@ def _train(
     accuracies: list[float] = []
     pauses: list[float] = []
 
-    def watch(epoch: int, ranker: Ranker) -> None:
+    def watch(ranker: Ranker) -> None:
         paused = time.perf_counter()
         accuracies.append(score(_predict(ranker, watched)).accuracy)
         pauses.append(time.perf_counter() - paused)

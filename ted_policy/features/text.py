@@ -23,6 +23,10 @@ class NluFeatures:
         self._precomputations = precomputations
         self._aliases = aliases
 
+    @property
+    def has_texts(self) -> bool:
+        return self._precomputations is not None
+
     def of_text(self, attribute: str, text: str) -> Bag:
         """One vector a featurizer, each of the same length so that none drowns the others."""
         vectors: dict[str, Any] = {}

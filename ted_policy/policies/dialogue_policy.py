@@ -18,14 +18,14 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from ted_policy.errors import InputError
 from ted_policy.features.entity_tagger import Message
 from ted_policy.features.states import State, Story
-from ted_policy.features.text import NluFeatures
+from ted_policy.features.text import USER_TEXT, NluFeatures
 from ted_policy.features.trackers import read_history, read_stories
 from ted_policy.networks.dialogue import Encoder
 from ted_policy.policies.base import StoredPolicy
 from ted_policy.policies.deciding import Circumstances, Decision
 from ted_policy.policies.learning import TrainingData, learn
 from ted_policy.policies.model import DialogueModel
-from ted_policy.policies.rasa_input import asks, read_circumstances, read_training_data
+from ted_policy.policies.rasa_input import asks, latest_text, read_circumstances, read_training_data
 from ted_policy.policies.settings import PolicySettings
 from ted_policy.policies.summary import Summary
 from ted_policy.robustness.turns import split_turns
@@ -88,9 +88,8 @@ class DialoguePolicy(StoredPolicy):
             return self._prediction(self._default_predictions(domain))
         history = read_history(tracker, domain, self.settings.history, rule_only_data)
         nlu = self._nlu(precomputations)
-        text = (tracker.latest_message.text if tracker.latest_message else None) or ""
-        now = read_circumstances(tracker, domain)
-        decision = self.model.decide(history, now, nlu, "" if now.has_acted else text)
+        text = latest_text(tracker)
+        decision = self.model.decide(history, read_circumstances(tracker, domain), nlu, text)
         return self._prediction(
             self._in_domain_order(self.model, decision.probabilities, domain),
             is_end_to_end_prediction=decision.from_text,
@@ -153,7 +152,7 @@ class DialoguePolicy(StoredPolicy):
 
 def _check_texts_have_features(data: TrainingData) -> None:
     texts = [message.text for message in data.messages]
-    if texts and not any(data.nlu.of_text("text", text) for text in texts):
+    if texts and not any(data.nlu.of_text(USER_TEXT, text) for text in texts):
         raise InputError(
             f"the stories have text turns, such as 'user: {texts[0]}', but no featurizer gives "
             "them features. Add a tokenizer and a featurizer such as CountVectorsFeaturizer to "
@@ -170,10 +169,12 @@ def _as_text_where_it_wins(
 ) -> list[State]:
     """A test story's states, with each message as text or as intent, as it would be live."""
     states = list(story.states)
+    if not model.reads_text:
+        return states
     places = [place for place, state in enumerate(states) if state.follows_message]
     messages = [event for event in tracker.applied_events() if isinstance(event, UserUttered)]
     for place, message in zip(places, messages):
-        if model.reads_text and message.text and states[place].intent:
+        if message.text and states[place].intent:
             decision = model.decide(states[: place + 1], now, nlu, message.text)
             if decision.from_text:
                 states[place] = states[place]._replace(intent="", entities=(), text=message.text)

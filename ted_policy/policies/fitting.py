@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Callable, Collection, Sequence
+from functools import partial
+from typing import Callable, Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -72,7 +72,7 @@ def new_ranker(
     labels = sorted(counts)
     label_bags = [text_bags.get(label) or name_bag(label_kind, label) for label in labels]
     action_bags = [text_bags.get(action) or name_bag("action", action) for action in actions]
-    read_text = lru_cache(None)(lambda text: nlu.of_text(USER_TEXT, text))
+    read_text = partial(nlu.of_text, USER_TEXT)
     vocabulary = Vocabulary.of(states, [*label_bags, *action_bags], read_text)
 
     def matrix(bags: Collection[Bag]) -> BagMatrix:
@@ -90,15 +90,21 @@ class Fit:
 
 
 class Fitter:
-    def __init__(self, ranker: Ranker, nlu: NluFeatures, settings: NetworkSettings) -> None:
-        self._ranker, self._settings = ranker, settings
+    def __init__(
+        self,
+        ranker: Ranker,
+        nlu: NluFeatures,
+        settings: NetworkSettings,
+        title: str,
+        watch: Callable[[Ranker], None] | None = None,
+    ) -> None:
+        """`watch` is shown the ranker after each epoch."""
+        self._ranker, self._settings, self._title, self._watch = ranker, settings, title, watch
         self._table, self._pack = ranker.new_table(nlu)
         self._rng = np.random.default_rng([settings.random_seed or 0, 1])
         self._shown: dict[int, Counter[int]] = defaultdict(Counter)  # window -> labels
         self._varied: list[Example] = []
         self._varied_states = 0
-        self.title = "Training"
-        self.after_epoch: Callable[[int], None] | None = None
 
     def fit_corpus(self, stories: Sequence[Story]) -> Fit:
         pieces = [list(self._ranker.cut(self._dialogue(story))) for story in stories]
@@ -139,11 +145,16 @@ class Fitter:
             settings.step_size or step_size,
             settings.states_per_batch,
             self._rng,
-            self.after_epoch,
+            self._after_epoch,
         )
-        outcome = trainer.run(course, settings.max_epochs, self.title)
+        outcome = trainer.run(course, settings.max_epochs, self._title)
         wrong = np.concatenate(self._mistakes(originals))
         return Fit(outcome, len(wrong), int(wrong.sum()))
+
+    def _after_epoch(self) -> None:
+        if self._watch:
+            self._ranker.scorer.refresh()
+            self._watch(self._ranker)
 
     def _label_weights(self, examples: Sequence[Example]) -> np.ndarray:
         """Balancing: a rare label weighs sqrt(mean count / its count)."""
@@ -210,11 +221,13 @@ class Fitter:
         return unlearned
 
     def _mistakes(self, examples: Sequence[Example]) -> list[np.ndarray]:
-        self._ranker.scorer.refresh()
-        scored = score_examples(self._ranker.scorer, self._pack, examples)
-        return [scores.argmax(1) != e.labels for e, (scores, _) in zip(examples, scored)]
+        return [scores.argmax(1) != right for scores, right in self._scored(examples)]
 
     def _calibrate(self, examples: Sequence[Example]) -> tuple[float, float]:
+        return best_temperature(self._scored(examples))
+
+    def _scored(self, examples: Sequence[Example]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each example's similarities under the present weights, with its right labels."""
         self._ranker.scorer.refresh()
         scored = score_examples(self._ranker.scorer, self._pack, examples)
-        return best_temperature((scores, e.labels) for e, (scores, _) in zip(examples, scored))
+        return ((scores, example.labels) for example, (scores, _) in zip(examples, scored))

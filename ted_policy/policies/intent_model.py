@@ -69,8 +69,7 @@ def learn_intents(
     ranker = new_ranker(relabelled, "intent", (), roles.topics, NO_NLU, settings, build_encoder)
     if earlier:
         ranker.start_from(earlier)
-    fitter = Fitter(ranker, NO_NLU, settings)
-    fitter.title = title
+    fitter = Fitter(ranker, NO_NLU, settings, title)
     if is_corpus(stories, settings):
         fit = fitter.fit_corpus(relabelled)
     else:

@@ -46,7 +46,7 @@ def learn(
     settings: PolicySettings,
     build_encoder: BuildEncoder,
     earlier: Ranker | None = None,
-    after_epoch: Callable[[int, Ranker], None] | None = None,
+    after_epoch: Callable[[Ranker], None] | None = None,
     title: str = "Training",
 ) -> DialogueModel:
     """`earlier` is a ranker to fine-tune. `after_epoch` can draw a learning curve."""
@@ -58,16 +58,7 @@ def learn(
     )
     if earlier:
         ranker.start_from(earlier)
-    fitter = Fitter(ranker, data.nlu, settings)
-    fitter.title = title
-    if after_epoch:
-
-        def report(epoch: int) -> None:
-            ranker.scorer.refresh()
-            after_epoch(epoch, ranker)
-
-        fitter.after_epoch = report
-
+    fitter = Fitter(ranker, data.nlu, settings, title, after_epoch)
     corpus = is_corpus(stories, settings)
     if corpus:  # it has variety enough of its own
         branches, fit = None, fitter.fit_corpus(stories)

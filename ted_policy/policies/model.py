@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any, Iterator, Mapping, Sequence, Tuple
+from typing import Any, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -14,14 +14,12 @@ from ted_policy.features.states import State, Story
 from ted_policy.features.story_store import unpack_stories
 from ted_policy.features.text import USER_TEXT, NluFeatures
 from ted_policy.policies.deciding import Circumstances, Decider, Decision
-from ted_policy.policies.ranker import NO_NLU, BuildEncoder, Ranker
+from ted_policy.policies.ranker import NO_NLU, BuildEncoder, Ranker, Request
 from ted_policy.policies.settings import PolicySettings
 from ted_policy.policies.summary import Summary
 from ted_policy.robustness.coverage import Coverage
 from ted_policy.robustness.text_evidence import NEAR, RELATED, SAME, SENTENCE_WORDS, TextEvidence
 from ted_policy.robustness.turns import split_turns
-
-Request = Tuple[Sequence[State], Sequence[int]]
 
 NLU_FALLBACK = "nlu_fallback"
 
@@ -65,7 +63,7 @@ class DialogueModel:
     ) -> Decision:
         """The next action. `text` is the wording of a message in the last state, if known."""
         message = history[-1]
-        text = message.text or text
+        text = message.text or ("" if now.has_acted else text)
 
         def decide_on(state: State) -> Decision:
             return next(self.decide_all([([*history[:-1], state], [len(history) - 1])], now, nlu))
@@ -81,7 +79,7 @@ class DialogueModel:
     def decide_all(
         self, requests: Sequence[Request], now: Circumstances = PLAIN, nlu: NluFeatures = NO_NLU
     ) -> Iterator[Decision]:
-        """For each (states, ascending places) request, the decision at each place."""
+        """For each request, the decision at each place."""
         if self.settings.ignore_stray_entities:
             clean = self.coverage.without_stray_entities
             requests = [([clean(state) for state in states], places) for states, places in requests]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from typing import Any, Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any, Callable, Collection, Iterator, Mapping, Sequence, Tuple
 
 import numpy as np
 import tensorflow as tf
@@ -11,7 +11,7 @@ import tensorflow as tf
 from ted_policy.features.recap import recaps
 from ted_policy.features.state_table import StateTable
 from ted_policy.features.states import State
-from ted_policy.features.text import USER_TEXT, NluFeatures
+from ted_policy.features.text import NluFeatures
 from ted_policy.features.vocabulary import Columns, Vocabulary
 from ted_policy.networks.compiled import DEVICE
 from ted_policy.networks.dialogue import DialogueNetwork, Encoder
@@ -22,6 +22,7 @@ from ted_policy.training.examples import Example, cut
 from ted_policy.training.scoring import score_examples
 
 BuildEncoder = Callable[[np.random.Generator], Encoder]
+Request = Tuple[Sequence[State], Sequence[int]]  # states, and the ascending places to decide
 
 NO_NLU = NluFeatures(None)
 MAX_KEPT_STATES = 4096
@@ -63,9 +64,6 @@ class Ranker:
         self.history = settings.history
         self.temperature = 1.0
         self._per_thread = threading.local()
-        self._has_text = bool(bot_texts) or any(
-            name.startswith(f"{USER_TEXT}:") for name in vocabulary.names
-        )
         rng = np.random.default_rng(settings.random_seed or 0)
         with tf.device(DEVICE):
             features = len(vocabulary.names)
@@ -103,11 +101,12 @@ class Ranker:
         return cut(dialogue, self.history, self.network.encoder.slides)
 
     def score(
-        self, requests: Sequence[tuple[Sequence[State], Sequence[int]]], nlu: NluFeatures = NO_NLU
+        self, requests: Sequence[Request], nlu: NluFeatures = NO_NLU
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For each place of each (states, ascending places) request, in order: calibrated
-        scores [L], and the attention paid to each state of the history that ends there."""
-        table, pack = self.new_table(nlu) if self._has_text else self._kept_table()
+        """For each place of each request, in order: calibrated scores [L], and the attention
+        paid to each state of the history that ends there."""
+        # Rasa offers the features of texts for one call only, so states with texts are not kept.
+        table, pack = self.new_table(nlu) if nlu.has_texts else self._kept_table()
         examples = [p for request in requests for p in self.cut(self.dialogue(table, *request))]
         scored = score_examples(self.scorer, pack, examples)
         for example, (scores, attention) in zip(examples, scored):

@@ -66,6 +66,10 @@ def read_circumstances(tracker: DialogueStateTracker, domain: Domain) -> Circums
     return Circumstances(lambda action: asks(action, domain), rejected, has_acted, has_spoken)
 
 
+def latest_text(tracker: DialogueStateTracker) -> str:
+    return (tracker.latest_message.text if tracker.latest_message else None) or ""
+
+
 def is_utterance(action_name: str | None) -> bool:
     """A `bot:` text has no name."""
     return not action_name or action_name.startswith("utter_")

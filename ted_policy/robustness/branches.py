@@ -59,14 +59,12 @@ class Branches:
         for place, state in enumerate(opening):
             actions = tuple(earlier.action for earlier in opening[1 : place + 1])
             yield Situation("", None, "", (), actions, state.loop)
-        topic = ""
+        topics = roles.topics_before(states)
         for turn in turns:
             is_start = turn.intent in roles.starters
-            if turn.intent in roles.topics:
-                topic = turn.intent
             # After a digression's reply it is the prompt, and no slot, that says how to go on.
             is_free = is_start and (turn.prompt, turn.intent) not in roles.digressions
-            context = (turn.intent, START) if is_free else (topic, turn.prompt)
+            context = (turn.intent, START) if is_free else (topics[turn.start], turn.prompt)
             for done, state in enumerate(states[turn.start : turn.end]):
                 yield Situation(*context, turn.intent, turn.entities, turn.reply[:done], state.loop)
 
@@ -90,10 +88,7 @@ class Branches:
         """Slots whose value alone settles the action at a fork."""
         for situation, names in self._varying.items():
             for name in sorted(names):
-                values = [
-                    {dict(slots).get(name, UNSET) for slots in seen}
-                    for seen in self.shown[situation].values()
-                ]
+                values = self._values_by_branch(situation, name)
                 if sum(map(len, values)) == len(set().union(*values)):
                     yield situation, name
 
@@ -102,15 +97,16 @@ class Branches:
         together, apart = set(), set()
         for situation, names in self._varying.items():
             if name in names:
-                branches = [
-                    {dict(slots).get(name, UNSET) for slots in seen}
-                    for seen in self.shown[situation].values()
-                ]
+                branches = self._values_by_branch(situation, name)
                 shared = {pair for values in branches for pair in product(values, values)}
                 shown = set().union(*branches)
                 together |= shared
                 apart |= set(product(shown, shown)) - shared
         return together - apart
+
+    def _values_by_branch(self, fork: Situation, name: str) -> list[set[SlotValue]]:
+        branches = self.shown[fork].values()
+        return [{dict(slots).get(name, UNSET) for slots in seen} for seen in branches]
 
 
 def _varying_slots(shown: Sequence[Slots]) -> set[str]:

@@ -24,7 +24,7 @@ class Digressions:
         asides: dict[str, Segment] = {}
         for story, turns in zip(roles.stories, roles.turns):
             situations = list(branches.situations(story.states))
-            topics = list(topics_before(story.states, roles))
+            topics = roles.topics_before(story.states)
             for first, last in self._returning(story, turns):
                 # At a fork, something other than the message chose the reply.
                 if not any(map(branches.is_fork, situations[first.start : last.end])):
@@ -102,15 +102,6 @@ class Digressions:
         replies = set().union(*roles.replies[turn.intent].values())
         is_alone = turn.prompt == START or turn.prompt in roles.preambles
         return is_alone and len(contexts) == len(replies) == 1 and not story.states[-1].loop
-
-
-def topics_before(states: Sequence[State], roles: Roles) -> Iterator[str]:
-    """For each state, the intent that opened the topic in hand when it was reached."""
-    topic = ""
-    for state in states:
-        yield topic
-        if state.intent in roles.topics:
-            topic = state.intent
 
 
 def _segment(story: Story, first: Turn, last: Turn) -> Segment:

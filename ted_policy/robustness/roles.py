@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from typing import Sequence
 
-from ted_policy.features.states import Story
+from ted_policy.features.states import State, Story
 from ted_policy.robustness.turns import START, Turn, returns_to_prompt, split_turns
 
 ASK_AGAIN = "<ask again>"
@@ -47,6 +47,13 @@ class Roles:
         self.asides = self._find_asides()
         self.interruptions = set(filter(self._only_interrupts, self.digressing))
         self.topics = self.starters - self.asides - self.digressing
+
+    def topics_before(self, states: Sequence[State]) -> list[str]:
+        """For each state, the intent that opened the topic in hand when it was reached."""
+        topics = [""]
+        for state in states[:-1]:
+            topics.append(state.intent if state.intent in self.topics else topics[-1])
+        return topics
 
     def agreement(self, intent: str) -> float:
         """The share of an intent's prompts after which it can get its commonest reply."""

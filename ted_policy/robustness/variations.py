@@ -11,7 +11,7 @@ from typing import Collection, Iterable, Iterator, List, Sequence, Tuple, TypeVa
 
 from ted_policy.features.states import LISTEN, Slots, SlotValue, State, Story
 from ted_policy.robustness.branches import UNSET, Branches
-from ted_policy.robustness.digressions import Digressions, Segment, Step, topics_before
+from ted_policy.robustness.digressions import Digressions, Segment, Step
 from ted_policy.robustness.roles import Roles
 from ted_policy.robustness.turns import START, Turn, split_turns
 
@@ -194,7 +194,7 @@ class Variations:
 
     def _with_digressions(self, steps: Steps) -> Steps:
         states = [state for state, _ in steps]
-        topics = list(topics_before(states, self._roles))
+        topics = self._roles.topics_before(states)
         places = [turn.start for turn in split_turns(states) if turn.prompt]
         chosen = self._random.sample(places, min(len(places), self._random.randint(1, 2)))
         for place in sorted(chosen, reverse=True):

@@ -58,7 +58,7 @@ class Trainer:
         step_size: float,
         states_per_batch: int,
         rng: np.random.Generator,
-        after_epoch: Callable[[int], None] | None = None,
+        after_epoch: Callable[[], None],
     ) -> None:
         self._update, self._step_size, self._rng = update, step_size, rng
         self._states_per_batch, self._after_epoch = states_per_batch, after_epoch
@@ -116,6 +116,5 @@ class Trainer:
         )
         bar.set_postfix(loss=f"{epoch.loss:.3f}", wrong=epoch.wrong_originals, refresh=False)
         bar.update()
-        if self._after_epoch:
-            self._after_epoch(self._epochs)
+        self._after_epoch()
         return epoch

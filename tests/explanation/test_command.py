@@ -7,13 +7,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from rasa.core.agent import Agent
+from rasa.core.policies.policy import PolicyPrediction
 from rasa.shared.core.domain import Domain
-from rasa.shared.core.events import ActionExecuted, SlotSet, UserUttered
+from rasa.shared.core.events import ActionExecuted, FollowupAction, SlotSet, UserUttered
 from rasa.shared.core.trackers import DialogueStateTracker, EventVerbosity
 
+from ted_policy.evaluation.explanation import explaining
 from ted_policy.evaluation.explanation.explainer import Explainer, is_ours
 from ted_policy.evaluation.explanation.messages import converse
-from ted_policy.evaluation.models import is_memoization, is_rules, load_model
+from ted_policy.evaluation.explanation.report import STORY
+from ted_policy.evaluation.models import LoadedPolicy, is_memoization, is_rules, load_model
 from ted_policy.policies.ranker import Ranker
 from tests.evaluation.bots import FORM, trained_bot, write_stories
 from tests.explanation.conftest import DOMAIN, STORIES, THANKS
@@ -85,6 +88,25 @@ def test_a_right_action_under_the_fallback_threshold(explain, explainer, stories
     monkeypatch.setitem(rules.config, "core_fallback_threshold", 1.0)
     step = steps_of(explain("-s", stories(sure=STORIES["small"]), "--json"))[0]
     assert step["cause"]["kind"] == "threshold" and "utter_noted" in step["cause"]["text"]
+
+
+def test_another_learned_policy_that_outvotes_ours(explain, explainer, stories, monkeypatch):
+    class Contrary:
+        def predict_action_probabilities(self):
+            return PolicyPrediction.for_action_name(domain, "utter_sorry", "Contrary", 1.5)
+
+    domain = explainer.model.domain
+    policies = [*explainer.model.policies, LoadedPolicy(Contrary(), ())]
+    monkeypatch.setattr(explainer, "model", replace(explainer.model, policies=policies))
+    step = steps_of(explain("-s", stories(sure=STORIES["small"]), "--json"))[0]
+    assert step["cause"]["kind"] == "outvoted" and "remove Contrary" in step["cause"]["fix"]
+
+
+def test_an_action_that_an_event_forces(explainer):
+    events = [*events_of(["/greet"]), FollowupAction("utter_sorry"), ActionExecuted("utter_hello")]
+    story = DialogueStateTracker.from_events("forced", events, explainer.model.domain.slots)
+    (step,) = explaining.explain(explainer, [story], STORY).conversations[0].steps
+    assert (step.predicted, step.cause.kind) == ("utter_sorry", "followup")
 
 
 def events_of(words):

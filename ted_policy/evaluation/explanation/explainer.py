@@ -26,7 +26,7 @@ from ted_policy.features.text import NluFeatures
 from ted_policy.features.trackers import read_history
 from ted_policy.policies.deciding import Circumstances, Decision
 from ted_policy.policies.dialogue_policy import DialoguePolicy
-from ted_policy.policies.rasa_input import read_circumstances
+from ted_policy.policies.rasa_input import latest_text, read_circumstances
 
 TOP_ACTIONS = 3
 NEAR_STORIES = 3
@@ -69,10 +69,8 @@ class Explainer:
         lines = transcript.lines_of(states, tracker)
         now = read_circumstances(tracker, domain)
         nlu = NluFeatures(features, self._learned.settings.featurizers)
-        text = (tracker.latest_message.text if tracker.latest_message else None) or ""
-        ours = self._learned.decide(
-            states[-self._history :], now, nlu, "" if now.has_acted else text
-        )
+        text = latest_text(tracker)
+        ours = self._learned.decide(states[-self._history :], now, nlu, text)
         read = self._as_read(states, ours, text)
         labels = (*[None] * (len(read) - 1), outline.expected)
         here = StoryStep(Story(read, labels, tracker.sender_id, file), len(read) - 1)
