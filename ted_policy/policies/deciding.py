@@ -63,9 +63,11 @@ class Decider:
     ) -> Decision:
         # Rasa would zero a rejected form's score, and leave the rest too small to be chosen.
         scores = self._without(scores, now.rejected)
+        turns = split_turns(history)
+        if self._settings.abstain and history[-1].follows_message:
+            scores = self._with_only_reply(scores, turns[-1])
         probabilities = softmax(scores)
         best = self._labels[int(probabilities.argmax())]
-        turns = split_turns(history)
         reason, must_answer = None, False
         if self._settings.abstain:
             reason, must_answer = self._why_lost(history, turns, best, now)
@@ -95,6 +97,8 @@ class Decider:
             else:
                 reason = coverage.why_unexpected(turns, now.asks)
                 reason = reason or coverage.why_unlisted(turns[-1], state)
+                if not reason and best not in (coverage.replies_at_new_place(turns[-1]) or [best]):
+                    reason = f"no story answers '{state.intent}' here, or anywhere with '{best}'"
             if not reason and best == LISTEN and not coverage.allows_silence(turns[-1]):
                 reason = "the nearest stories would leave this message unanswered"
             return reason, not now.has_acted
@@ -118,6 +122,14 @@ class Decider:
             or any(action in coverage.openings for action in turn.reply)
         )
         return None if is_handed_over else coverage.why_unexpected(turns, now.asks), False
+
+    def _with_only_reply(self, scores: np.ndarray, turn: Turn) -> np.ndarray:
+        """An intent that always gets one reply gets it where the network has not seen it, too."""
+        replies = self._coverage.replies_at_new_place(turn)
+        number = self._numbers.get(replies.pop()) if len(replies) == 1 else None
+        if number is None or number == scores.argmax() or not np.isfinite(scores[number]):
+            return scores
+        return np.where(np.arange(len(scores)) == number, scores, -np.inf)
 
     def _without(self, scores: np.ndarray, label: str | None) -> np.ndarray:
         if label not in self._numbers or np.isfinite(scores).sum() == 1:

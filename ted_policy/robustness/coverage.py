@@ -13,7 +13,7 @@ from typing import Any, Callable, Mapping, Optional, Sequence
 
 from ted_policy.features.states import LISTEN, SlotValue, State
 from ted_policy.robustness.branches import UNSET, Branches
-from ted_policy.robustness.roles import Roles
+from ted_policy.robustness.roles import ASK_AGAIN, Roles
 from ted_policy.robustness.turns import START, Turn
 
 # Whether an action's wording asks something; None where the domain does not tell.
@@ -44,13 +44,14 @@ class Coverage:
     openings: list[str]  # actions that a story begins with
     # place in a turn -> slot that decides there -> the values shown
     slot_values: dict[str, dict[str, list[list[float]]]]
+    replies: dict[str, list[str]]  # intent -> the first actions after it
     repeats: dict[str, int]  # actions that stories run more than once in a turn
     longest_reply: int
     is_silent_after_text: bool  # in some story
 
     @classmethod
     def of(cls, roles: Roles, branches: Branches | None) -> Coverage:
-        """Without `branches`, as for a corpus, slots never make a situation uncovered."""
+        """Without `branches`, as for a corpus, neither slots nor replies are taken as complete."""
         turns = [turn for story_turns in roles.turns for turn in story_turns]
         by_intent = defaultdict(list)
         for turn in turns:
@@ -70,12 +71,14 @@ class Coverage:
             questions=sorted((roles.repeated_prompts | forks) - roles.closings - roles.preambles),
             openings=sorted(openings - {LISTEN}),
             slot_values={},
+            replies={},
             repeats=dict(sorted(counts)),  # the highest count comes last, and stays
             longest_reply=max(map(len, replies)),
             is_silent_after_text=any(not (turn.intent or turn.reply) for turn in turns),
         )
         if branches:
             coverage.slot_values = _deciding_values(branches)
+            coverage.replies = {i: _replies(by_intent[i]) for i in sorted(by_intent)}
         return coverage
 
     @classmethod
@@ -119,10 +122,20 @@ class Coverage:
         if not turn.prompt or self._is_statement(turn.prompt, asks):
             if is_unprompted:
                 return None
-        elif use.interrupts or (use.has_one_reply and (is_unprompted or len(use.prompts) > 1)):
+        elif use.interrupts or (
+            use.has_one_reply
+            and (is_unprompted or self._follows_similar_questions(use, turn.prompt))
+        ):
             return None
         place = f"after '{turn.prompt}'" if turn.prompt else "at the start"
         return f"no story has the intent '{turn.intent}' {place}"
+
+    def replies_at_new_place(self, turn: Turn) -> set[str]:
+        """If no story has this intent after this prompt, the replies that it gets elsewhere."""
+        replies = self.replies.get(turn.intent)
+        if not replies or turn.prompt is None or turn.prompt in self.intents[turn.intent].prompts:
+            return set()
+        return {turn.prompt if reply == ASK_AGAIN else reply for reply in replies}
 
     def why_unlisted(self, turn: Turn, state: State) -> str | None:
         """Why the slots that stories branch on here match no branch, if they do not."""
@@ -156,6 +169,17 @@ class Coverage:
             return "no story has so many actions in one turn"
         return None
 
+    def _follows_similar_questions(self, use: IntentUse, prompt: str) -> bool:
+        """Questions are alike if they share an answer.
+
+        "Stop" at two that want a value suits a third. "Yes" at two that want none does not.
+        """
+        answers = (a for a in self.intents.values() if not (a.anywhere or a.interrupts))
+        return len(use.prompts) > 1 and any(
+            prompt in answer.prompts and answer.prompts.keys() & use.prompts.keys()
+            for answer in answers
+        )
+
     def _is_statement(self, action: str, asks: Asks) -> bool:
         asking = asks(action)
         if asking or action == START:
@@ -183,6 +207,11 @@ def _intent_use(intent: str, turns: Sequence[Turn], roles: Roles) -> IntentUse:
         },
         silent_after=sorted({turn.prompt or START for turn in turns if not turn.reply}),
     )
+
+
+def _replies(turns: Sequence[Turn]) -> list[str]:
+    again = {ASK_AGAIN for turn in turns if turn.first_action == turn.prompt}
+    return sorted({turn.first_action for turn in turns} | again)
 
 
 def _place(prompt: str | None, intent: str, actions: Sequence[str]) -> str:

@@ -124,18 +124,22 @@ class Variations:
         for topic in {state.intent for state, _ in earlier} & self._roles.starters:
             for turn in turns:
                 shown = self._replies_after_topic.get((topic, turn.intent))
-                if shown and turn.first_action not in shown:
+                if shown and turn.first_action not in shown and not steps[turn.start][0].loop:
                     return steps
         return [*earlier, *self._with_slots(steps, earlier[-1][0].slots, 1)[1:]]
 
     def _collect_replies_after_topic(self) -> dict[tuple[str, str], list[str]]:
-        """How a starter is answered in stories where another topic came before it."""
+        """How a starter is answered in stories where another topic came before it.
+
+        Inside a form that topic is unfinished, and the form already tells the two cases apart.
+        """
         pairs: set[tuple[tuple[str, str], str]] = set()
-        for turns in self._roles.turns:
+        for story, turns in zip(self._roles.stories, self._roles.turns):
             topics: set[str] = set()
             for turn in turns:
                 if turn.intent in self._roles.starters:
-                    pairs.update(((topic, turn.intent), turn.first_action) for topic in topics)
+                    if not story.states[turn.start].loop:
+                        pairs.update(((topic, turn.intent), turn.first_action) for topic in topics)
                     topics.add(turn.intent)
         return _grouped(pairs)
 

@@ -16,11 +16,16 @@ BOT = Bot(
     [
         "/greet utter_hello utter_menu",
         "/knock utter_knock utter_knock",
+        "/knock utter_knock utter_knock /knock utter_hello",
         "/hum",
         "/perks action_look_up $tier=gold utter_gold",
         "/perks action_look_up $tier=silver utter_silver",
         "/rate utter_wait action_look_up $tier=gold utter_gold",
         "/rate utter_wait action_look_up $tier=silver utter_silver",
+        "/tea utter_ask_milk /affirm utter_enjoy",
+        "/cake utter_ask_cream /affirm utter_enjoy",
+        *(f"/{thing} utter_ask_{thing} /inform+{thing} utter_sent" for thing in "abc"),
+        *(f"/{thing} utter_ask_{thing} /stop utter_stopped" for thing in "ab"),
     ],
     slots={"tier": slot("categorical", values=["gold", "silver"])},
 )
@@ -41,6 +46,19 @@ def decide(line, favourite, margin=9.0, **settings):
 def test_abstaining_is_never_silence(line):
     decision = decide(line, LISTEN)
     assert decision.abstained and decision.action != LISTEN and 0 < decision.confidence < 0.1
+
+
+def test_an_answer_with_one_reply_is_accepted_only_at_a_question_of_the_same_kind():
+    assert decide("/c utter_ask_c /affirm", "utter_enjoy").abstained
+    assert decide("/tea utter_ask_milk /stop", "utter_stopped").abstained
+    assert not decide("/c utter_ask_c /stop", "utter_stopped").abstained
+
+
+def test_at_a_new_place_an_intent_gets_only_a_reply_that_stories_give_it():
+    decision = decide("/c utter_ask_c /stop", "utter_gold")
+    assert (decision.action, decision.abstained) == ("utter_stopped", None)
+    assert "utter_gold" in decide("/c utter_ask_c /knock", "utter_gold").abstained
+    assert decide("/c utter_ask_c /stop", "utter_gold", abstain=False).action == "utter_gold"
 
 
 def test_silence_that_a_story_shows_is_kept():

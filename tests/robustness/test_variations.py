@@ -79,6 +79,16 @@ def test_topics_are_not_glued_against_a_story():
     assert ("utter_faq", "utter_hi") in pairs and ("utter_hi", "utter_hi") not in pairs
 
 
+def test_an_intent_that_interrupts_a_form_still_starts_its_topic_after_that_form():
+    pay = "/pay pay_form @pay_form"
+    stories = varied(
+        [f"{pay} @ utter_paid", f"{pay} /send utter_ask_switch", "/send utter_sent"],
+        forms={"pay_form": {"required_slots": []}},
+    )
+    pairs = {pair for story in stories for pair in zip(story.labels, story.labels[2:])}
+    assert ("utter_paid", "utter_sent") in pairs
+
+
 def test_topics_behind_a_greeting_also_stand_alone():
     stories = varied([f"/greet utter_hi /{topic} utter_{topic}" for topic in "abc"])
     assert {story.states[1].intent for story in stories} == {"greet", "a", "b", "c"}
