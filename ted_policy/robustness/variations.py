@@ -112,21 +112,24 @@ class Variations:
 
     def _after_finished_topic(self, steps: Steps) -> Steps:
         turns = _turns(steps)
-        if not self._finished or not turns or turns[0].start != 1:
+        if not self._finished or not turns:
             return steps
         earlier = self._random.choice(self._finished)
         if self._random.random() < 0.5:
             earlier = self._some_episodes(earlier)
         if self._chance("digressions", 0.2):
             earlier = self._with_digressions(earlier)
-        if self._is_answered_otherwise(earlier[-1][0].action, turns[0]):
+        last = earlier[-1][0]
+        if turns[0].start != 1:  # it opens with an action, which a rule gives to some message
+            earlier = [*earlier, (State(LISTEN, slots=last.slots), None)]
+        elif self._is_answered_otherwise(last.action, turns[0]):
             return steps
         for topic in {state.intent for state, _ in earlier} & self._roles.starters:
             for turn in turns:
                 shown = self._replies_after_topic.get((topic, turn.intent))
                 if shown and turn.first_action not in shown and not steps[turn.start][0].loop:
                     return steps
-        return [*earlier, *self._with_slots(steps, earlier[-1][0].slots, 1)[1:]]
+        return [*earlier, *self._with_slots(steps, last.slots, 1)[1:]]
 
     def _collect_replies_after_topic(self) -> dict[tuple[str, str], list[str]]:
         """How a starter is answered in stories where another topic came before it.

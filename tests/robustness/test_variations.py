@@ -89,6 +89,12 @@ def test_an_intent_that_interrupts_a_form_still_starts_its_topic_after_that_form
     assert ("utter_paid", "utter_sent") in pairs
 
 
+def test_a_story_that_opens_with_an_action_also_follows_other_topics():
+    stories = varied(["/faq utter_faq", "action_balance /affirm utter_ok"])
+    runs = {run for s in stories for run in zip(s.labels, s.labels[2:], s.labels[4:])}
+    assert ("utter_faq", None, "utter_ok") in runs
+
+
 def test_topics_behind_a_greeting_also_stand_alone():
     stories = varied([f"/greet utter_hi /{topic} utter_{topic}" for topic in "abc"])
     assert {story.states[1].intent for story in stories} == {"greet", "a", "b", "c"}
