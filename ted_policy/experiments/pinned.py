@@ -17,7 +17,6 @@ QUICK_EPOCHS = 3
 
 _SHARED = {
     "width": 64,
-    "states_per_batch": 320,
     "balance_actions": True,
     "calibrate": False,
     "entity_recognition": False,
@@ -47,6 +46,8 @@ def settings_of(
         "data_kind": data_kind,
         "dropout": dropout,
         "step_size": step_size,
+        # REDP steps through a dialogue, so a wider batch costs it little more.
+        "states_per_batch": 960 if (policy, data_kind) == ("REDP", "corpus") else 320,
         "max_history": history,
         "max_epochs": QUICK_EPOCHS if quick else None,
         "random_seed": seed,
