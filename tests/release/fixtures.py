@@ -1,0 +1,126 @@
+"""Stored models of each format version, and what they answer.
+
+`python -m tests.release.fixtures` adds the folder of a new version. Existing ones never change.
+"""
+
+import asyncio
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import yaml
+from rasa import model_training
+from rasa.core.agent import Agent
+from rasa.shared.core.events import ActionExecuted
+
+from ted_policy import seq2seq
+from ted_policy.evaluation.models import is_learned, load_model
+from ted_policy.storage import FORMAT_VERSION
+from tests.policies.bots import Bot, slot
+from tests.seq2seq import toy
+
+STORED = Path(__file__).resolve().parent / "stored"
+
+BOT = Bot(
+    [
+        "/greet utter_greet",
+        "/order utter_ask_size /inform+size utter_ask_sure /affirm utter_ordered",
+        "/order utter_ask_size /joke utter_joke utter_ask_size /inform+size utter_ask_sure",
+        "/pay action_look_up $total=5 utter_cash",
+        "/pay action_look_up $total=50 utter_card",
+        "/order utter_ask_size \"make it [huge](size) for me\" 'Huge it is!'",
+    ],
+    rules=["/help utter_help"],
+    intents=["sing"],
+    slots={"total": slot("float", max_value=100)},
+)
+HISTORIES = [
+    "/greet",
+    "/sing",
+    "/order utter_ask_size /affirm",
+    "/order utter_ask_size /joke utter_joke",
+    "/order utter_ask_size /joke utter_joke utter_ask_size /inform+size+colour",
+    "/pay action_look_up $total=20",
+]
+MESSAGES = ["/order", "make it huge for me"]
+SMALL = {"width": 12, "step_size": 0.02}
+POLICIES = [
+    {"name": "RulePolicy"},
+    {"name": "ted_policy.TransformerPolicy", **SMALL},
+    {"name": "ted_policy.LSTMPolicy", "units": 8, **SMALL},
+    {"name": "ted_policy.REDPPolicy", "units": 8, "attention_units": 4, **SMALL},
+    {"name": "ted_policy.UnlikelyIntentPolicy", **SMALL},
+]
+PIPELINE = [
+    {"name": "WhitespaceTokenizer"},
+    {"name": "CountVectorsFeaturizer", "use_shared_vocab": True},
+]
+# Between them, they have every kind of layer.
+GENERATORS = ("transformer", "universal-transformer-act", "bilstm-attention")
+CONTEXTS = [["I am Ada"], ["I am Zed", "Which colour?", "green please"]]
+
+
+def policy_answers(archive):
+    model, answers = load_model(archive, is_learned), {}
+    actions = model.domain.action_names_or_texts
+    for history in HISTORIES:
+        for prediction in model.predict_each(BOT.conversation(history)):
+            name = f"{prediction.policy_name}, {history}"
+            answers[f"{name}: action"] = actions[prediction.max_confidence_index]
+            answers[f"{name}: confidence"] = prediction.max_confidence
+            asked = (prediction.action_metadata or {}).get("query_intent", {})
+            answers.update({f"{name}: {key}": value for key, value in asked.items()})
+    stories = model.policies[0].policy.model.stories
+    return {**answers, "stories": ", ".join(story.name for story in stories)}
+
+
+def live_answers(archive):
+    async def talk():
+        agent = Agent.load(archive)
+        for message in MESSAGES:
+            await agent.handle_text(message, sender_id="user")
+        return await agent.tracker_store.retrieve("user")
+
+    tracker = asyncio.run(talk())
+    done = [e.action_name or e.action_text for e in tracker.events if isinstance(e, ActionExecuted)]
+    entities = [f"{e['entity']}={e['value']}" for e in tracker.latest_message.entities]
+    return {"actions": ", ".join(done), "entities": ", ".join(entities)}
+
+
+def generator_answers(folder):
+    answers = {}
+    for context, reply in zip(CONTEXTS, seq2seq.Generator.load(folder).respond_all(CONTEXTS)):
+        answers.update({f"{context[-1]}: text": reply.text, f"{context[-1]}: score": reply.score})
+    return answers
+
+
+def answers(folder, part):
+    if part in GENERATORS:
+        return generator_answers(folder / part)
+    return {"policies": policy_answers, "live": live_answers}[part](folder / "bot.tar.gz")
+
+
+PARTS = ("policies", "live", *GENERATORS)
+
+
+def main():
+    folder = STORED / f"version-{FORMAT_VERSION}"
+    folder.mkdir(parents=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)  # so that the archive records relative paths
+        BOT.write(Path(), POLICIES, PIPELINE)
+        Path("data/nlu.yml").write_text(yaml.safe_dump({"version": "3.1", "nlu": []}))
+        options = {"core_additional_arguments": {"augmentation_factor": 0}}
+        trained = model_training.train("domain.yml", "config.yml", ["data"], **options)
+        shutil.move(trained.model, folder / "bot.tar.gz")
+        for model in GENERATORS:
+            settings = toy.settings(model=model, width=12, feed_forward=12, hide_rate=0.3)
+            seq2seq.train(toy.dataset(), folder / model, settings)
+        expected = {part: answers(folder, part) for part in PARTS}
+    (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

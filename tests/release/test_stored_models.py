@@ -1,0 +1,17 @@
+"""What a release stored opens, and answers as it did then."""
+
+import json
+
+import pytest
+
+from ted_policy.storage import FORMAT_VERSION
+from tests.release.fixtures import PARTS, STORED, answers
+
+
+@pytest.mark.parametrize("part", PARTS)
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_stored_model_answers_as_it_did(version, part, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = STORED / f"version-{version}"
+    expected = json.loads((folder / "expected.json").read_text())[part]
+    assert answers(folder, part) == pytest.approx(expected, abs=1e-3)

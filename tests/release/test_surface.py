@@ -1,0 +1,74 @@
+"""The public names, config keys and flags. A line of surface.txt, once released, stays."""
+
+import argparse
+import inspect
+from dataclasses import fields
+from pathlib import Path
+
+import ted_policy
+from ted_policy import corpora, errors, seq2seq
+from ted_policy.cli.main import build_parser
+from ted_policy.seq2seq.response_generator import _Config
+
+PINNED = Path(__file__).with_name("surface.txt")
+POLICIES = ("TransformerPolicy", "LSTMPolicy", "REDPPolicy", "UnlikelyIntentPolicy")
+METHODS = {
+    seq2seq.Generator: ("load", "respond", "respond_all"),
+    seq2seq.Settings: ("preset",),
+    corpora.Corpus: ("split",),
+}
+
+
+def signature(name, function):
+    """Names, order and kinds of the arguments. `=` marks the optional ones."""
+    marks = {inspect.Parameter.VAR_KEYWORD: "**", inspect.Parameter.KEYWORD_ONLY: "*"}
+    arguments = [
+        marks.get(p.kind, "") + p.name + "=" * (p.default is not p.empty)
+        for p in inspect.signature(function).parameters.values()
+        if p.name != "self"
+    ]
+    return f"python {name}({', '.join(arguments)})"
+
+
+def python_names():
+    for name in ted_policy.__all__:
+        yield f"class ted_policy.{name} in {getattr(ted_policy, name).__module__}"
+    for name in ("TedPolicyError", "InputError", "ModelError", "TrainingError"):
+        yield f"class ted_policy.errors.{name} of {getattr(errors, name).__base__.__name__}"
+    for module in (corpora, seq2seq):
+        for name in module.__all__:
+            found, full = getattr(module, name), f"{module.__name__}.{name}"
+            if found is not seq2seq.Generator:  # it is only ever trained or loaded
+                yield signature(full, found)
+            for method in METHODS.get(found, ()):
+                yield signature(f"{full}.{method}", getattr(found, method))
+
+
+def config_keys():
+    for name in POLICIES:
+        policy = getattr(ted_policy, name)
+        yield from (f"key {name} {key}" for key in policy.get_default_config())
+    ignored = {key for name in POLICIES for key in getattr(ted_policy, name).ignored_keys}
+    yield from (f"accepted key {key}" for key in sorted(ignored))
+    yield from (f"key nlg {field.name}" for field in fields(_Config))
+
+
+def flags(parser):
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            for command in action.choices.values():
+                yield from flags(command)
+        elif action.dest != "help":
+            for name in action.option_strings or [action.dest.upper()]:
+                for choice in action.choices or [""]:
+                    yield f"flag {parser.prog} {name} {choice}".rstrip()
+
+
+def surface():
+    return [*python_names(), *config_keys(), *flags(build_parser())]
+
+
+def test_nothing_public_has_gone_and_all_that_is_new_is_pinned():
+    pinned, found = set(PINNED.read_text().splitlines()), set(surface())
+    assert sorted(pinned - found) == [], "users' programs and configs depend on these"
+    assert sorted(found - pinned) == [], "if these are meant to be public, add them to surface.txt"
