@@ -4,7 +4,6 @@ import json
 import re
 from dataclasses import replace
 
-import numpy as np
 import pytest
 from rasa.core.agent import Agent
 from rasa.core.policies.policy import PolicyPrediction
@@ -15,11 +14,11 @@ from rasa.shared.core.trackers import DialogueStateTracker, EventVerbosity
 from ted_policy.evaluation.explanation import explaining
 from ted_policy.evaluation.explanation.explainer import Explainer, is_ours
 from ted_policy.evaluation.explanation.messages import converse
-from ted_policy.evaluation.explanation.report import STORY
+from ted_policy.evaluation.explanation.report import MESSAGES, STORY
 from ted_policy.evaluation.models import LoadedPolicy, is_memoization, is_rules, load_model
-from ted_policy.policies.ranker import Ranker
 from tests.evaluation.bots import FORM, trained_bot, write_stories
 from tests.explanation.conftest import DOMAIN, STORIES, THANKS
+from tests.release.fixtures import STORED
 
 SMALL, LARGE = '/order{"size": "small"}', '/order{"size": "large"}'
 
@@ -228,17 +227,6 @@ def test_attention_points_at_the_right_lines_past_a_rules_turn(explain):
     assert sum(a["weight"] for a in step["attention"]) == pytest.approx(1, abs=0.01)
 
 
-def test_a_policy_without_attention_is_explained_without_it(explain, monkeypatch):
-    score = Ranker.score
-
-    def without_attention(*arguments):
-        return ((scores, np.zeros_like(weights)) for scores, weights in score(*arguments))
-
-    monkeypatch.setattr(Ranker, "score", without_attention)
-    _, text, _ = explain("--messages", "/greet")
-    assert "Nearest" in text and "Attended" not in text
-
-
 @pytest.mark.parametrize("flag", ["--tracker", "-s"])
 def test_a_tracker_is_replayed_beside_what_it_records(explain, tracker, tmp_path, flag):
     path = tmp_path / "tracker.json"
@@ -292,3 +280,14 @@ def test_a_model_of_stock_policies(command, explainer, stories, tmp_path, monkey
     path = stories(odd="/order utter_sorry /greet utter_noted")
     steps = steps_of(command("explain", "-m", stock, "-s", path, "--json"))
     assert [step["cause"]["kind"] for step in steps if step["after"] == "/greet"] == ["memoized"]
+
+
+@pytest.mark.parametrize(("policy", "attends"), [("REDPPolicy", True), ("LSTMPolicy", False)])
+def test_the_other_policies_are_explained(policy, attends):
+    model = load_model(STORED / "version-1" / "bot.tar.gz", lambda kind: kind.__name__ == policy)
+    talk = converse(model, ["/order", "/joke"])
+    step = explaining.explain(Explainer(model), [talk], MESSAGES).conversations[0].steps[3]
+    assert (step.winner, step.predicted) == (policy, "utter_ask_size")
+    assert step.nearest_stories[0].name == "story 2" and step.flip.action != step.predicted
+    assert bool(step.attention) == attends
+    assert sum(state.weight for state in step.attention) == pytest.approx(int(attends), abs=0.01)
