@@ -77,6 +77,14 @@ def _accuracy(row: Row, store: RunStore) -> Iterator[list[str]]:
                 yield _own_tests(f"{title}, ours at augmentation {augmentation}", *scores)
 
 
+def _calibration(row: Row, store: RunStore) -> Iterator[list[str]]:
+    titles = {"error": ("expected calibration error", 0.03), "fallbacks": ("share under 0.3", 0.01)}
+    for key, (title, most) in titles.items():
+        stock, ours = (_value(store, run, "calibration", key) for run in _pair(row))
+        cells = (_cell(value, "{:.3f}") for value in (stock, ours))
+        yield [title, *cells, "", f"at most {most}", "" if ours is None else _met(ours <= most)]
+
+
 def _corpus_score(
     row: Row, store: RunStore, key: str, title: str, target: float
 ) -> Iterator[list[str]]:
@@ -148,4 +156,5 @@ _TABLES = {
     "loading": ("Loading", _loading),
     "memory": ("Peak memory of `rasa train core`", _memory),
     "accuracy": ("Accuracy", _accuracy),
+    "calibration": ("Confidence", _calibration),
 }

@@ -123,6 +123,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = new_parser("robustness", __doc__)
     add_folders(parser)
     parser.add_argument("--ours-only", action="store_true", help="leave stock TED out")
+    parser.add_argument("--timed", action="store_true", help="the machine is quiet: time training")
     arguments = parse_with_names(parser, PAIRS, argv)
     quiet_rasa()
 
@@ -130,12 +131,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     for bot in arguments.names:
         ours, stock = PAIRS[bot]
         for run in [ours] if arguments.ours_only else [ours, stock]:
-            store.train(run, timed=False)
+            store.train(run, timed=arguments.timed)
             results = store.measure(run, "robustness", partial(measure, store.archive(ours)))
-            rows += table_rows(run, results)
+            seconds = store.policy_seconds(run)
+            rows += [
+                [*row, f"{seconds:.1f}" if seconds else "-"] for row in table_rows(run, results)
+            ]
     wrong = [f"Wrong: {kind}" for kind in ("as written", *KINDS)]
     fallbacks = [f"Fallbacks: {kind}" for kind in ("covered", "foreign", "shuffled")]
-    print(markdown_table(["Bot", "Ensemble", "Policy", *wrong, *fallbacks], rows))
+    print(markdown_table(["Bot", "Ensemble", "Policy", *wrong, *fallbacks, "Training s"], rows))
     return 0
 
 

@@ -44,6 +44,7 @@ def test_rows_are_chosen_by_bot_and_kind():
     assert [(row.bot, row.kind) for row in chosen] == [
         ("multiwoz", "memory"),
         ("multiwoz", "accuracy"),
+        ("multiwoz", "calibration"),
         ("sara", "accuracy"),
     ]
     with pytest.raises(InputError, match="Did you mean 'multiwoz'"):
