@@ -11,7 +11,7 @@ import random
 from contextlib import redirect_stderr
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator, List, Sequence
+from typing import Iterable, Iterator, List, Sequence
 
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted, ActiveLoop, Event, SlotSet, UserUttered
@@ -59,16 +59,22 @@ def read_known(data: Path, domain: Domain, with_rules: bool = True) -> list[Conv
     graph = StoryGraph(load_story_steps(data, domain))
     with redirect_stderr(io.StringIO()):  # its progress bars
         trackers = TrainingDataGenerator(graph, domain, augmentation_factor=0).generate()
-    return [conversation_of(t) for t in trackers if with_rules or not t.is_rule_tracker]
+    return _in_order(t for t in trackers if with_rules or not t.is_rule_tracker)
 
 
 def read_tests(tests: Path, domain: Domain) -> list[Conversation]:
     """The test stories that start with a message."""
-    return [
-        conversation_of(story)
+    return _in_order(
+        story
         for story in read_stories(tests, domain)
         if len(story.events) > 1 and isinstance(story.events[1], UserUttered)
-    ]
+    )
+
+
+def _in_order(trackers: Iterable[DialogueStateTracker]) -> list[Conversation]:
+    """Rasa's order changes from run to run, and every model must get the same conversations."""
+    ordered = sorted(trackers, key=lambda t: [str(e.as_story_string()) for e in t.events])
+    return [conversation_of(tracker) for tracker in ordered]
 
 
 class Perturber:

@@ -1,6 +1,6 @@
 """The robustness benchmark's conversations must be what it says they are."""
 
-from benchmarks.perturbing import Perturber, conversation_of
+from benchmarks.perturbing import Perturber, conversation_of, read_known
 from tests.policies.bots import Bot, slot
 
 BOT = Bot(
@@ -43,3 +43,10 @@ def test_uncovered_messages_are_in_no_story_at_that_point():
             assert intent in ("sing", "nlu_fallback", "out_of_scope")
         else:
             assert intent in ("inform", "affirm") and (prompt, intent) not in shown
+
+
+def test_the_order_of_stories_does_not_change_the_conversations(tmp_path):
+    lines = [f"/{intent} utter_{intent}" for intent in "abcdef"]
+    Bot(lines[::-1]).write(tmp_path, [])
+    known = read_known(tmp_path / "data", Bot(lines).domain)
+    assert [intents(conversation) for conversation in known] == [[intent] for intent in "abcdef"]
