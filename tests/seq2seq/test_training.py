@@ -79,7 +79,7 @@ def test_the_budget_stops_training_and_a_larger_one_goes_on(tmp_path, clock, eag
     assert trained(0.5) == trained(0.5) == ("budget", [3])
     assert trained(0.1, seed=1) == ("budget", [1])
     assert trained(1) == ("budget", [3, 6])
-    for arrays in tmp_path.glob("checkpoints/*/latest/arrays.npz"):
+    for arrays in tmp_path.glob("checkpoints/*/arrays.npz"):
         arrays.write_bytes(b"damaged")
     assert trained(0.3) == ("budget", [2])
 
