@@ -17,7 +17,7 @@ from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.evaluation.training_runs import TrainingJob, train_bot
 from ted_policy.tables import markdown_table
 
-KEYS = {STOCK: {"epochs": 4, "constrain_similarities": True}, OURS: {}}
+KEYS = {STOCK: {"epochs": 3, "constrain_similarities": True}, OURS: {}}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

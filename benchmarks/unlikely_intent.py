@@ -20,7 +20,7 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.common import EXAMPLE_BOT, add_folders, new_parser, parse_with_names
 from benchmarks.perturbing import LISTEN, Conversation, read_known, read_tests
 from benchmarks.policy_runs import RASA_DEFAULTS, Run, RunStore
-from ted_policy.evaluation.models import load_model
+from ted_policy.evaluation.models import is_learned, load_model
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.tables import markdown_table
 
@@ -31,11 +31,11 @@ UNEXPECTED_A_PLACE = 5
 
 @dataclass(frozen=True)
 class IntentRun(Run):
-    """The policy alone, with the keys of Rasa's default config."""
+    """The policy beside rules, with the keys of Rasa's default config."""
 
     def policies(self, folder: Path) -> list[dict]:
         keys = {key: RASA_DEFAULTS[key] for key in ("max_history", "epochs")}
-        return [{"name": self.policy, "random_seed": self.seed, **keys}]
+        return [{"name": "RulePolicy"}, {"name": self.policy, "random_seed": self.seed, **keys}]
 
 
 def queries(
@@ -64,7 +64,7 @@ def queries(
 
 
 def separation(run: Run, archive: Path, bot: Path) -> dict[str, float]:
-    model = load_model(archive)
+    model = load_model(archive, is_learned)
     warning = model.domain.index_for_action(ACTION_UNLIKELY_INTENT_NAME)
     stories = read_known(bot / "data", model.domain, with_rules=False)
     truths, severities, flags = [], [], {False: [], True: []}

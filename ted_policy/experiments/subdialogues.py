@@ -80,9 +80,9 @@ def run(options: Options) -> Report:
 
 
 def points(quick: bool) -> list[Point]:
-    sizes, both = (QUICK_SIZES if quick else SIZES), (False, True)
-    paper = product([False], [True] if quick else both, POLICIES, sizes)
-    beyond = product([True], [False] if quick else both, ["TED"], sizes)
+    sizes = QUICK_SIZES if quick else SIZES
+    paper = product([False], [True] if quick else [False, True], POLICIES, sizes)
+    beyond = product([True], [True], ["TED"], sizes)
     return [Point(*point) for point in (*paper, *beyond)]
 
 
