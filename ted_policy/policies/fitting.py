@@ -119,11 +119,16 @@ class Fitter:
             self._ranker.temperature = course.temperature
         return fit
 
-    def fit_stories(self, stories: Sequence[Story], vary: Callable[[], Story] | None) -> Fit:
+    def fit_stories(
+        self,
+        stories: Sequence[Story],
+        vary: Callable[[], Story] | None,
+        kind: type[StoryCourse] = StoryCourse,
+    ) -> Fit:
         """`vary` draws a variation of the stories."""
         originals = self._distinct_steps(stories)
         states = np.clip(sum(len(example.rows) for example in originals), *VARIED_STATES_AN_EPOCH)
-        course = StoryCourse(
+        course = kind(
             originals,
             lambda: self._draw_varied(vary, states) if vary else [],
             unlearnable=sum(len(labels) - 1 for labels in self._shown.values()),

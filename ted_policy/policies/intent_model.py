@@ -17,6 +17,7 @@ from ted_policy.policies.settings import NetworkSettings
 from ted_policy.policies.summary import Summary
 from ted_policy.robustness.branches import Branches
 from ted_policy.robustness.roles import Roles
+from ted_policy.training.courses import BriefCourse
 
 TOLERANCES = np.linspace(0, 0.95, 20)
 
@@ -74,7 +75,8 @@ def learn_intents(
         fit = fitter.fit_corpus(relabelled)
     else:
         draw = variation_source(roles, Branches(roles), (), settings)
-        fit = fitter.fit_stories(relabelled, (lambda: _with_next_intents(draw())) if draw else None)
+        vary = (lambda: _with_next_intents(draw())) if draw else None
+        fit = fitter.fit_stories(relabelled, vary, BriefCourse)
     thresholds = _find_thresholds(ranker, relabelled)
     seconds = time.perf_counter() - started
     # The thresholds pass every intent that a story shows, so no step is wrong.
@@ -104,7 +106,7 @@ def _find_thresholds(ranker: Ranker, stories: Sequence[Story]) -> np.ndarray:
     thresholds = np.empty((len(ranker.labels), len(TOLERANCES)), np.float32)
     for intent, (scores, shown) in enumerate(zip(all_scores.T, is_shown.T)):
         # The margin covers rounding, and contexts a little unlike the least typical story.
-        thresholds[intent] = scores[shown].min() - np.log(2)
+        thresholds[intent] = scores[shown].min() - np.log(10)
         if not shown.all():
             unexpected = np.quantile(scores[~shown], 1 - TOLERANCES)
             thresholds[intent, 1:] = np.minimum(thresholds[intent], unexpected)[1:]

@@ -1,4 +1,4 @@
-"""Two ways to train, for two kinds of data.
+"""Ways to train, for different kinds of data.
 
 Written stories are a specification: every step must be learned, and none can be held out.
 A corpus of real conversations is a sample: learning every step would be learning its noise.
@@ -69,6 +69,19 @@ class StoryCourse:
         self._hard = [*self._hard, *list(unlearned) * copies] if unlearned else []
         self._best_loss = math.inf
         return bool(unlearned)
+
+
+class BriefCourse(StoryCourse):
+    """For labels that are only ever likely, as next intents are: no step can be "learned"."""
+
+    UPDATES, EPOCHS = 100, 4
+
+    def reason_to_stop(self, epoch: Epoch) -> str | None:
+        is_enough = epoch.updates >= self.UPDATES and epoch.number >= self.EPOCHS
+        return "it had seen the stories often enough" if is_enough else None
+
+    def is_unfinished(self) -> bool:
+        return False
 
 
 class CorpusCourse:
