@@ -24,7 +24,7 @@ from ted_policy.evaluation.models import is_learned, load_model
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.tables import markdown_table
 
-BOTS = (EXAMPLE_BOT, "redp", "sara", "financial-demo")
+BOTS = (EXAMPLE_BOT, "financial-demo", "sara")
 STOCK, OURS = "UnexpecTEDIntentPolicy", "ted_policy.UnlikelyIntentPolicy"
 UNEXPECTED_A_PLACE = 5
 
