@@ -11,6 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from ted_policy.networks.attention import MASKED
+from ted_policy.networks.dialogue import softmax_loss
 from ted_policy.networks.layers import NO_DROPOUT, Dense, Dropout, Layer, random_variable
 from ted_policy.seq2seq.batches import Source, Target
 from ted_policy.seq2seq.data import SPEAKERS
@@ -102,19 +103,26 @@ class Network(Layer):
         """Each target word's cross-entropy, [B, T], and the ponder cost."""
         memory, encoder_ponder = self.encode(source, dropout)
         states, decoder_ponder = self.decode(memory, target, dropout)
-        generated, copied = self._chances(states, memory, target.last_seen)
-        outputs = tf.reshape(target.outputs, [-1])
-        chance = tf.gather(generated, tf.maximum(outputs - END, 0), batch_dims=1)
-        chance = tf.reshape(tf.where(outputs >= END, chance, 0.0), tf.shape(target.outputs))
-        if copied is not None:
+        shape, outputs = tf.shape(target.outputs), tf.reshape(target.outputs, [-1])
+        wanted = tf.maximum(outputs - END, 0)
+        losses = softmax_loss(self.output(states), wanted)
+        if self.pointer:
+            # The joint softmax, with all the words as one entry: log sum exp = loss + true score.
+            true_score = tf.reduce_sum(
+                states * tf.gather(tf.transpose(self.output.kernel), wanted), 1
+            ) + tf.gather(self.output.bias, wanted)
+            all_words = (losses + true_score)[:, None]
+            generated, copied = self._chances(all_words, states, memory, target.last_seen)
+            chance = tf.where(outputs >= END, generated[:, 0] * tf.exp(-losses), 0.0)
             matches = tf.equal(target.outputs[:, :, None], source.words[:, None, :])
-            chance += tf.reduce_sum(copied * tf.cast(matches, tf.float32), 2)
-        losses = tf.where(tf.equal(target.outputs, PAD), 0.0, -tf.math.log(chance + 1e-30))
+            chance += tf.reshape(tf.reduce_sum(copied * tf.cast(matches, tf.float32), 2), [-1])
+            losses = -tf.math.log(chance + 1e-30)
+        losses = tf.reshape(tf.where(tf.equal(outputs, PAD), 0.0, losses), shape)
         return losses, encoder_ponder + decoder_ponder
 
     def next_words(self, states: tf.Tensor, memory: Memory, last_seen: tf.Tensor) -> tf.Tensor:
         """[B*K, D] -> log-probabilities [B, K, V]."""
-        generated, copied = self._chances(states, memory, last_seen)
+        generated, copied = self._chances(self.output(states), states, memory, last_seen)
         chances = tf.pad(generated, [[0, 0], [END, 0]])
         shape = tf.concat([tf.shape(last_seen), [self.vocabulary_size]], 0)
         chances = tf.reshape(chances, shape)
@@ -127,10 +135,9 @@ class Network(Layer):
         return tf.math.log(chances)
 
     def _chances(
-        self, states: tf.Tensor, memory: Memory, last_seen: tf.Tensor
+        self, scores: tf.Tensor, states: tf.Tensor, memory: Memory, last_seen: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor | None]:
-        """Of generating each id from END on, [B*T, V - END], and of copying, [B, T, S]."""
-        scores = self.output(states)
+        """Of generating what `scores` [B*T, N] stand for, and of copying, [B, T, S]."""
         if not self.pointer:
             return tf.nn.softmax(scores), None
         is_word = memory.source.words[:, None, :] >= STAND_INS.start
@@ -138,7 +145,7 @@ class Network(Layer):
         pointed = self.pointer(states, memory.for_pointer[0]) + bias
         shape = tf.shape(pointed)
         joint = tf.nn.softmax(tf.concat([scores, tf.reshape(pointed, [-1, shape[2]])], 1))
-        generated, copied = tf.split(joint, [self.vocabulary_size - END, -1], 1)
+        generated, copied = tf.split(joint, [scores.shape[1], -1], 1)
         return generated, tf.reshape(copied, shape)
 
     def _embed(self, words: tf.Tensor) -> tf.Tensor:

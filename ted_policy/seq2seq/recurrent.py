@@ -12,25 +12,39 @@ from ted_policy.seq2seq.batches import Source, Target
 from ted_policy.seq2seq.settings import Settings
 from ted_policy.seq2seq.vocabulary import PAD
 
+# Runs are padded only to the longest of their class. Most turns are short, and a few very long.
+_LENGTH_CLASSES = (range(1, 8), range(8, 16), range(16, tf.int32.max))
+
 
 class Runs:
-    """Lays stretches of flat positions side by side, so that one LSTM call runs them all.
+    """Lays stretches of flat positions side by side, so that one LSTM call runs many.
 
     `runs` numbers each position's stretch from 1, and `steps` is its place in it.
-    Padding is sent to the first step of run 0.
+    In each call, column 0 takes the padding and the runs of the other length classes.
     """
 
     def __init__(self, runs: tf.Tensor, steps: tf.Tensor, words: tf.Tensor) -> None:
-        real = tf.cast(tf.not_equal(tf.reshape(words, [-1, 1]), PAD), tf.int32)
-        self._places = tf.stack([tf.reshape(steps, [-1]), tf.reshape(runs, [-1])], 1) * real
-        self._shape = tf.reduce_max(self._places, 0) + 1
+        real = tf.cast(tf.not_equal(tf.reshape(words, [-1]), PAD), tf.int32)
+        runs, steps = tf.reshape(runs, [-1]) * real, tf.reshape(steps, [-1])
+        lengths = tf.math.unsorted_segment_sum(real, runs, tf.reduce_max(runs) + 1)
+        self._classes = []
+        for allowed in _LENGTH_CLASSES:
+            chosen = tf.cast((lengths >= allowed.start) & (lengths < allowed.stop), tf.int32)
+            columns = tf.gather(tf.cumsum(chosen) * chosen, runs)
+            places = tf.stack([steps * tf.sign(columns), columns], 1)
+            self._classes.append((places, tf.pad(tf.where(chosen)[:, 0], [[1, 0]])))
 
     def through(
         self, lstm: LSTM, inputs: tf.Tensor, state: tuple[tf.Tensor, tf.Tensor] | None = None
     ) -> tf.Tensor:
-        """[N, D] -> [N, D]. `state` has a row for each run."""
-        laid_out = tf.scatter_nd(self._places, inputs, tf.concat([self._shape, [lstm.units]], 0))
-        return tf.gather_nd(lstm(laid_out, state)[0], self._places)
+        """[N, D] -> [N, D]. `state` has a row for each run, and a first row for none."""
+        outputs = []
+        for places, runs in self._classes:
+            shape = tf.concat([tf.reduce_max(places, 0) + 1, [lstm.units]], 0)
+            start = state and (tf.gather(state[0], runs), tf.gather(state[1], runs))
+            hidden = lstm(tf.scatter_nd(places, inputs, shape), start)[0]
+            outputs.append(tf.gather_nd(hidden, places) * tf.cast(places[:, 1:] > 0, tf.float32))
+        return tf.add_n(outputs)
 
 
 def _run_starts(offsets: tf.Tensor, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

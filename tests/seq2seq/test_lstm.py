@@ -4,6 +4,8 @@ import tensorflow as tf
 
 from ted_policy.networks.layers import random_variable
 from ted_policy.networks.lstm import LSTM
+from ted_policy.seq2seq.recurrent import Runs
+from ted_policy.seq2seq.vocabulary import END, PAD
 
 
 def test_the_fused_lstm_has_the_outputs_and_gradients_of_its_equations():
@@ -19,8 +21,8 @@ def test_the_fused_lstm_has_the_outputs_and_gradients_of_its_equations():
             admit, candidate, forget, emit = tf.split(gates, 4, 1)
             cell = tf.sigmoid(forget) * cell + tf.sigmoid(admit) * tf.tanh(candidate)
             hidden = tf.sigmoid(emit) * tf.tanh(cell)
-            outputs.append(hidden)
-        return tf.stack(outputs)
+            outputs.append([hidden, cell])
+        return tf.transpose(outputs, [1, 0, 2, 3])
 
     def with_gradients(run):
         with tf.GradientTape() as tape:
@@ -28,6 +30,24 @@ def test_the_fused_lstm_has_the_outputs_and_gradients_of_its_equations():
             loss = tf.reduce_sum(outputs**2)
         return [outputs, *tape.gradient(loss, [inputs, *state, lstm.kernel, lstm.bias])]
 
-    fused = with_gradients(lambda: lstm(inputs, state)[0])
+    fused = with_gradients(lambda: tf.stack(lstm(inputs, state)))
     for found, expected in zip(fused, with_gradients(written_out)):
-        assert found.numpy() == pytest.approx(expected.numpy(), abs=1e-4)
+        assert found.numpy() == pytest.approx(expected.numpy(), abs=1e-4, rel=1e-4)
+
+
+@pytest.mark.parametrize("lengths", [[7, 20, 1, 8, 16, 15, 3], [2], [40]])
+def test_runs_of_any_length_read_as_each_would_alone(lengths):
+    rng = np.random.default_rng(0)
+    lstm, padding = LSTM(rng, 4, 4), [0, 0]
+    inputs = random_variable(rng, (sum(lengths) + len(padding), 4), 1.0)
+    state = [random_variable(rng, (len(lengths) + 1, 4), 1.0) for _ in range(2)]
+    numbers = [number for number, length in enumerate(lengths, 1) for _ in range(length)]
+    steps = [step for length in lengths for step in range(length)]
+    runs = Runs(numbers + [len(lengths)] * 2, steps + padding, [END] * len(steps) + [PAD] * 2)
+
+    alone = [
+        lstm(part[:, None], [half[number : number + 1] for half in state])[0][:, 0]
+        for number, part in enumerate(tf.split(inputs[: len(steps)], lengths), 1)
+    ]
+    together = runs.through(lstm, inputs, state)[: len(steps)]
+    np.testing.assert_allclose(together, np.concatenate(alone), atol=1e-5)
