@@ -14,6 +14,7 @@ from ted_policy.corpora import convert
 from ted_policy.files import whole_folder
 from ted_policy.storage import load_model, save_model
 from tests.conftest import ROOT
+from tests.corpora.samples import contents
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems swap in two steps")
 
@@ -49,10 +50,6 @@ def killed_everywhere(setup, work, start, folders):
     statuses = list(map(int, done.stdout.split()))
     assert (statuses[0], statuses[-1]) == (signal.SIGKILL, 0), done.stderr
     return [folders / str(stop + 1) for stop in range(len(statuses))]
-
-
-def contents(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
 def test_a_conversion(tmp_path):

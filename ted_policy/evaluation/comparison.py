@@ -26,7 +26,7 @@ from ted_policy.evaluation.stories import (
     report_unknown_names,
 )
 from ted_policy.evaluation.training_runs import TrainingCost, TrainingJob, train_bot
-from ted_policy.importing import load_domain
+from ted_policy.importing import load_domain, load_retrieval_actions
 
 logger = logging.getLogger(__name__)
 
@@ -83,8 +83,7 @@ def compare(
     # Faults in the bot's files should show now, and not after minutes of training.
     domain = load_domain(bot.domain)
     stories = read_stories(bot.tests or bot.data, domain)
-    # Rasa adds a retrieval intent's action to the domain only once it has read the NLU data.
-    report_unknown_names(stories, domain, excused={f"utter_{i}" for i in domain.intents})
+    report_unknown_names(stories, domain, excused=load_retrieval_actions(bot.data))
     job = TrainingJob(
         bot.folder, bot.domain, bot.data, {}, augmentation, needs_nlu(bot.data, domain)
     )

@@ -3,6 +3,6 @@
 Importing this package imports Rasa.
 """
 
-from ted_policy.importing.loading import load_domain, load_story_steps
+from ted_policy.importing.loading import load_domain, load_retrieval_actions, load_story_steps
 
-__all__ = ["load_domain", "load_story_steps"]
+__all__ = ["load_domain", "load_retrieval_actions", "load_story_steps"]

@@ -14,6 +14,7 @@ from rasa.shared.data import get_data_files, is_likely_yaml_file
 from rasa.shared.exceptions import RasaException
 
 from ted_policy.errors import InputError
+from ted_policy.importing.importer import FastImporter
 from ted_policy.importing.limits import check_size
 from ted_policy.importing.readers import hides_key_behind_bom, read_domain, read_story_file
 
@@ -46,6 +47,13 @@ def load_story_steps(paths: str | Path | Iterable[str | Path], domain: Domain) -
         with _faults_of(file):
             steps.extend(read_story_file(file, domain))
     return steps
+
+
+def load_retrieval_actions(path: str | Path) -> set[str]:
+    """The actions that Rasa adds to a domain for the retrieval intents of the NLU data."""
+    with _faults_of(path):
+        intents = FastImporter(training_data_paths=str(path)).get_nlu_data().retrieval_intents
+    return {f"utter_{intent}" for intent in intents}
 
 
 def _is_story_file(path: str) -> bool:

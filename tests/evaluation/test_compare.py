@@ -12,12 +12,9 @@ from ted_policy.evaluation.processes import run_python
 from ted_policy.evaluation.stories import needs_nlu, read_stories
 from ted_policy.evaluation.training_runs import TrainingCost, TrainingJob, train_bot
 from ted_policy.importing import load_domain
+from tests.corpora.samples import contents
 from tests.evaluation.bots import STORIES, train, write_bot, write_stories, write_yaml
 from tests.evaluation.conftest import MEMOIZATION, OURS, RULES, WATCHER
-
-
-def contents(folder):
-    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
 @pytest.fixture
@@ -72,6 +69,13 @@ def test_given_configs_are_cross_validated_without_test_stories(in_process, comm
     assert len(report["disagreements"]) == rules_only["scores"]["steps"]
     assert memorising["scores_without_memoization"] == rules_only["scores"]
     assert memorising["policy_seconds"] is None and memorising["edits"]
+
+
+def test_a_missing_response_is_reported_unless_it_is_a_retrieval_action(tmp_path, caplog):
+    bot = write_bot(tmp_path, [], tests={"asks": "/inform utter_inform /order utter_order"})
+    write_yaml(bot / "data/nlu.yml", {"nlu": [{"intent": "inform/hours", "examples": "- when\n"}]})
+    comparison.compare(comparison.Bot(bot, bot / "domain.yml", bot / "data", bot / "tests"), [])
+    assert "'utter_order' is not in" in caplog.text and "'utter_inform' is not" not in caplog.text
 
 
 def test_each_story_is_tested_once_and_never_trained_on(tmp_path):
