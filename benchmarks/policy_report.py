@@ -28,30 +28,30 @@ def _training(row: Row, store: RunStore) -> Iterator[list[str]]:
     policy = [store.policy_seconds(run) for run in runs]
     yield _speed("policy", policy, "s", target=30 if row.bot in CORPUS_KEYS else 10)
     yield _speed(
-        "whole command", [_timed(store, r, "training", "command_seconds") for r in runs], "s"
+        "whole command", [store.timing(r, "training", "command_seconds") for r in runs], "s"
     )
 
 
 def _pass(row: Row, store: RunStore) -> Iterator[list[str]]:
-    yield _speed("one pass", [_timed(store, r, "seconds_per_pass") for r in _pair(row)], "s", 10)
+    yield _speed("one pass", [store.timing(r, "seconds_per_pass") for r in _pair(row)], "s", 10)
 
 
 def _prediction(row: Row, store: RunStore) -> Iterator[list[str]]:
     def medians(key: str) -> list[float | None]:
-        return [_value(store, run, "latency", key) for run in _pair(row)]
+        return [store.value(run, "latency", key) for run in _pair(row)]
 
     yield _speed("tracker to probabilities", medians("prediction_seconds"), "ms", target=4)
     yield _speed("Rasa's state replay by itself", medians("state_replay_seconds"), "ms")
 
 
 def _loading(row: Row, store: RunStore) -> Iterator[list[str]]:
-    seconds = [_value(store, run, "latency", "load_seconds") for run in _pair(row)]
+    seconds = [store.value(run, "latency", "load_seconds") for run in _pair(row)]
     yield _speed("load and first prediction", seconds, "s", target=10)
 
 
 def _memory(row: Row, store: RunStore) -> Iterator[list[str]]:
     runs = [*_pair(row), *row.baseline]
-    *peaks, baseline = (_value(store, run, "training", "peak_megabytes") for run in runs)
+    *peaks, baseline = (store.value(run, "training", "peak_megabytes") for run in runs)
     stock, ours = (peak - baseline if peak and baseline else None for peak in peaks)
     ratio = ours / stock if stock and ours is not None else None
     yield [
@@ -73,14 +73,14 @@ def _accuracy(row: Row, store: RunStore) -> Iterator[list[str]]:
         for ensemble, title in ("ensemble", "own ensemble"), ("without_memoization", "rules only"):
             for ours in row.ours:
                 augmentation = 50 if ours.augmentation is None else ours.augmentation
-                scores = [_value(store, run, "scores", ensemble) for run in (row.stock[0], ours)]
+                scores = [store.value(run, "scores", ensemble) for run in (row.stock[0], ours)]
                 yield _own_tests(f"{title}, ours at augmentation {augmentation}", *scores)
 
 
 def _calibration(row: Row, store: RunStore) -> Iterator[list[str]]:
     titles = {"error": ("expected calibration error", 0.03), "fallbacks": ("share under 0.3", 0.01)}
     for key, (title, most) in titles.items():
-        stock, ours = (_value(store, run, "calibration", key) for run in _pair(row))
+        stock, ours = (store.value(run, "calibration", key) for run in _pair(row))
         cells = (_cell(value, "{:.3f}") for value in (stock, ours))
         yield [title, *cells, "", f"at most {most}", "" if ours is None else _met(ours <= most)]
 
@@ -89,13 +89,13 @@ def _corpus_score(
     row: Row, store: RunStore, key: str, title: str, target: float
 ) -> Iterator[list[str]]:
     layout = "{:.3f}" if target < 1 else "{:g}"
-    seeds = [_value(store, run, "scores", "ensemble", key) for run in row.ours]
+    seeds = [store.value(run, "scores", "ensemble", key) for run in row.ours]
     ours = None if None in seeds else mean(seeds)
     shown = _cell(ours, layout)
     if ours is not None and len(seeds) > 1:
         shown += f" (mean of {', '.join(map(layout.format, seeds))})"
     for run in dict.fromkeys(row.stock):
-        stock = _value(store, run, "scores", "ensemble", key)
+        stock = store.value(run, "scores", "ensemble", key)
         line = [f"{title}; stock at {run.epochs} epochs", _cell(stock, layout), shown, ""]
         if run != row.stock[0]:
             yield [*line, "", ""]
@@ -127,18 +127,6 @@ def _speed(
 
 def _pair(row: Row) -> tuple[Run, Run]:
     return row.stock[0], row.ours[0]
-
-
-def _value(store: RunStore, run: Run, *keys: str) -> Any:
-    found: Any = store.record(run)
-    for key in keys:
-        found = (found or {}).get(key)
-    return found
-
-
-def _timed(store: RunStore, run: Run, *keys: str) -> Any:
-    """A training time counts only if the run was made to be timed."""
-    return _value(store, run, *keys) if _value(store, run, "timed") else None
 
 
 def _cell(value: Any, layout: str) -> str:

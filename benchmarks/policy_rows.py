@@ -62,9 +62,10 @@ def seconds_per_pass(run: Run, archive: Path, bot: Path) -> float:
     if run.policy == STOCK:
         log = read_text(archive.with_name("training.log"))
         clocks = dict(re.findall(r"Epochs: +\d+%.*? (\d+)/\d+ \[([\d:]+)<", log))
-        # Its first epoch is mostly tracing, and is left out. Ours counts all of its own.
+        # Its first epoch is mostly tracing, and is left out if there are more. Ours counts all.
         epochs = max(map(int, clocks))
-        return (_seconds(clocks[str(epochs)]) - _seconds(clocks["1"])) / (epochs - 1)
+        first, whole = _seconds(clocks["1"]), _seconds(clocks[str(epochs)])
+        return (whole - first) / (epochs - 1) if epochs > 1 else first
 
     from ted_policy.evaluation.models import load_model
 

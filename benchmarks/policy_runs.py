@@ -6,6 +6,7 @@ import hashlib
 import json
 import logging
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Callable
@@ -89,11 +90,18 @@ class RunStore:
         return self.folder / run.name / "model.tar.gz"
 
     def record(self, run: Run) -> dict[str, Any]:
-        """Empty unless the run is finished, and its config, data and code are today's."""
+        """Empty unless the run is finished, and its config, data and code are today's.
+
+        Measurements made by other measuring code are left out.
+        """
         if not self._record_file(run).exists():
             return {}
         record = read_json(self._record_file(run))
-        return record if record["fingerprint"] == self._fingerprint(run) else {}
+        if record["fingerprint"] != self._fingerprint(run):
+            return {}
+        if record.get("measured_by") != _measuring_code():
+            record = {key: record[key] for key in ("fingerprint", "timed", "training")}
+        return record
 
     def train(self, run: Run, timed: bool) -> None:
         """A run made only to be scored is trained again when its time is wanted."""
@@ -109,19 +117,26 @@ class RunStore:
 
     def measure(self, run: Run, key: str, measurement: Callable[[Run, Path, Path], Any]) -> Any:
         """A measurement of a trained run. It is made once, and kept in the run's record."""
-        record = read_json(self._record_file(run))
+        record = {**self.record(run), "measured_by": _measuring_code()}
         if key not in record:
             logger.info("Measuring %s of %s", key, run.name)
             record[key] = measurement(run, self.archive(run), run.folder(self.bots))
             write_json(self._record_file(run), record)
         return record[key]
 
-    def policy_seconds(self, run: Run) -> float | None:
+    def value(self, run: Run, *keys: str) -> Any:
+        """What the record holds under these nested keys, or None."""
+        found: Any = self.record(run)
+        for key in keys:
+            found = (found or {}).get(key)
+        return found
+
+    def timing(self, run: Run, *keys: str) -> Any:
         """A training time counts only if the run was made to be timed."""
-        record = self.record(run)
-        return (
-            record["training"]["component_seconds"][run.class_name] if record.get("timed") else None
-        )
+        return self.value(run, *keys) if self.value(run, "timed") else None
+
+    def policy_seconds(self, run: Run) -> float | None:
+        return self.timing(run, "training", "component_seconds", run.class_name)
 
     def _record_file(self, run: Run) -> Path:
         return self.folder / run.name / "record.json"
@@ -137,3 +152,9 @@ class RunStore:
         for path in sorted(job.bot_folder.rglob("*.yml")):
             digest.update(path.read_bytes())
         return digest.hexdigest()
+
+
+@lru_cache(maxsize=None)
+def _measuring_code() -> str:
+    sources = [*ROOT.glob("benchmarks/*.py"), *ROOT.glob("ted_policy/evaluation/*.py")]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()
