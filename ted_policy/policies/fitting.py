@@ -133,6 +133,7 @@ class Fitter:
             lambda: self._draw_varied(vary, states) if vary else [],
             unlearnable=sum(len(labels) - 1 for labels in self._shown.values()),
             find_unlearned=lambda: self._unlearned(originals),
+            network=self._ranker.network,
         )
         return self._fit(course, originals, *FOR_STORIES)
 

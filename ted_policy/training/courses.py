@@ -29,9 +29,13 @@ class StoryCourse:
         draw_variations: Callable[[], Sequence[Example]],
         unlearnable: int,
         find_unlearned: Callable[[], Sequence[Example]],
+        network: DialogueNetwork,
     ) -> None:
         self._originals, self._draw_variations = originals, draw_variations
         self._unlearnable, self._find_unlearned = unlearnable, find_unlearned
+        self._network = network
+        self._fewest_wrong = math.inf
+        self._best_weights: dict[str, np.ndarray] = {}
         self._steps = sum(len(example.places) for example in originals)
         self._hard: Sequence[Example] = []
         self._rounds = 0
@@ -61,10 +65,17 @@ class StoryCourse:
         self._rounds += 1
 
     def is_unfinished(self) -> bool:
-        """Steps that are still wrong, though nothing contradicts them, get extra practice."""
-        if self._rounds == MAX_ROUNDS:
-            return False
+        """Steps that are still wrong, though nothing contradicts them, get extra practice.
+
+        That can unsettle other steps, so in the end the round with the fewest wrong is kept.
+        """
         unlearned = self._find_unlearned()
+        wrong = sum(len(example.places) for example in unlearned)
+        if wrong < self._fewest_wrong:
+            self._fewest_wrong, self._best_weights = wrong, self._network.get_weights()
+        if self._rounds == MAX_ROUNDS:
+            self._network.set_weights(self._best_weights)
+            return False
         copies = int(np.clip(len(self._originals) // (4 * len(unlearned) or 1), 1, 8))
         self._hard = [*self._hard, *list(unlearned) * copies] if unlearned else []
         self._best_loss = math.inf
