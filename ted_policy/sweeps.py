@@ -184,6 +184,10 @@ def _local_cluster(distributed: Any, workers: int | None, job_count: int) -> Ite
         # A long call into a library can keep a healthy worker from answering.
         "distributed.scheduler.worker-ttl": None,
         "distributed.admin.tick.limit": "1 day",
+        # Watching itself a hundred times a second would cost dask a tenth of a core.
+        "distributed.worker.profile.enabled": False,
+        "distributed.admin.tick.interval": "1s",
+        "distributed.admin.system-monitor.interval": "10s",
     }
     environment = {
         "TF_NUM_INTRAOP_THREADS": threads,
