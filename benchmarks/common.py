@@ -43,13 +43,14 @@ def parse_with_names(
     return arguments
 
 
+def timed(function: Callable[[], Any]) -> tuple[Any, float]:
+    """Its result, and the seconds that it took."""
+    started = time.perf_counter()
+    return function(), time.perf_counter() - started
+
+
 def median_seconds(function: Callable[[], Any], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - started)
-    return median(times)
+    return median(timed(function)[1] for _ in range(repeats))
 
 
 def peak_megabytes(usage: resource.struct_rusage | None = None) -> float:

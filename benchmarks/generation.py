@@ -12,8 +12,9 @@ import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Sequence
+from unittest.mock import patch
 
-from benchmarks.common import CORPORA, ROOT, median_seconds, new_parser, peak_megabytes
+from benchmarks.common import CORPORA, ROOT, new_parser, peak_megabytes, timed
 from ted_policy import seq2seq
 from ted_policy.errors import TedPolicyError
 from ted_policy.experiments.reports import Report, Table
@@ -22,25 +23,38 @@ from ted_policy.seq2seq.evaluation import Questions
 from ted_policy.seq2seq.settings import Settings
 
 ENCODERS = ("dialogue", "turn")
-DECODING_REPEATS = 3
+TIMED_STEPS = 100
 
 
 def seconds_a_pass(dataset: Dataset, settings: Settings) -> float:
-    """Batching and updates. Tracing and the dev loss are left out."""
+    """From the first batches of a shuffled pass. Tracing and the dev loss are left out."""
     from ted_policy.seq2seq.training import prepare
 
     _, learner = prepare(dataset, settings)
     learner.learn(0, 1e-4)
     start = time.perf_counter()
-    for step in range(learner.steps_an_epoch):
+    for step in range(TIMED_STEPS):
         learner.learn(step, 1e-4)
-    return time.perf_counter() - start
+    return (time.perf_counter() - start) / TIMED_STEPS * learner.steps_an_epoch
 
 
-def seconds_to_answer(generator: Any, contexts: Sequence[Conversation], cached: bool) -> float:
-    """Greedy search, with tokenising and encoding."""
+def seconds_to_answer(
+    generator: Any, contexts: Sequence[Conversation], cached: bool
+) -> dict[str, float]:
+    """Greedy search by itself, and with the tokenising and encoding that both ways share."""
+    from ted_policy.seq2seq import generator as module
+
+    search, searches = module.beam_search, []
+
+    def timed_search(*arguments: Any) -> Any:
+        found, seconds = timed(lambda: search(*arguments))
+        searches.append(seconds)
+        return found
+
     generator.respond_all(contexts[:2], cached=cached)
-    return median_seconds(lambda: generator.respond_all(contexts, cached=cached), DECODING_REPEATS)
+    with patch.object(module, "beam_search", timed_search):
+        _, whole = timed(lambda: generator.respond_all(contexts, cached=cached))
+    return {"decoding": sum(searches), "encoding and decoding": whole}
 
 
 def measure(dataset: Dataset, out: Path, epochs: int, with_bleu: bool) -> Report:
@@ -70,7 +84,7 @@ def measure(dataset: Dataset, out: Path, epochs: int, with_bleu: bool) -> Report
         name = f"dev BLEU after {epochs} epochs"
         rows.append([name, *figures, f"{gain:+.2f}", "-1 or better", _verdict(gain >= -1)])
     rows += [
-        speed(f"seconds for {len(contexts)} responses, cached", cached, uncached),
+        *(speed(f"seconds of {part}, cached", cached[part], uncached[part]) for part in cached),
         ["peak memory in training, GB", f"{memory:.2f}", "", "", "4", _verdict(memory <= 4)],
     ]
     results = {
@@ -92,7 +106,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = new_parser("generation", __doc__)
     parser.add_argument("--corpus", type=Path, default=CORPORA / "dstc2" / "simplified")
     parser.add_argument("--out", type=Path, default=ROOT / "runs" / "bench-generation")
-    parser.add_argument("--epochs", type=int, default=6, help="for each encoder (default: 6)")
+    parser.add_argument("--epochs", type=int, default=4, help="for each encoder (default: 4)")
     parser.add_argument(
         "--speed-only", action="store_true", help="do not train the per-turn model for its BLEU"
     )

@@ -8,14 +8,13 @@ from __future__ import annotations
 import asyncio
 import os
 import sys
-import time
-from typing import Any, Callable, Sequence
+from typing import Sequence
 
 from rasa.core.agent import Agent
 from rasa.core.test import test as rasa_test
 from rasa.shared.importers.rasa import RasaFileImporter
 
-from benchmarks.common import add_folders, new_parser
+from benchmarks.common import add_folders, new_parser, timed
 from benchmarks.policy_runs import OURS, Run, RunStore
 from ted_policy.evaluation.models import load_model
 from ted_policy.evaluation.rasa_logs import quiet_rasa
@@ -23,11 +22,6 @@ from ted_policy.evaluation.replay import replay_stories
 from ted_policy.evaluation.scoring import score
 from ted_policy.evaluation.stories import read_stories
 from ted_policy.tables import markdown_table
-
-
-def timed(function: Callable[[], Any]) -> tuple[Any, float]:
-    started = time.perf_counter()
-    return function(), time.perf_counter() - started
 
 
 def main(argv: Sequence[str] | None = None) -> int:
