@@ -100,7 +100,8 @@ def corpus(size: str, bots: Path) -> dict[str, str]:
             joined([(one, slice(None)), *((s, slice(1, None)) for s in chance.sample(stories, 9))])
             for one in stories
         ]
-    return trained(TrainingData(stories), max_history=10, max_epochs=3)[1]
+    # Spliced stories repeat their halves, and would be taken for written ones.
+    return trained(TrainingData(stories), data_kind="corpus", max_history=10, max_epochs=3)[1]
 
 
 def domain_size(size: str, bots: Path) -> dict[str, str]:

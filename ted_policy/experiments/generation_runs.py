@@ -15,7 +15,8 @@ from ted_policy.seq2seq.settings import MODELS, Settings
 
 SEED = 0
 BEAM_SIZES = (1, 2, 4)
-MINUTES, LONG_MINUTES = 20, 60
+MINUTES = 20
+PLAIN_MINUTES = 4  # there are many of these runs
 FLOOR = "nearest-neighbour"
 
 CORPORA: dict[str, dict[str, str]] = {
@@ -47,21 +48,25 @@ PAPER: dict[str, Any] = {
     "patience": 3,
     "seed": SEED,
 }
-OURS: dict[str, Any] = {
+# The paper's networks with what lets them learn in minutes on a CPU, but without copying.
+PLAIN: dict[str, Any] = {
     **PAPER,
     "feed_forward": 256,
-    "copy": True,
     "encoder": "dialogue",
     "recency": True,
-    "hide_rate": 0.15,
     "schedule": "linear",
     "learning_rate": 0.003,
     "warmup_steps": 60,
     "beta2": 0.98,
     "epsilon": 1e-8,
     "batch_tokens": 1024,
-    "epochs": 20,
     "patience": 6,
+}
+OURS: dict[str, Any] = {**PLAIN, "copy": True, "hide_rate": 0.15}
+_DROPOUT = {"DSTC2": 0.1, "sim-R": 0.2, "sim-M": 0.25}  # the smaller the corpus, the more
+_EPOCHS = {
+    "plain": {"DSTC2": 5, "sim-R": 14, "sim-M": 12},
+    "ours": {"DSTC2": 8, "sim-R": 10, "sim-M": 14},
 }
 _LAYERS = {"transformer": 2, "universal-transformer": 3, "universal-transformer-act": 4}
 _SWEPT_HEADS = {
@@ -70,10 +75,6 @@ _SWEPT_HEADS = {
     "universal-transformer": (1, 8),
     "universal-transformer-act": (1, 8),
 }
-_ABLATIONS: dict[str, dict[str, Any]] = {
-    "no-copy": {"copy": False},
-    "per-turn": {"encoder": "turn"},
-}
 _QUICK = {"width": 16, "feed_forward": 16, "layers": 1, "epochs": 1}
 _QUICK_DIALOGUES = 8
 
@@ -81,7 +82,7 @@ _QUICK_DIALOGUES = 8
 @dataclass(frozen=True)
 class Run:
     corpus: str
-    group: str  # "floor", "paper", "heads" or "ours"
+    group: str  # "floor", "plain", "heads", "paper" or "ours"
     label: str
     settings: Mapping[str, Any] | None = None
     minutes: float = MINUTES
@@ -92,29 +93,29 @@ class Run:
 
 
 def all_runs() -> Iterator[Run]:
-    """The most telling come first, since the whole takes many hours."""
-    for corpus in CORPORA:
+    """The most telling come first, since the whole takes hours."""
+
+    def plain(corpus: str, model: str, **changes: Any) -> dict[str, Any]:
+        epochs, dropout = _EPOCHS["plain"][corpus], _DROPOUT[corpus]
+        return _settings(PLAIN, model, epochs=epochs, dropout=dropout, **changes)
+
+    for corpus, epochs in _EPOCHS["ours"].items():
         yield Run(corpus, "floor", FLOOR)
-    models = sorted(MODELS, key=lambda model: model != "transformer")
-    for model in models:
+        settings = _settings(OURS, "transformer", epochs=epochs, dropout=_DROPOUT[corpus])
+        yield Run(corpus, "ours", "transformer", settings)
+    for model in sorted(MODELS, key=lambda model: model != "transformer"):
         for corpus in CORPORA:
-            yield Run(corpus, "ours", model, _settings(OURS, model))
-            yield Run(corpus, "paper", model, _settings(PAPER, model))
-    long = _settings(OURS, "transformer", epochs=40)
-    yield Run("DSTC2", "ours", "transformer-long", long, LONG_MINUTES)
-    for label, change in _ABLATIONS.items():
-        for corpus in CORPORA:
-            yield Run(
-                corpus, "ours", f"transformer-{label}", _settings(OURS, "transformer", **change)
-            )
+            yield Run(corpus, "plain", model, plain(corpus, model), PLAIN_MINUTES)
     for model, counts in _SWEPT_HEADS.items():
         for heads in counts:
-            yield Run("DSTC2", "heads", f"{model}-{heads}", _settings(PAPER, model, heads=heads))
+            settings = plain("DSTC2", model, heads=heads)
+            yield Run("DSTC2", "heads", f"{model}-{heads}", settings, PLAIN_MINUTES)
+    yield Run("DSTC2", "paper", "transformer", _settings(PAPER, "transformer"), PLAIN_MINUTES)
 
 
 def quick_runs() -> Iterator[Run]:
     """A tiny run for each kind of row."""
-    kinds = ("DSTC2/paper/bilstm-attention", "sim-R/ours/lstm", "DSTC2/heads/transformer-1")
+    kinds = ("DSTC2/plain/bilstm-attention", "sim-R/ours/transformer", "DSTC2/heads/transformer-1")
     for run in all_runs():
         if run.settings is None:
             yield run

@@ -21,6 +21,7 @@ _METRICS = {
     "per_dialogue": "Per dialogue",
     "entity_f1": "Entity F1",
 }
+_LINES = {"plain": "-", "paper": ":", "ours": "--"}
 _BUDGET = "* The time budget stopped this run."
 _SCORES = f"The authors' scoring, with the published figure in brackets. {_BUDGET}"
 _TIMES = f"Published figures, in brackets, are from a GPU and another vocabulary. {_BUDGET}"
@@ -31,20 +32,20 @@ def tables(runs: Sequence[Run], results: Results) -> list[Table]:
         chosen = [run for run in runs if run.group in groups and run.corpus in corpora]
         return sorted(chosen, key=_place)
 
-    dstc2 = ordered("floor", "paper", corpora=["DSTC2"])
-    m2m = ordered("floor", "paper", corpora=["sim-R", "sim-M"])
+    dstc2 = ordered("floor", "plain", "paper", corpora=["DSTC2"])
+    m2m = ordered("floor", "plain", "paper", corpora=["sim-R", "sim-M"])
     swept = {_key(run)[1] for run in ordered("heads")}
-    heads = [run for run in ordered("paper", "heads", corpora=["DSTC2"]) if _key(run)[1] in swept]
+    heads = [run for run in ordered("plain", "heads", corpora=["DSTC2"]) if _key(run)[1] in swept]
     ours = ordered("ours")
-    everything = ordered("floor", "paper", "heads", "ours")
+    everything = ordered("floor", "plain", "paper", "heads", "ours")
     return [
         _scores("Table 2: DSTC2", dstc2, results, (TEST, DEV)),
         _scores("Table 3: M2M", m2m, results, (TEST,)),
         _convergence("Table 4: convergence on DSTC2", dstc2, results),
         _convergence("Table 5: convergence by attention heads", heads, results),
         _scores("Table 6: attention heads", heads, results, (TEST, DEV)),
-        _scores("Beyond the paper: copying, recency, one encoding", ours, results, (TEST, DEV)),
-        _convergence("Beyond the paper: convergence", ours, results),
+        _scores("With copying", ours, results, (TEST, DEV)),
+        _convergence("With copying: convergence", ours, results),
         _scores("Strict scoring", everything, results, (TEST,), STRICT),
     ]
 
@@ -62,7 +63,7 @@ def learning_curves(runs: Sequence[Run], results: Results) -> bytes:
                 axes.plot(
                     [check["seconds"] / 60 for check in checks],
                     [check["loss"] for check in checks],
-                    f"C{list(MODELS).index(run.label)}.{'-' if run.group == 'ours' else ':'}",
+                    f"C{list(MODELS).index(run.label)}.{_LINES[run.group]}",
                     label=f"{run.label} ({run.group})",
                 )
         if axes.lines:
@@ -106,7 +107,7 @@ def _key(run: Run) -> tuple[str, str, int]:
 
 def _place(run: Run) -> tuple[int, bool, int, int]:
     corpus, model, heads = _key(run)
-    return list(CORPORA).index(corpus), run.group == "ours", ["", *MODELS].index(model), heads
+    return list(CORPORA).index(corpus), run.group == "paper", ["", *MODELS].index(model), heads
 
 
 def _names(run: Run, result: Mapping[str, Any] | None) -> list[object]:

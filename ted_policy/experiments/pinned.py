@@ -25,12 +25,13 @@ _SHARED = {
     "prevent_loops": False,
     "min_confidence": 0,
 }
-# Dropout and step size, chosen on held-out training stories: docs/experiments.md has the search.
+# Dropout, step size and states a batch, chosen on held-out training stories: docs/experiments.md
+# has the search. REDP steps through a dialogue, so a wider batch costs it little more.
 _TUNED = {
-    "stories": {"TED": (0.3, 0.005), "LSTM": (0.2, 0.01), "REDP": (0.1, 0.005)},
-    "corpus": {"TED": (0.35, 0.002), "LSTM": (0.35, 0.005), "REDP": (0.2, 0.005)},
+    "stories": {"TED": (0.45, 0.003, 120), "LSTM": (0.2, 0.01, 320), "REDP": (0.1, 0.005, 320)},
+    "corpus": {"TED": (0.35, 0.002, 320), "LSTM": (0.35, 0.005, 320), "REDP": (0.2, 0.005, 960)},
 }
-_WITH_VARIATIONS = (0.05, 0.005)
+_WITH_VARIATIONS = (0.05, 0.005, 320)
 _VARIATIONS = ["topics", "digressions", "slots", "entities"]
 
 
@@ -39,15 +40,14 @@ def settings_of(
 ) -> dict[str, Any]:
     """`beyond` adds what the paper's method lacks: the recap and, for stories, variations."""
     is_varied = beyond and data_kind == "stories"
-    dropout, step_size = _WITH_VARIATIONS if is_varied else _TUNED[data_kind][policy]
+    dropout, step_size, batch = _WITH_VARIATIONS if is_varied else _TUNED[data_kind][policy]
     return {
         **_SHARED,
         **POLICIES[policy][1],
         "data_kind": data_kind,
         "dropout": dropout,
         "step_size": step_size,
-        # REDP steps through a dialogue, so a wider batch costs it little more.
-        "states_per_batch": 960 if (policy, data_kind) == ("REDP", "corpus") else 320,
+        "states_per_batch": batch,
         "max_history": history,
         "max_epochs": QUICK_EPOCHS if quick else None,
         "random_seed": seed,
