@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 import hashlib
+import itertools
 import logging
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
@@ -28,6 +30,11 @@ from ted_policy.training.loop import REACHED_MAX_EPOCHS
 logger = logging.getLogger("rasa.plugins.ted_policy")
 
 POLICY_CODE = ("diagnosis", "features", "networks", "policies", "robustness", "training")
+
+# A replaced model's graph is a reference cycle, and Python seldom looks for those in a heap as
+# large as TensorFlow's. A server that swaps models would grow by megabytes each time.
+LOADS_A_COLLECTION = 5
+_loads = itertools.count(1)
 
 
 class PolicyError(RasaException, TedPolicyError):
@@ -77,6 +84,8 @@ class StoredPolicy(Policy):
         execution_context: ExecutionContext,
         **kwargs: Any,
     ) -> StoredPolicy:
+        if next(_loads) % LOADS_A_COLLECTION == 0:
+            gc.collect()
         policy = cls(config, model_storage, resource, execution_context)
         with ExitStack() as stack, policy._plain_errors():
             try:

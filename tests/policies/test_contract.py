@@ -1,8 +1,10 @@
 """What Rasa and its users expect of each of the three policies."""
 
+import gc
 import json
 import logging
 import shutil
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -113,6 +115,17 @@ def test_actions_outside_the_stories_get_no_score(trained):
 def test_saving_and_loading_are_exact(trained, turns):
     line = " ".join([*turns, "/order"])
     assert (trained.scores(line) == trained.scores(line, policy=trained.fresh)).all()
+
+
+def test_a_later_load_frees_a_replaced_model(trained, monkeypatch):
+    monkeypatch.setattr("ted_policy.policies.base.LOADS_A_COLLECTION", 1)
+    gc.disable()
+    try:
+        graph = weakref.ref(trained.load().model.ranker.scorer._score._traced.graph)
+        trained.load()
+        assert graph() is None
+    finally:
+        gc.enable()
 
 
 @given(old=st.lists(TURNS, min_size=1, max_size=4), other=st.lists(TURNS, min_size=1, max_size=4))
