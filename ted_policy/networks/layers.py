@@ -46,6 +46,7 @@ class Dropout:
 
     def __init__(self, rate: float = 0.0, seed: tf.Tensor | None = None) -> None:
         self.rate = rate if seed is not None else 0.0
+        self.training = seed is not None
         self._seed = seed
         self._uses = 0
 

@@ -19,17 +19,22 @@ class LSTM(Layer):
         self.bias = variable(np.repeat([0.0, 0.0, 1.0, 0.0], units))
 
     def __call__(
-        self, inputs: tf.Tensor, state: tuple[tf.Tensor, tf.Tensor] | None = None
+        self,
+        inputs: tf.Tensor,
+        state: tuple[tf.Tensor, tf.Tensor] | None = None,
+        training: bool = False,
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """Time-major [T, B, inputs] -> hidden and cell states, each [T, B, units].
 
         `state` is the (hidden, cell) pair to go on from, each [B, units].
+        `training` makes the gradient faster, and changes no result.
         """
         hidden, cell = state or (tf.zeros([tf.shape(inputs)[1], self.units]),) * 2
-        return _run(inputs, hidden, cell, self.kernel.value(), self.bias.value())
+        arguments = inputs, hidden, cell, self.kernel.value(), self.bias.value()
+        # TensorFlow never frees a graph that has a custom gradient, so predictions go without.
+        return tf.custom_gradient(_run)(*arguments) if training else _run(*arguments)[0]
 
 
-@tf.custom_gradient
 def _run(
     inputs: tf.Tensor, hidden: tf.Tensor, cell: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor
 ) -> tuple[tuple[tf.Tensor, tf.Tensor], Callable]:

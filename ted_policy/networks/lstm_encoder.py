@@ -22,7 +22,7 @@ class LSTMEncoder(Encoder):
 
     def __call__(self, turns: Turns, wanted: tf.Tensor, dropout: Dropout) -> Encoded:
         states = self.input_norm(dropout(tf.add_n([turns.user, turns.action, turns.context])))
-        hidden, _ = self.lstm(tf.transpose(states, [1, 0, 2]))
+        hidden, _ = self.lstm(tf.transpose(states, [1, 0, 2]), training=dropout.training)
         flat = tf.reshape(tf.transpose(hidden, [1, 0, 2]), [-1, self.lstm.units])
         dialogue = self.project(dropout(self.output_norm(tf.gather(flat, wanted))))
         return Encoded(dialogue, tf.zeros([tf.size(wanted), tf.shape(states)[1]]))

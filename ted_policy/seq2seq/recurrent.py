@@ -35,14 +35,18 @@ class Runs:
             self._classes.append((places, tf.pad(tf.where(chosen)[:, 0], [[1, 0]])))
 
     def through(
-        self, lstm: LSTM, inputs: tf.Tensor, state: tuple[tf.Tensor, tf.Tensor] | None = None
+        self,
+        lstm: LSTM,
+        inputs: tf.Tensor,
+        state: tuple[tf.Tensor, tf.Tensor] | None = None,
+        training: bool = False,
     ) -> tf.Tensor:
         """[N, D] -> [N, D]. `state` has a row for each run, and a first row for none."""
         outputs = []
         for places, runs in self._classes:
             shape = tf.concat([tf.reduce_max(places, 0) + 1, [lstm.units]], 0)
             start = state and (tf.gather(state[0], runs), tf.gather(state[1], runs))
-            hidden = lstm(tf.scatter_nd(places, inputs, shape), start)[0]
+            hidden = lstm(tf.scatter_nd(places, inputs, shape), start, training)[0]
             outputs.append(tf.gather_nd(hidden, places) * tf.cast(places[:, 1:] > 0, tf.float32))
         return tf.add_n(outputs)
 
@@ -79,11 +83,11 @@ class RecurrentEncoder(Layer):
         states = inputs
         for level, forward in enumerate(self.forward):
             by_example = tf.reshape(states, [tf.shape(source.words)[0], -1, width])
-            outputs = forward(tf.transpose(by_example, [1, 0, 2]))[0]
+            outputs = forward(tf.transpose(by_example, [1, 0, 2]), training=dropout.training)[0]
             outputs = tf.reshape(tf.transpose(outputs, [1, 0, 2]), [-1, width])
             if backwards:
-                both = [outputs, backwards.through(self.backward[level], states)]
-                outputs = self.merge[level](tf.concat(both, 1))
+                back = backwards.through(self.backward[level], states, training=dropout.training)
+                outputs = self.merge[level](tf.concat([outputs, back], 1))
             states = dropout(outputs)
         return self.norm(states), tf.zeros(tf.shape(states)[:1])
 
@@ -133,7 +137,7 @@ class RecurrentDecoder(Layer):
         summaries = tf.gather(self._summaries(memory, target.last_seen), firsts)
         states = inputs
         for lstm, (hidden, cell) in zip(self.lstms, self._bridge(summaries)):
-            states = dropout(runs.through(lstm, states, (hidden, cell)))
+            states = dropout(runs.through(lstm, states, (hidden, cell), dropout.training))
         return self._attend(states, memory, bias, dropout), tf.zeros(tf.shape(states)[:1])
 
     def first_cache(self, memory: list, last_seen: tf.Tensor) -> list[list[tf.Tensor]]:

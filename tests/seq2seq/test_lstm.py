@@ -8,7 +8,8 @@ from ted_policy.seq2seq.recurrent import Runs
 from ted_policy.seq2seq.vocabulary import END, PAD
 
 
-def test_the_fused_lstm_has_the_outputs_and_gradients_of_its_equations():
+@pytest.mark.parametrize("training", [True, False])
+def test_the_fused_lstm_has_the_outputs_and_gradients_of_its_equations(training):
     rng = np.random.default_rng(0)
     lstm = LSTM(rng, inputs=3, units=4)
     inputs = random_variable(rng, (5, 2, 3), 1.0)
@@ -30,7 +31,7 @@ def test_the_fused_lstm_has_the_outputs_and_gradients_of_its_equations():
             loss = tf.reduce_sum(outputs**2)
         return [outputs, *tape.gradient(loss, [inputs, *state, lstm.kernel, lstm.bias])]
 
-    fused = with_gradients(lambda: tf.stack(lstm(inputs, state)))
+    fused = with_gradients(lambda: tf.stack(lstm(inputs, state, training)))
     for found, expected in zip(fused, with_gradients(written_out)):
         assert found.numpy() == pytest.approx(expected.numpy(), abs=1e-4, rel=1e-4)
 
