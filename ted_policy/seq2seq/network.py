@@ -145,7 +145,7 @@ class Network(Layer):
         pointed = self.pointer(states, memory.for_pointer[0]) + bias
         shape = tf.shape(pointed)
         joint = tf.nn.softmax(tf.concat([scores, tf.reshape(pointed, [-1, shape[2]])], 1))
-        generated, copied = tf.split(joint, [scores.shape[1], -1], 1)
+        generated, copied = tf.split(joint, [tf.shape(scores)[1], -1], 1)
         return generated, tf.reshape(copied, shape)
 
     def _embed(self, words: tf.Tensor) -> tf.Tensor:

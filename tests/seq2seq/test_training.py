@@ -156,3 +156,9 @@ def test_a_missing_damaged_or_newer_model_is_named(model_folder, tmp_path):
     (folder / "manifest.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(ModelError, match="Upgrade"):
         Generator.load(folder)
+
+
+def test_traced_decoding_is_the_same_without_the_cache(generator):
+    contexts = [dialogue[:1] for dialogue in toy.dataset().split("dev")]
+    cached, uncached = (generator.respond_all(contexts, 2, flag) for flag in (True, False))
+    assert [reply.text for reply in cached] == [reply.text for reply in uncached]
