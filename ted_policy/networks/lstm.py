@@ -44,6 +44,7 @@ def _run(
     """
     length, units = tf.shape(inputs)[0], kernel.shape[1] // 4
     no_peephole = tf.zeros([units])
+    # Not BlockLSTMV2: TensorFlow 2.12 differentiates it with this kernel's order of gates.
     # i, f, o: the gates. ci: the candidate. cs: the cell. co: tanh(cs). h = o * co.
     seen = tf.raw_ops.BlockLSTM(
         seq_len_max=tf.cast(length, tf.int64),

@@ -12,9 +12,13 @@ from ted_policy.evaluation.processes import run_python
 from ted_policy.evaluation.stories import needs_nlu, read_stories
 from ted_policy.evaluation.training_runs import TrainingCost, TrainingJob, train_bot
 from ted_policy.importing import load_domain
-from tests.corpora.samples import contents
 from tests.evaluation.bots import STORIES, train, write_bot, write_stories, write_yaml
 from tests.evaluation.conftest import MEMOIZATION, OURS, RULES, WATCHER
+
+
+def contents(folder):
+    """Folders too: an empty cache folder left in the bot is a change."""
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ def test_the_fused_lstm_has_the_outputs_and_gradients_of_its_equations(training)
 
     fused = with_gradients(lambda: tf.stack(lstm(inputs, state, training)))
     for found, expected in zip(fused, with_gradients(written_out)):
-        assert found.numpy() == pytest.approx(expected.numpy(), abs=1e-4, rel=1e-4)
+        assert found.numpy() == pytest.approx(expected.numpy(), abs=1e-4)
 
 
 @pytest.mark.parametrize("lengths", [[7, 20, 1, 8, 16, 15, 3], [2], [40]])
