@@ -20,12 +20,12 @@ from typing import Any
 
 from benchmarks.common import new_parser, peak_megabytes
 from ted_policy.corpora import read_multiwoz
-from ted_policy.corpora.corpus_project import corpus_project
 from ted_policy.corpora.fields import object_entries
 from ted_policy.corpora.markdown.bot import read_markdown_bot
-from ted_policy.corpora.project import Step
+from ted_policy.corpora.project.contents import Step
+from ted_policy.corpora.project.from_corpus import corpus_project
 from ted_policy.corpora.source import Source
-from ted_policy.tables import text_table
+from ted_policy.support.tables import text_table
 
 
 def write_release(source: Path, folder: Path, size: int) -> None:

@@ -18,8 +18,8 @@ from benchmarks.common import CORPORA, ROOT, new_parser, peak_megabytes, timed
 from ted_policy import seq2seq
 from ted_policy.errors import TedPolicyError
 from ted_policy.experiments.reports import Report, Table
-from ted_policy.seq2seq.data import Conversation, Dataset
-from ted_policy.seq2seq.evaluation import Questions
+from ted_policy.seq2seq.data.dataset import Conversation, Dataset
+from ted_policy.seq2seq.scoring.evaluation import Questions
 from ted_policy.seq2seq.settings import Settings
 
 ENCODERS = ("dialogue", "turn")
@@ -28,7 +28,7 @@ TIMED_STEPS = 100
 
 def seconds_a_pass(dataset: Dataset, settings: Settings) -> float:
     """From the first batches of a shuffled pass. Tracing and the dev loss are left out."""
-    from ted_policy.seq2seq.training import prepare
+    from ted_policy.seq2seq.training.loop import prepare
 
     _, learner = prepare(dataset, settings)
     learner.learn(0, 1e-4)

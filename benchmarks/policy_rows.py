@@ -9,7 +9,7 @@ from typing import Any, Sequence
 
 from benchmarks.policy_runs import CORPUS_KEYS, MEMOIZATION, OURS, STOCK, Run, RunStore
 from ted_policy.evaluation.scoring import all_steps, score
-from ted_policy.files import read_text
+from ted_policy.support.files import read_text
 
 BOTS = ("redp", "multiwoz", "sara", "financial-demo", "helpdesk-assistant")
 KINDS = ("training", "pass", "prediction", "loading", "memory", "accuracy", "calibration")
@@ -77,13 +77,13 @@ def _seconds(clock: str) -> int:
 
 
 def _latency(run: Run, archive: Path, bot: Path) -> dict[str, float]:
-    from ted_policy.evaluation.latency import measure_latency
+    from ted_policy.evaluation.comparison.latency import measure_latency
 
     return asdict(measure_latency(archive, bot / "tests", bot))
 
 
 def _scores(run: Run, archive: Path, bot: Path) -> dict[str, Any]:
-    from ted_policy.evaluation.comparison import score_archive
+    from ted_policy.evaluation.comparison.comparing import score_archive
     from ted_policy.evaluation.stories import read_stories
     from ted_policy.importing import load_domain
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any, Callable
 
 from benchmarks.common import EXAMPLE_BOT, ROOT
-from ted_policy.evaluation.configs import read_config
-from ted_policy.evaluation.training_runs import TrainingJob, train_bot
-from ted_policy.files import read_json, whole_folder, write_json
+from ted_policy.evaluation.comparison.configs import read_config
+from ted_policy.evaluation.comparison.training_runs import TrainingJob, train_bot
+from ted_policy.support.files import read_json, whole_folder, write_json
 
 logger = logging.getLogger(__name__)
 

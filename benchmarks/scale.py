@@ -31,12 +31,12 @@ from benchmarks.common import (
 )
 from ted_policy import TransformerPolicy
 from ted_policy.evaluation.stories import read_stories as read_trackers
-from ted_policy.experiments.datasets import BagOfWords
-from ted_policy.features.states import LISTEN, State, Story
-from ted_policy.features.trackers import read_history, read_stories
+from ted_policy.experiments.next_action.datasets import BagOfWords
 from ted_policy.importing import load_domain
-from ted_policy.policies.learning import TrainingData, learn
-from ted_policy.tables import markdown_table
+from ted_policy.next_action.training.train import TrainingData, learn
+from ted_policy.policies.trackers import read_history, read_stories
+from ted_policy.stories.states import LISTEN, State, Story
+from ted_policy.support.tables import markdown_table
 
 
 def new_policy(**config: Any) -> Any:

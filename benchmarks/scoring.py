@@ -21,7 +21,7 @@ from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.evaluation.replay import replay_stories
 from ted_policy.evaluation.scoring import score
 from ted_policy.evaluation.stories import read_stories
-from ted_policy.tables import markdown_table
+from ted_policy.support.tables import markdown_table
 
 
 def main(argv: Sequence[str] | None = None) -> int:

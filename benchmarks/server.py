@@ -28,7 +28,7 @@ from benchmarks.perturbing import Exchange, read_tests
 from benchmarks.policy_runs import MEMOIZATION, OURS, STOCK, BesideRules, RunStore
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.importing import load_domain
-from ted_policy.tables import markdown_table
+from ted_policy.support.tables import markdown_table
 
 LOOPBACK = "127.0.0.1"
 CONVERSATIONS, TOPICS_EACH = 50, 3

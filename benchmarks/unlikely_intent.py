@@ -22,7 +22,7 @@ from benchmarks.perturbing import LISTEN, Conversation, read_known, read_tests
 from benchmarks.policy_runs import RASA_DEFAULTS, Run, RunStore
 from ted_policy.evaluation.models import is_learned, load_model
 from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.tables import markdown_table
+from ted_policy.support.tables import markdown_table
 
 BOTS = (EXAMPLE_BOT, "financial-demo", "sara")
 STOCK, OURS = "UnexpecTEDIntentPolicy", "ted_policy.UnlikelyIntentPolicy"

@@ -13,7 +13,7 @@ from typing import Any, Mapping
 import numpy as np
 
 from ted_policy.errors import ModelError
-from ted_policy.files import write_file, writing
+from ted_policy.support.files import write_file, writing
 
 FORMAT_VERSION = 1
 

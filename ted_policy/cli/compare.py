@@ -13,11 +13,11 @@ from ted_policy.cli.steps import add_all_flag, choice, out_of, place, shortened
 from ted_policy.evaluation.changes import Disagreement, disagreements
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.evaluation.scoring import StoryResult, score
-from ted_policy.tables import text_table
+from ted_policy.support.tables import text_table
 
 if TYPE_CHECKING:
-    from ted_policy.evaluation.comparison import Trial
-    from ted_policy.evaluation.configs import Edit
+    from ted_policy.evaluation.comparison.comparing import Trial
+    from ted_policy.evaluation.comparison.configs import Edit
 
 _COSTS = (  # title, key, unit, factor from seconds or megabytes
     ("Training the learned policies", "policy_seconds", "s", 1),
@@ -64,7 +64,7 @@ def add_parser(commands: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ted_policy.evaluation.configs import edits, read_config, stock_and_ours
+    from ted_policy.evaluation.comparison.configs import edits, read_config, stock_and_ours
 
     configs = [read_config(existing(path, "-c")) for path in arguments.config]
     domain, data = find_domain(arguments.domain), existing(arguments.data, "--data")
@@ -73,7 +73,7 @@ def run(arguments: argparse.Namespace) -> int:
     if len(configs) == 1:
         configs = list(stock_and_ours(configs[0]))
 
-    from ted_policy.evaluation.comparison import Bot, compare
+    from ted_policy.evaluation.comparison.comparing import Bot, compare
     from ted_policy.evaluation.stories import has_stories
 
     if tests is None and has_stories(Path("tests")):

@@ -15,7 +15,7 @@ from ted_policy.errors import InputError
 from ted_policy.evaluation import confidence, scoring
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.evaluation.scoring import Step, StoryResult
-from ted_policy.tables import text_table
+from ted_policy.support.tables import text_table
 
 logger = logging.getLogger(__name__)
 

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any, Iterator
 from ted_policy.cli.bot_files import add_model_flag, existing, find_archive
 from ted_policy.cli.output import add_json_flag, print_json
 from ted_policy.errors import InputError
-from ted_policy.evaluation.explanation.page import render_page
-from ted_policy.evaluation.explanation.report import (
+from ted_policy.evaluation.rasa_logs import quiet_rasa
+from ted_policy.explanation.page import render_page
+from ted_policy.explanation.report import (
     MESSAGES,
     STORY,
     TRACKER,
     Report,
     StepReport,
 )
-from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.files import write_file
+from ted_policy.support.files import write_file
 
 if TYPE_CHECKING:
     from ted_policy.evaluation.models import TrainedModel
@@ -71,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"{arguments.html}: --html takes the page to write, such as why.html.")
 
     quiet_rasa()
-    from ted_policy.evaluation.explanation.explaining import explain, load_explainer, named
+    from ted_policy.explanation.explaining import explain, load_explainer, named
 
     explainer = load_explainer(archive)
     kind, conversations = _read_input(arguments, explainer.model)
@@ -94,8 +94,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _read_input(arguments: argparse.Namespace, model: TrainedModel) -> tuple[str, list[Any]]:
     from ted_policy.evaluation.conversations import conversation_files, read_conversations
-    from ted_policy.evaluation.explanation.messages import converse
     from ted_policy.evaluation.stories import has_stories, read_stories
+    from ted_policy.explanation.messages import converse
 
     if arguments.messages:
         return MESSAGES, [converse(model, arguments.messages)]

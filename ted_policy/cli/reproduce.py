@@ -10,7 +10,14 @@ from typing import Any
 from ted_policy.cli.output import add_json_flag, print_json
 from ted_policy.errors import InputError
 from ted_policy.experiments.reports import Options
-from ted_policy.sweeps import Cluster
+from ted_policy.support.sweeps import Cluster
+
+MODULES = {
+    "subdialogues": "next_action.subdialogues",
+    "multiwoz": "next_action.multiwoz",
+    "corpora": "next_action.corpora",
+    "generation": "generation.experiment",
+}
 
 
 def add_parser(commands: Any) -> None:
@@ -97,7 +104,7 @@ def run(arguments: argparse.Namespace) -> int:
         cluster=Cluster(arguments.scheduler, arguments.workers),
         quick=arguments.quick,
     )
-    experiment = import_module(f"ted_policy.experiments.{arguments.experiment}")
+    experiment = import_module(f"ted_policy.experiments.{MODULES[arguments.experiment]}")
     own = {flag: getattr(arguments, flag) for flag in arguments.own_flags}
     report = experiment.run(options, **own)
     report.write(options.out)

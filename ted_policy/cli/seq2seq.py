@@ -12,13 +12,13 @@ from ted_policy import seq2seq
 from ted_policy.cli.output import add_json_flag, print_json
 from ted_policy.errors import InputError
 from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.files import write_file
-from ted_policy.seq2seq import line_files
-from ted_policy.seq2seq.data import FORMATS, OPTIONS, Dataset
-from ted_policy.seq2seq.evaluation import Questions
-from ted_policy.seq2seq.metrics import SCORINGS, STRICT, check_scoring
+from ted_policy.seq2seq.data.dataset import FORMATS, OPTIONS, Dataset
+from ted_policy.seq2seq.scoring import line_files
+from ted_policy.seq2seq.scoring.evaluation import Questions
+from ted_policy.seq2seq.scoring.metrics import SCORINGS, STRICT, check_scoring
 from ted_policy.seq2seq.settings import MODELS, PRESETS, Settings
-from ted_policy.tables import text_table
+from ted_policy.support.files import write_file
+from ted_policy.support.tables import text_table
 
 _SETTING_HELP = {
     "model": ", ".join(MODELS),

@@ -5,15 +5,15 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from ted_policy.corpora.corpus_project import corpus_project
 from ted_policy.corpora.dialogue import E2E, MODULAR
 from ted_policy.corpora.markdown.bot import read_markdown_bot
-from ted_policy.corpora.project import Project
-from ted_policy.corpora.readers import READERS, read_corpus
-from ted_policy.corpora.redp import read_redp
+from ted_policy.corpora.markdown.redp import read_redp
+from ted_policy.corpora.project.contents import Project
+from ted_policy.corpora.project.from_corpus import corpus_project
+from ted_policy.corpora.project.writing import story_files, write_project
+from ted_policy.corpora.readers.formats import READERS, read_corpus
 from ted_policy.corpora.source import SourcePath
 from ted_policy.corpora.splits import choose_splits, moved_skipped, resplit
-from ted_policy.corpora.writing import story_files, write_project
 from ted_policy.errors import InputError
 
 _BOT_READERS = {"redp": read_redp, "markdown": read_markdown_bot}

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any, Iterator, TypeVar
 
 from ted_policy.errors import InputError
-from ted_policy.files import parse_json
+from ted_policy.support.files import parse_json
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from typing import IO, Any, Callable, Iterator, Union
 
 from ted_policy.corpora import archives
 from ted_policy.errors import InputError
-from ted_policy.files import decode_text, parse_json
+from ted_policy.support.files import decode_text, parse_json
 
 MAX_FILE_BYTES = 2 << 30
 MAX_ARCHIVE_DEPTH = 2

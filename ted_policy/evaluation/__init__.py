@@ -1,1 +1,1 @@
-"""Scoring, comparing and explaining trained bots."""
+"""Replaying stories through trained bots, and scoring and comparing the results."""

@@ -10,7 +10,7 @@ from statistics import mean
 from typing import Iterable, Sequence
 
 from ted_policy.evaluation.scoring import Step, share
-from ted_policy.files import write_file
+from ted_policy.support.files import write_file
 
 BINS = 10
 THRESHOLDS = tuple(tenths / 10 for tenths in range(10))

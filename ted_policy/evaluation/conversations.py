@@ -21,7 +21,7 @@ from ted_policy.errors import InputError
 from ted_policy.evaluation.models import TrainedModel
 from ted_policy.evaluation.replay import Moment, action_of, advance, decide
 from ted_policy.evaluation.scoring import StoryResult
-from ted_policy.files import parse_json, read_text
+from ted_policy.support.files import parse_json, read_text
 
 _SUFFIXES = (".json", ".jsonl")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Iterable, Mapping, Sequence
 
 from ted_policy.errors import InputError
-from ted_policy.files import read_json
+from ted_policy.support.files import read_json
 
 ACTION_LISTEN = "action_listen"
 

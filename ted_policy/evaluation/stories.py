@@ -18,8 +18,8 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.core.training_data.structures import RuleStep, StoryGraph, StoryStep
 
 from ted_policy.errors import InputError, nearest
-from ted_policy.files import read_text
 from ted_policy.importing import load_story_steps
+from ted_policy.support.files import read_text
 
 logger = logging.getLogger(__name__)
 

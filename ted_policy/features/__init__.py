@@ -1,1 +1,1 @@
-"""From Rasa trackers to dialogue states, and from states to arrays."""
+"""From dialogue states to the arrays that a network reads."""

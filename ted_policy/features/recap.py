@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Collection, Iterator, NamedTuple, Sequence
 
-from ted_policy.features.states import LISTEN, State
+from ted_policy.stories.states import LISTEN, State
 
 Message = tuple  # (intent, text, entities), as in a state
 NO_MESSAGE = ("", "", ())

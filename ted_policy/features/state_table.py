@@ -8,9 +8,9 @@ from typing import Any, Callable, Iterable, Mapping
 import numpy as np
 
 from ted_policy.features.recap import Recap
-from ted_policy.features.states import State
 from ted_policy.features.text import BOT_TEXT, USER_TEXT, NluFeatures
 from ted_policy.features.vocabulary import Columns, Vocabulary, name_bag
+from ted_policy.stories.states import State
 
 
 class StateTable:

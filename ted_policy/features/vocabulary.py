@@ -9,7 +9,7 @@ from typing import Any, Callable, Dict, Iterable, List, Mapping, Sequence, Tuple
 
 import numpy as np
 
-from ted_policy.features.states import Slots, SlotValue, State
+from ted_policy.stories.states import Slots, SlotValue, State
 
 Bag = Dict[str, float]
 Columns = Tuple[List[int], List[float]]  # of one bag: where it is not zero, and its values there

@@ -14,8 +14,8 @@ import rasa
 import ruamel.yaml
 
 from ted_policy.errors import InputError
-from ted_policy.files import write_file
 from ted_policy.importing.parsing import parse_plain
+from ted_policy.support.files import write_file
 
 # Shorter files are parsed in a few hundredths of a second, and leave nothing on disk.
 MIN_CHARACTERS = 30_000

@@ -1,1 +1,1 @@
-"""The classes that Rasa loads, and their settings."""
+"""The classes that Rasa loads, and the reading of its trackers."""

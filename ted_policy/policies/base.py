@@ -20,16 +20,16 @@ from rasa.engine.storage.storage import ModelStorage
 from rasa.shared.exceptions import InvalidConfigException, RasaException
 
 from ted_policy.errors import InputError, ModelError, TedPolicyError
-from ted_policy.policies.settings import NetworkSettings, default_config, parse_settings
-from ted_policy.policies.stock_keys import IGNORED
-from ted_policy.policies.summary import Summary
+from ted_policy.next_action.settings import NetworkSettings, default_config, parse_settings
+from ted_policy.next_action.stock_keys import IGNORED
+from ted_policy.next_action.summary import Summary
+from ted_policy.next_action.training.loop import REACHED_MAX_EPOCHS
 from ted_policy.storage import StoredModel, load_model, save_model
-from ted_policy.training.loop import REACHED_MAX_EPOCHS
 
 # Rasa shows only its own loggers at INFO, and this one follows its --quiet and --debug.
 logger = logging.getLogger("rasa.plugins.ted_policy")
 
-POLICY_CODE = ("diagnosis", "features", "networks", "policies", "robustness", "training")
+POLICY_CODE = ("features", "next_action", "nn", "policies", "stories", "support")
 
 # A replaced model's graph is a reference cycle, and Python seldom looks for those in a heap as
 # large as TensorFlow's. A server that swaps models would grow by megabytes each time.

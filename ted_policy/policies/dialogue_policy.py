@@ -17,19 +17,19 @@ from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.errors import InputError
 from ted_policy.features.entity_tagger import Message
-from ted_policy.features.states import State, Story
 from ted_policy.features.text import USER_TEXT, NluFeatures
-from ted_policy.features.trackers import read_history, read_stories
-from ted_policy.networks.dialogue import Encoder
+from ted_policy.next_action.decision import Circumstances, Decision
+from ted_policy.next_action.model import DialogueModel
+from ted_policy.next_action.network import Encoder
+from ted_policy.next_action.settings import PolicySettings
+from ted_policy.next_action.summary import Summary
+from ted_policy.next_action.training.train import TrainingData, learn
 from ted_policy.policies.base import StoredPolicy
-from ted_policy.policies.deciding import Circumstances, Decision
-from ted_policy.policies.learning import TrainingData, learn
-from ted_policy.policies.model import DialogueModel
 from ted_policy.policies.rasa_input import asks, latest_text, read_circumstances, read_training_data
-from ted_policy.policies.settings import PolicySettings
-from ted_policy.policies.summary import Summary
-from ted_policy.robustness.turns import split_turns
+from ted_policy.policies.trackers import read_history, read_stories
 from ted_policy.storage import StoredModel
+from ted_policy.stories.states import State, Story
+from ted_policy.stories.turns import split_turns
 
 # `rasa test` fails on entities from a policy under any other name.
 ENTITY_EXTRACTOR = "TEDPolicy"

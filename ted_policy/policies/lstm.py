@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from rasa.engine.recipes.default_recipe import DefaultV1Recipe
 
-from ted_policy.networks.lstm_encoder import LSTMEncoder
+from ted_policy.next_action.encoders.lstm import LSTMEncoder
+from ted_policy.next_action.settings import PolicySettings, setting, whole
 from ted_policy.policies.dialogue_policy import DialoguePolicy
-from ted_policy.policies.settings import PolicySettings, setting, whole
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,11 @@ from rasa.shared.core.events import (
 from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.features.entity_tagger import Message
-from ted_policy.features.states import LISTEN
 from ted_policy.features.text import NluFeatures
-from ted_policy.features.trackers import read_stories
-from ted_policy.policies.deciding import Circumstances
-from ted_policy.policies.learning import TrainingData
+from ted_policy.next_action.decision import Circumstances
+from ted_policy.next_action.training.train import TrainingData
+from ted_policy.policies.trackers import read_stories
+from ted_policy.stories.states import LISTEN
 
 MAX_GLUED_STORIES = 200
 

@@ -15,14 +15,10 @@ from rasa.shared.core.events import ActionExecuted, UserUttered
 from rasa.shared.core.generator import TrackerWithCachedStates
 from rasa.shared.core.trackers import DialogueStateTracker
 
-from ted_policy.features.states import State
-from ted_policy.features.trackers import read_history
-from ted_policy.networks.transformer import TransformerEncoder
-from ted_policy.policies.base import StoredPolicy
-from ted_policy.policies.intent_model import IntentModel, learn_intents
-from ted_policy.policies.ranker import NO_NLU
-from ted_policy.policies.rasa_input import read_training_data
-from ted_policy.policies.settings import (
+from ted_policy.next_action.encoders.transformer import TransformerEncoder
+from ted_policy.next_action.intent_model import IntentModel, learn_intents
+from ted_policy.next_action.ranker import NO_NLU
+from ted_policy.next_action.settings import (
     INTEGER,
     NAME,
     VARIATION_KINDS,
@@ -32,9 +28,13 @@ from ted_policy.policies.settings import (
     setting,
     whole,
 )
-from ted_policy.policies.stock_keys import IGNORED
-from ted_policy.policies.summary import Summary
+from ted_policy.next_action.stock_keys import IGNORED
+from ted_policy.next_action.summary import Summary
+from ted_policy.policies.base import StoredPolicy
+from ted_policy.policies.rasa_input import read_training_data
+from ted_policy.policies.trackers import read_history
 from ted_policy.storage import StoredModel
+from ted_policy.stories.states import State
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from typing import Any, List
 # Resolved on first use, so that scoring and the command line start without TensorFlow.
 _DEFINED_IN = {
     "Settings": "settings",
-    "Utterance": "data",
-    "read_dataset": "data",
-    "train": "training",
-    "grid_search": "grid",
+    "Utterance": "data.dataset",
+    "read_dataset": "data.dataset",
+    "train": "training.loop",
+    "grid_search": "training.grid",
     "Generator": "generator",
-    "evaluate": "evaluation",
-    "score": "metrics",
+    "evaluate": "scoring.evaluation",
+    "score": "scoring.metrics",
 }
 
 __all__ = list(_DEFINED_IN)

@@ -11,16 +11,16 @@ from tqdm import tqdm
 
 from ted_policy.corpora.dialogue import SYSTEM, USER
 from ted_policy.errors import InputError, ModelError
-from ted_policy.seq2seq.batches import group_by_size, source_arrays
-from ted_policy.seq2seq.data import SPEAKERS, Conversation, Utterance
-from ted_policy.seq2seq.decoding import CachedDecoding, DecodingGraphs, UncachedDecoding
-from ted_policy.seq2seq.entities import EntityFinder
-from ted_policy.seq2seq.examples import context_example
-from ted_policy.seq2seq.network import Network
-from ted_policy.seq2seq.search import beam_search
+from ted_policy.seq2seq.data.batches import group_by_size, source_arrays
+from ted_policy.seq2seq.data.dataset import SPEAKERS, Conversation, Utterance
+from ted_policy.seq2seq.data.entities import EntityFinder
+from ted_policy.seq2seq.data.examples import context_example
+from ted_policy.seq2seq.data.text import Speller, written_words
+from ted_policy.seq2seq.data.vocabulary import Vocabulary
+from ted_policy.seq2seq.models.network import Network
+from ted_policy.seq2seq.search.beam import beam_search
+from ted_policy.seq2seq.search.decoding import CachedDecoding, DecodingGraphs, UncachedDecoding
 from ted_policy.seq2seq.settings import Settings
-from ted_policy.seq2seq.text import Speller, written_words
-from ted_policy.seq2seq.vocabulary import Vocabulary
 from ted_policy.storage import load_model, save_model
 
 KIND = "seq2seq"

@@ -18,7 +18,7 @@ from rasa.utils.endpoints import EndpointConfig
 
 from ted_policy.corpora.dialogue import SYSTEM, USER
 from ted_policy.errors import InputError, TedPolicyError, nearest
-from ted_policy.seq2seq.data import Conversation, Utterance
+from ted_policy.seq2seq.data.dataset import Conversation, Utterance
 from ted_policy.seq2seq.generator import Generator, check_beam_size
 from ted_policy.seq2seq.settings import is_number
 

@@ -8,7 +8,8 @@ import sys
 import pytest
 
 from ted_policy.cli.main import main
-from ted_policy.corpora import convert, writing
+from ted_policy.corpora import convert
+from ted_policy.corpora.project import writing
 from tests.corpora.samples import DATA, SOURCES, contents
 
 

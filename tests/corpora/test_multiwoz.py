@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 from ted_policy.corpora import convert, read_multiwoz
-from ted_policy.corpora.multiwoz.database import Database
-from ted_policy.corpora.multiwoz.delexicalising import Lexicon, delexicalise
+from ted_policy.corpora.readers.multiwoz.database import Database
+from ted_policy.corpora.readers.multiwoz.delexicalising import Lexicon, delexicalise
 from ted_policy.corpora.source import Source
 from ted_policy.errors import InputError
 from tests.corpora.samples import DATA, load, steps

@@ -20,9 +20,9 @@ from rasa.shared.nlu.training_data.formats import RasaYAMLReader
 from rasa.validator import Validator
 
 from ted_policy.corpora import Corpus, Dialogue, Span, Turn, convert
-from ted_policy.corpora.corpus_project import corpus_project
-from ted_policy.corpora.escaping import DEFAULT_ACTIONS, Escaper, response_template
-from ted_policy.corpora.writing import write_project
+from ted_policy.corpora.project.escaping import DEFAULT_ACTIONS, Escaper, response_template
+from ted_policy.corpora.project.from_corpus import corpus_project
+from ted_policy.corpora.project.writing import write_project
 from tests.corpora.samples import DATA, SOURCES, edit_json, load
 
 HAZARDS = [

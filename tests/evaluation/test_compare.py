@@ -5,12 +5,13 @@ from contextlib import redirect_stdout
 import pytest
 
 from ted_policy.errors import InputError, TrainingError
-from ted_policy.evaluation import comparison, training_runs
-from ted_policy.evaluation.folds import write_folds
-from ted_policy.evaluation.latency import Latency, measure_latency
-from ted_policy.evaluation.processes import run_python
+from ted_policy.evaluation.comparison import comparing as comparison
+from ted_policy.evaluation.comparison import training_runs
+from ted_policy.evaluation.comparison.folds import write_folds
+from ted_policy.evaluation.comparison.latency import Latency, measure_latency
+from ted_policy.evaluation.comparison.processes import run_python
+from ted_policy.evaluation.comparison.training_runs import TrainingCost, TrainingJob, train_bot
 from ted_policy.evaluation.stories import needs_nlu, read_stories
-from ted_policy.evaluation.training_runs import TrainingCost, TrainingJob, train_bot
 from ted_policy.importing import load_domain
 from tests.evaluation.bots import STORIES, train, write_bot, write_stories, write_yaml
 from tests.evaluation.conftest import MEMOIZATION, OURS, RULES, WATCHER

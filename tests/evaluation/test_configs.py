@@ -1,7 +1,7 @@
 import pytest
 
 from ted_policy.errors import InputError
-from ted_policy.evaluation.configs import Edit, edits, read_config, stock_and_ours
+from ted_policy.evaluation.comparison.configs import Edit, edits, read_config, stock_and_ours
 
 
 @pytest.fixture

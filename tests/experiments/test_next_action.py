@@ -8,17 +8,17 @@ import numpy as np
 import pytest
 
 import ted_policy
-from ted_policy import sweeps
 from ted_policy.cli.main import main
 from ted_policy.corpora import convert
-from ted_policy.experiments import corpora, subdialogues
-from ted_policy.experiments.baselines import BASELINES
-from ted_policy.experiments.datasets import read_split, scored_places
-from ted_policy.experiments.pinned import POLICIES, settings_of
-from ted_policy.experiments.policy_jobs import TEST_FILE, spread
-from ted_policy.experiments.policy_runs import thin
-from ted_policy.features.states import LISTEN, State, Story
-from ted_policy.policies.settings import parse_settings
+from ted_policy.experiments.next_action import corpora, subdialogues
+from ted_policy.experiments.next_action.baselines import BASELINES
+from ted_policy.experiments.next_action.datasets import read_split, scored_places
+from ted_policy.experiments.next_action.jobs import TEST_FILE, spread
+from ted_policy.experiments.next_action.pinned import POLICIES, settings_of
+from ted_policy.experiments.next_action.runs import thin
+from ted_policy.next_action.settings import parse_settings
+from ted_policy.stories.states import LISTEN, State, Story
+from ted_policy.support import sweeps
 
 DATA = Path(__file__).resolve().parents[2] / "data"
 # These act only on Rasa's side, which the experiments do not use.

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from ted_policy.evaluation.explanation.page import render_page
-from ted_policy.evaluation.explanation.report import (
+from ted_policy.explanation.page import render_page
+from ted_policy.explanation.report import (
     STORY,
     Attended,
     ConversationReport,

@@ -22,7 +22,7 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.core.training_data.story_reader.yaml_story_reader import YAMLStoryReader
 from rasa.shared.core.training_data.structures import StoryGraph
 
-from ted_policy.features.trackers import read_stories
+from ted_policy.policies.trackers import read_stories
 
 LISTEN = "action_listen"
 

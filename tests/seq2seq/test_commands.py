@@ -7,7 +7,9 @@ from dataclasses import fields
 import pytest
 
 from ted_policy.cli.main import main
-from ted_policy.experiments import generation_published, generation_runs, generation_tables
+from ted_policy.experiments.generation import published as generation_published
+from ted_policy.experiments.generation import runs as generation_runs
+from ted_policy.experiments.generation import tables as generation_tables
 from ted_policy.seq2seq import Generator, Settings
 
 SMALL = ["--model", "lstm", "--width", "8", "--no-copy", "--epochs", "2"]

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from ted_policy.seq2seq.batches import source_arrays, target_arrays
-from ted_policy.seq2seq.examples import Example, Response, context_example, training_examples
+from ted_policy.seq2seq.data.batches import source_arrays, target_arrays
+from ted_policy.seq2seq.data.examples import Example, Response, context_example, training_examples
+from ted_policy.seq2seq.data.text import Speller
+from ted_policy.seq2seq.data.vocabulary import END, START, Vocabulary
 from ted_policy.seq2seq.generator import Generator
-from ted_policy.seq2seq.search import Hypothesis, beam_search
+from ted_policy.seq2seq.models.transformer import adaptive_depth
+from ted_policy.seq2seq.search.beam import Hypothesis, beam_search
 from ted_policy.seq2seq.settings import MODELS, Settings
-from ted_policy.seq2seq.text import Speller
-from ted_policy.seq2seq.transformer import adaptive_depth
-from ted_policy.seq2seq.vocabulary import END, START, Vocabulary
 from tests.seq2seq.toy import talk
 
 pytestmark = pytest.mark.usefixtures("eagerly")

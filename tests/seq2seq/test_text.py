@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ted_policy.seq2seq.batches import group_by_size, target_arrays
-from ted_policy.seq2seq.data import Utterance
-from ted_policy.seq2seq.entities import EntityFinder
-from ted_policy.seq2seq.examples import context_example, training_examples
+from ted_policy.seq2seq.data.batches import group_by_size, target_arrays
+from ted_policy.seq2seq.data.dataset import Utterance
+from ted_policy.seq2seq.data.entities import EntityFinder
+from ted_policy.seq2seq.data.examples import context_example, training_examples
+from ted_policy.seq2seq.data.text import Speller, tokenize
+from ted_policy.seq2seq.data.vocabulary import END, PAD, STAND_INS, Vocabulary, WordHider
 from ted_policy.seq2seq.settings import Settings
-from ted_policy.seq2seq.text import Speller, tokenize
-from ted_policy.seq2seq.vocabulary import END, PAD, STAND_INS, Vocabulary, WordHider
 from tests.seq2seq.toy import talk
 
 

@@ -8,9 +8,10 @@ import pytest
 
 from ted_policy import seq2seq
 from ted_policy.errors import InputError, ModelError, TrainingError
-from ted_policy.seq2seq import Generator, Settings, training
+from ted_policy.seq2seq import Generator, Settings
 from ted_policy.seq2seq.settings import MODELS
-from ted_policy.seq2seq.steps import Learner, step_size
+from ted_policy.seq2seq.training import loop as training
+from ted_policy.seq2seq.training.update import Learner, step_size
 from tests.seq2seq import toy
 
 SMALL = {"model": "lstm", "width": 8, "copy": False}

@@ -1,6 +1,6 @@
 """A task small enough to learn in seconds: repeat a colour, then recall the name given earlier."""
 
-from ted_policy.seq2seq.data import Dataset, Utterance
+from ted_policy.seq2seq.data.dataset import Dataset, Utterance
 from ted_policy.seq2seq.settings import Settings
 
 NAMES = ["Ada", "Bo", "Cy", "Di", "Ed", "Flo"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 
-from ted_policy.corpora.escaping import Escaper
+from ted_policy.corpora.project.escaping import Escaper
 from ted_policy.errors import InputError
 
 _ANNOTATION = re.compile(

@@ -7,17 +7,17 @@ from pathlib import PurePosixPath
 from typing import Any, Callable, Optional
 
 from ted_policy.corpora.dialogue import E2E, MODULAR, TEST, TRAIN, Skipped, join_label
-from ted_policy.corpora.escaping import Escaper
 from ted_policy.corpora.fields import expect, list_field
 from ted_policy.corpora.markdown.domain import SECTIONS, DomainConverter
 from ted_policy.corpora.markdown.nlu import NluReader, is_nlu, is_responses, read_responses
 from ted_policy.corpora.markdown.sections import Section, read_sections
 from ted_policy.corpora.markdown.stories import StoryParser, is_end_to_end, is_stories
 from ted_policy.corpora.markdown.values import plain_data
-from ted_policy.corpora.project import Project
+from ted_policy.corpora.markdown.yaml_reading import read_yaml
+from ted_policy.corpora.project.contents import Project
+from ted_policy.corpora.project.escaping import Escaper
 from ted_policy.corpora.source import File, Source, SourcePath, only
 from ted_policy.corpora.splits import split_of_path
-from ted_policy.corpora.yaml_reading import read_yaml
 from ted_policy.errors import InputError
 
 # Gives a story file's split, or None to leave the file out.

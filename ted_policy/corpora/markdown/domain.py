@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import Any, Iterable, Iterator
 
 from ted_policy.corpora.dialogue import E2E
-from ted_policy.corpora.escaping import DEFAULT_ACTIONS
 from ted_policy.corpora.fields import expect, field
 from ted_policy.corpora.markdown.nlu import retrieval_intents
 from ted_policy.corpora.markdown.responses import converted_response
 from ted_policy.corpora.markdown.slots import HIDDEN, converted_slot, inferred_slot
 from ted_policy.corpora.markdown.stories import renamed_action
 from ted_policy.corpora.markdown.usage import Usage
-from ted_policy.corpora.project import Project, slot_mappings, stand_in_response
+from ted_policy.corpora.project.contents import Project, slot_mappings, stand_in_response
+from ted_policy.corpora.project.escaping import DEFAULT_ACTIONS
 from ted_policy.errors import InputError
 
 SECTIONS = frozenset(

@@ -6,11 +6,11 @@ import re
 from pathlib import PurePosixPath
 from typing import Any, Iterator, Sequence
 
-from ted_policy.corpora.escaping import Escaper, annotate
 from ted_policy.corpora.fields import field, list_field
 from ted_policy.corpora.markdown.annotations import safe_annotated
 from ted_policy.corpora.markdown.sections import Section
-from ted_policy.corpora.project import Project
+from ted_policy.corpora.project.contents import Project
+from ted_policy.corpora.project.escaping import Escaper, annotate
 from ted_policy.corpora.source import File, Source, only
 from ted_policy.errors import InputError
 

@@ -6,12 +6,12 @@ import json
 import re
 from typing import Any, Container, Iterator, Sequence
 
-from ted_policy.corpora.escaping import Escaper
 from ted_policy.corpora.markdown.annotations import safe_annotated
 from ted_policy.corpora.markdown.nlu import retrieval_intents
 from ted_policy.corpora.markdown.sections import Line, Section
 from ted_policy.corpora.markdown.values import plain_data
-from ted_policy.corpora.project import Project, Step, Story, slot_step
+from ted_policy.corpora.project.contents import Project, Step, Story, slot_step
+from ted_policy.corpora.project.escaping import Escaper
 from ted_policy.errors import InputError
 
 # Rasa 3 still reads an `action:` of one of these names as the event.

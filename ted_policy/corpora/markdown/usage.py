@@ -6,7 +6,7 @@ from typing import Any
 
 from ted_policy.corpora.markdown.annotations import annotated_entities
 from ted_policy.corpora.markdown.stories import EVENTS_KEPT
-from ted_policy.corpora.project import Project, Step
+from ted_policy.corpora.project.contents import Project, Step
 
 
 class Usage:

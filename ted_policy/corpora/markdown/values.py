@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ted_policy.corpora.escaping import Escaper
-from ted_policy.corpora.yaml_reading import MAX_DEPTH
+from ted_policy.corpora.markdown.yaml_reading import MAX_DEPTH
+from ted_policy.corpora.project.escaping import Escaper
 from ted_policy.errors import InputError
 
 

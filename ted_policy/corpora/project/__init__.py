@@ -1,0 +1,1 @@
+"""Building a Rasa project, and writing its files."""

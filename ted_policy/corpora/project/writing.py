@@ -1,0 +1,98 @@
+"""Saving a project in the folder layout that Rasa expects."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ted_policy.corpora.dialogue import DEV, E2E, TEST, TRAIN
+from ted_policy.corpora.project.contents import Project
+from ted_policy.corpora.project.yaml_writing import Lines, write_yaml
+from ted_policy.support.files import whole_folder
+
+_VERSION = {"version": "3.1"}
+_STORY_FILES = {TRAIN: "data/stories.yml", TEST: "tests/test_stories.yml"}
+
+
+def story_files(project: Project) -> dict[str, str]:
+    """The split that each story file holds."""
+    splits = dict.fromkeys(story.split for story in project.stories)
+    # `rasa test` takes any file named test_*, wherever it lies.
+    files = {_STORY_FILES.get(split, f"{split}/stories.yml"): split for split in splits}
+    if DEV in splits:
+        files.setdefault(_STORY_FILES[TEST], DEV)
+    return dict(sorted(files.items()))
+
+
+def write_project(project: Project, out: Path) -> None:
+    """Replace `out` by the project, whole or not at all."""
+    with whole_folder(out) as folder:
+        write_yaml(folder / "config.yml", _config(project))
+        write_yaml(folder / "domain.yml", {**_VERSION, **project.domain})
+        for name, split in story_files(project).items():
+            stories = [
+                {"story": story.name, "steps": story.steps}
+                for story in project.stories
+                if story.split == split
+            ]
+            write_yaml(folder / name, {**_VERSION, "stories": stories})
+        if project.nlu:
+            nlu = [{**item, "examples": _examples(item)} for item in project.nlu]
+            write_yaml(folder / "data/nlu.yml", {**_VERSION, "nlu": nlu})
+        if project.rules:
+            write_yaml(folder / "data/rules.yml", {**_VERSION, "rules": project.rules})
+        if project.label_map:
+            text = json.dumps(project.label_map, indent=1, ensure_ascii=False, sort_keys=True)
+            (folder / "label_map.json").write_bytes(f"{text}\n".encode())
+
+
+def _examples(item: dict[str, Any]) -> Any:
+    texts = item["examples"]
+    if "intent" in item and not all(text.isprintable() for text in texts):
+        return [{"text": text} for text in texts]  # a block would split these into lines
+    return Lines("".join(f"- {text}\n" for text in texts))
+
+
+def _config(project: Project) -> dict[str, Any]:
+    policies: list[dict[str, Any]] = [{"name": "ted_policy.TransformerPolicy"}]
+    if project.rules or project.domain.get("forms"):
+        # As in old Rasa: a trigger overrules the stories, and nothing falls back unasked.
+        settings = {"check_for_contradictions": False, "enable_fallback_prediction": False}
+        policies.insert(0, {"name": "RulePolicy", **settings})
+    return {
+        "recipe": "default.v1",
+        "assistant_id": f"{project.format}-{project.mode}",
+        "language": project.language,
+        "importers": [{"name": "ted_policy.FastImporter"}],
+        "pipeline": _pipeline(project),
+        "policies": policies,
+    }
+
+
+def _pipeline(project: Project) -> list[dict[str, Any]]:
+    """The lightest components that put the project's NLU data to use."""
+    if not project.nlu and project.mode != E2E:
+        return []
+    kinds = {kind for item in project.nlu for kind in item}
+    names = [item["intent"] for item in project.nlu if "intent" in item]
+    intents = {name.partition("/")[0] for name in names}
+    texts = "\n".join(text for item in project.nlu if "intent" in item for text in item["examples"])
+    has_entities = "](" in texts or "]{" in texts
+    needed = {
+        "WhitespaceTokenizer": True,
+        "RegexFeaturizer": bool(kinds & {"regex", "lookup"}),
+        "CountVectorsFeaturizer": True,
+        "LogisticRegressionClassifier": len(intents) > 1,
+        "KeywordIntentClassifier": len(intents) == 1,
+        "CRFEntityExtractor": has_entities,
+        "EntitySynonymMapper": has_entities and project.format == "markdown",
+        "ResponseSelector": any("/" in name for name in names),
+    }
+    settings: dict[str, dict[str, Any]] = {
+        # As in the pipeline that Rasa suggests. The default of 300 epochs takes minutes.
+        "ResponseSelector": {"epochs": 100, "constrain_similarities": True},
+        # With no intents to learn a vocabulary from, it would fail on Rasa's built-in ones.
+        "CountVectorsFeaturizer": {"use_shared_vocab": True} if project.mode == E2E else {},
+    }
+    return [{"name": name, **settings.get(name, {})} for name in needed if needed[name]]

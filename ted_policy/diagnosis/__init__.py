@@ -1,1 +1,0 @@
-"""What the training stories show: coverage, conflicts and nearest stories."""

@@ -1,0 +1,1 @@
+"""Training one bot with several configs: what `ted-policy compare` runs."""

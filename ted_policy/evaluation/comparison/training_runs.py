@@ -1,0 +1,112 @@
+"""Training a bot with Rasa's own command, and measuring what that costs."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Mapping
+
+from ruamel.yaml import YAML
+from tqdm import tqdm
+
+from ted_policy.errors import TrainingError
+from ted_policy.evaluation.comparison.processes import run_python
+from ted_policy.support.files import write_file
+
+# Rasa's graph says when it creates a component and when `train` has returned. Its usual
+# "Starting to train" line comes too early: before Rasa fingerprints every training tracker.
+_STARTED = re.compile(r"([\d.]+) Node 'train_(\S+)' loading '(\w+)\.")
+_FINISHED = re.compile(r"([\d.]+) Hook 'LoggingHook.on_after_node' running for node 'train_(\S+)'")
+
+
+@dataclass(frozen=True)
+class TrainingJob:
+    bot_folder: Path
+    domain: Path
+    stories: Path
+    config: Mapping[str, Any]
+    augmentation: int | None = None  # None leaves Rasa's default
+    with_nlu: bool = False  # stories with text need the whole of `rasa train`
+
+
+@dataclass(frozen=True)
+class TrainingCost:
+    command_seconds: float
+    component_seconds: dict[str, float]  # by class name: featurizing, tracing and saving included
+    peak_megabytes: float | None
+
+
+def train_bot(job: TrainingJob, archive: Path, title: str = "Training") -> TrainingCost:
+    """Write the model to `archive`, and Rasa's output to `training.log` beside it.
+
+    Rasa's cache is off, and the bot's files are only read.
+    """
+    progress = tqdm(desc=title, bar_format="{desc} [{elapsed}{postfix}]", disable=None, leave=False)
+    with progress, tempfile.TemporaryDirectory(prefix="ted-policy-") as folder:
+        scratch = Path(folder)
+        graph_log = scratch / "graph.log"
+        graph_log.touch()
+        (scratch / "logging.yml").write_text(json.dumps(_logging_config(graph_log)))
+        YAML(typ="safe").dump(_portable_config(job), scratch / "config.yml")
+
+        def show_component() -> None:
+            started = _STARTED.findall(graph_log.read_text())
+            names = [name for _, _, name in started if name != "FingerprintComponent"]
+            progress.set_postfix_str(names[-1] if names else "reading the bot")
+
+        process = run_python(_command(job), scratch, job.bot_folder, show_component)
+        trained = scratch / "model.tar.gz"
+        # `rasa train core` exits with 0 after some failures.
+        if process.status != 0 or not trained.exists():
+            raise TrainingError(f"{title}: Rasa did not train a model:\n{process.last_lines()}")
+        archive.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(str(trained), archive)
+        write_file(archive.with_name("training.log"), process.output)
+        seconds = component_seconds(graph_log.read_text())
+    return TrainingCost(process.seconds, seconds, process.peak_megabytes)
+
+
+def component_seconds(graph_log: str) -> dict[str, float]:
+    finished = {node: float(time) for time, node in _FINISHED.findall(graph_log)}
+    # A node's last start counts: Rasa first runs the graph once with stand-ins, for its cache.
+    started = {node: (name, float(time)) for time, node, name in _STARTED.findall(graph_log)}
+    seconds: dict[str, float] = {}
+    for node, (name, time) in started.items():
+        seconds[name] = seconds.get(name, 0.0) + finished[node] - time
+    return seconds
+
+
+def _command(job: TrainingJob) -> list[str]:
+    stories = str(job.stories.resolve())
+    data = ["--data", stories, "--skip-validation"] if job.with_nlu else ["core", "-s", stories]
+    command = ["-m", "rasa", "train", *data, "-d", str(job.domain.resolve()), "-c", "config.yml"]
+    command += ["--out", ".", "--fixed-model-name", "model", "--logging-config-file", "logging.yml"]
+    if job.augmentation is not None:
+        command += ["--augmentation", str(job.augmentation)]
+    return command
+
+
+def _portable_config(job: TrainingJob) -> dict[str, Any]:
+    """The config as it must read from outside the bot's folder."""
+    config = {"assistant_id": "comparison", "language": "en", "policies": None, **job.config}
+    if job.with_nlu:
+        config.setdefault("pipeline", None)
+    if config.get("imports"):
+        config["imports"] = [str((job.bot_folder / path).resolve()) for path in config["imports"]]
+    return config
+
+
+def _logging_config(graph_log: Path) -> dict[str, Any]:
+    handler = {"class": "logging.FileHandler", "filename": str(graph_log), "formatter": "timed"}
+    logger = {"level": "DEBUG", "handlers": ["graph"], "propagate": False}
+    return {
+        "version": 1,
+        "disable_existing_loggers": False,
+        "formatters": {"timed": {"format": "%(created)f %(message)s"}},
+        "handlers": {"graph": handler},
+        "loggers": {"rasa.engine.graph": logger},
+    }

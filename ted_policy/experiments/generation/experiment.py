@@ -1,0 +1,80 @@
+"""Tables 2 to 6 of the generation paper: seven models on DSTC2, sim-R and sim-M."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import Any, Sequence
+
+from ted_policy.errors import InputError, nearest
+from ted_policy.experiments.generation import runs as generation_runs
+from ted_policy.experiments.generation.runs import BEAM_SIZES, SEED, Run
+from ted_policy.experiments.generation.tables import learning_curves, tables
+from ted_policy.experiments.reports import Options, Report
+from ted_policy.seq2seq.scoring.metrics import check_scoring
+from ted_policy.support.files import write_file
+from ted_policy.support.sweeps import Job, run_jobs
+
+PLOT = "generation-curves.png"
+
+
+def run(options: Options, only: Sequence[str] = ()) -> Report:
+    """`only` holds patterns for the runs to do. The tables also show those done earlier."""
+    check_scoring()
+    runs = list(generation_runs.quick_runs() if options.quick else generation_runs.all_runs())
+    names = [run.name for run in runs]
+    for pattern in only:
+        if not any(fnmatchcase(name, pattern) for name in names):
+            raise InputError(
+                f"No run matches '{pattern}'. The nearest is '{nearest(pattern, names)}'."
+            )
+
+    data = {
+        corpus: generation_runs.read(options.corpus, corpus, options.quick).fingerprint()
+        for corpus in generation_runs.CORPORA
+    }
+    jobs = [
+        job
+        for job in (_job(run, data[run.corpus], options) for run in runs)
+        if any(fnmatchcase(job.name, pattern) for pattern in only or ["*"])
+        or (options.runs / f"{job.key}.json").exists()
+    ]
+    results: dict[str, Any] = {}
+
+    def report() -> Report:
+        settings = {run.name: {"minutes": run.minutes, "settings": run.settings} for run in runs}
+        return Report(
+            "generation",
+            options.quick,
+            [SEED],
+            {name: results[name] for name in names if name in results},
+            tables(runs, results),
+            {"beam_sizes": BEAM_SIZES, "data": data, "runs": settings},
+            [PLOT],
+        )
+
+    def publish(job: Job, result: Any) -> None:
+        """The tables are rewritten as each result arrives, so they can be read at any time."""
+        results[job.name] = result
+        report().write(options.out)
+
+    try:
+        run_jobs(jobs, options.runs, options.cluster, publish)
+    finally:
+        if results:
+            write_file(options.out / PLOT, learning_curves(runs, results))
+    return report()
+
+
+def _job(run: Run, data: str, options: Options) -> Job:
+    settings = {
+        "settings": run.settings,
+        "minutes": run.minutes,
+        "corpus": run.corpus,
+        "quick": options.quick,
+        "data": data,
+    }
+    job = Job(run.name, generation_runs.perform, settings)
+    return replace(
+        job, context={"root": options.corpus, "folder": options.out / "models" / job.key}
+    )

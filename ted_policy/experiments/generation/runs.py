@@ -1,0 +1,183 @@
+"""The runs behind the generation tables, and what each does on a worker."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Iterator, Mapping, Sequence
+
+from ted_policy.corpora.dialogue import DEV, TEST, TRAIN
+from ted_policy.errors import InputError
+from ted_policy.seq2seq.data.dataset import Dataset, read_dataset
+from ted_policy.seq2seq.scoring.evaluation import Questions
+from ted_policy.seq2seq.scoring.metrics import AUTHORS, SCORINGS
+from ted_policy.seq2seq.settings import MODELS, Settings
+
+SEED = 0
+BEAM_SIZES = (1, 2, 4)
+MINUTES = 20
+PLAIN_MINUTES = 4  # there are many of these runs
+FLOOR = "nearest-neighbour"
+
+CORPORA: dict[str, dict[str, str]] = {
+    "DSTC2": {"format": "dstc2", "source": "dstc2/simplified", "user_text": "asr"},
+    "sim-R": {"format": "m2m", "source": "m2m/sim-R"},
+    "sim-M": {"format": "m2m", "source": "m2m/sim-M"},
+}
+
+# Every setting is spelled out, so that a change of the defaults or presets moves no table.
+PAPER: dict[str, Any] = {
+    "width": 128,
+    "feed_forward": 512,
+    "decoder_layers": None,
+    "copy": False,
+    "encoder": "turn",
+    "recency": False,
+    "max_context": 400,
+    "dropout": 0.1,
+    "hide_rate": 0.0,
+    "ponder_cost": 0.01,
+    "schedule": "noam",
+    "learning_rate": 0.2,
+    "warmup_steps": 200,
+    "beta1": 0.9,
+    "beta2": 0.997,
+    "epsilon": 1e-9,
+    "batch_tokens": 4096,
+    "epochs": 200,
+    "patience": 3,
+    "seed": SEED,
+}
+# The paper's networks with what lets them learn in minutes on a CPU, but without copying.
+PLAIN: dict[str, Any] = {
+    **PAPER,
+    "feed_forward": 256,
+    "encoder": "dialogue",
+    "recency": True,
+    "schedule": "linear",
+    "learning_rate": 0.003,
+    "warmup_steps": 60,
+    "beta2": 0.98,
+    "epsilon": 1e-8,
+    "batch_tokens": 1024,
+    "patience": 6,
+}
+OURS: dict[str, Any] = {**PLAIN, "copy": True, "hide_rate": 0.15}
+_DROPOUT = {"DSTC2": 0.1, "sim-R": 0.2, "sim-M": 0.25}  # the smaller the corpus, the more
+_EPOCHS = {
+    "plain": {"DSTC2": 5, "sim-R": 14, "sim-M": 12},
+    "ours": {"DSTC2": 8, "sim-R": 10, "sim-M": 14},
+}
+_LAYERS = {"transformer": 2, "universal-transformer": 3, "universal-transformer-act": 4}
+_SWEPT_HEADS = {
+    "bilstm-attention": (8, 32),
+    "transformer": (1, 8),
+    "universal-transformer": (1, 8),
+    "universal-transformer-act": (1, 8),
+}
+_QUICK = {"width": 16, "feed_forward": 16, "layers": 1, "epochs": 1}
+_QUICK_DIALOGUES = 8
+
+
+@dataclass(frozen=True)
+class Run:
+    corpus: str
+    group: str  # "floor", "plain", "heads", "paper" or "ours"
+    label: str
+    settings: Mapping[str, Any] | None = None
+    minutes: float = MINUTES
+
+    @property
+    def name(self) -> str:
+        return f"{self.corpus}/{self.group}/{self.label}"
+
+
+def all_runs() -> Iterator[Run]:
+    """The most telling come first, since the whole takes hours."""
+
+    def plain(corpus: str, model: str, **changes: Any) -> dict[str, Any]:
+        epochs, dropout = _EPOCHS["plain"][corpus], _DROPOUT[corpus]
+        return _settings(PLAIN, model, epochs=epochs, dropout=dropout, **changes)
+
+    for corpus, epochs in _EPOCHS["ours"].items():
+        yield Run(corpus, "floor", FLOOR)
+        settings = _settings(OURS, "transformer", epochs=epochs, dropout=_DROPOUT[corpus])
+        yield Run(corpus, "ours", "transformer", settings)
+    for model in sorted(MODELS, key=lambda model: model != "transformer"):
+        for corpus in CORPORA:
+            yield Run(corpus, "plain", model, plain(corpus, model), PLAIN_MINUTES)
+    for model, counts in _SWEPT_HEADS.items():
+        for heads in counts:
+            settings = plain("DSTC2", model, heads=heads)
+            yield Run("DSTC2", "heads", f"{model}-{heads}", settings, PLAIN_MINUTES)
+    yield Run("DSTC2", "paper", "transformer", _settings(PAPER, "transformer"), PLAIN_MINUTES)
+
+
+def quick_runs() -> Iterator[Run]:
+    """A tiny run for each kind of row."""
+    kinds = ("DSTC2/plain/bilstm-attention", "sim-R/ours/transformer", "DSTC2/heads/transformer-1")
+    for run in all_runs():
+        if run.settings is None:
+            yield run
+        elif run.name in kinds:
+            yield replace(run, settings={**run.settings, **_QUICK})
+
+
+def _settings(recipe: Mapping[str, Any], model: str, **changes: Any) -> dict[str, Any]:
+    heads = 4 if model in _LAYERS else 1  # those of the paper's main tables
+    return {**recipe, "model": model, "layers": _LAYERS.get(model, 1), "heads": heads, **changes}
+
+
+def read(root: Path, corpus: str, quick: bool) -> Dataset:
+    options = dict(CORPORA[corpus])
+    source = root / options.pop("source")
+    if not source.exists():
+        places = ", ".join(known["source"] for known in CORPORA.values())
+        raise InputError(f"{source}: no such folder. --corpus is the folder that holds {places}.")
+    dataset = read_dataset(options.pop("format"), source, **options)
+    size = _QUICK_DIALOGUES if quick else None
+    return replace(
+        dataset, splits={name: dataset.split(name)[:size] for name in (TRAIN, DEV, TEST)}
+    )
+
+
+def perform(
+    settings: dict[str, Any] | None,
+    minutes: float,
+    corpus: str,
+    quick: bool,
+    data: str,
+    root: Path,
+    folder: Path,
+) -> dict[str, Any]:
+    """Train one model in `folder`, choose its beam size on dev, and score it."""
+    dataset = read(root, corpus, quick)
+    if dataset.fingerprint() != data:
+        raise InputError(f"{root}: this worker reads other {corpus} data than the command did.")
+    dev, test = Questions.of(dataset, DEV), Questions.of(dataset, TEST)
+    if settings is None:
+        from ted_policy.seq2seq.scoring.nearest import nearest_responses
+
+        known = Questions.of(dataset, TRAIN)
+        return {
+            DEV: _scores(dev, nearest_responses(known, dev.contexts)),
+            TEST: _scores(test, nearest_responses(known, test.contexts)),
+        }
+
+    from ted_policy.seq2seq.training.loop import train
+
+    generator = train(dataset, folder, Settings(**settings), minutes)
+    on_dev = {size: _scores(dev, dev.ask(generator, size)) for size in BEAM_SIZES}
+    bleu = {size: scores[AUTHORS]["bleu"] for size, scores in on_dev.items()}
+    beam_size = max(BEAM_SIZES, key=bleu.__getitem__)
+    return {
+        DEV: on_dev[beam_size],
+        TEST: _scores(test, test.ask(generator, beam_size)),
+        "beam_size": beam_size,
+        "dev_bleu_by_beam_size": bleu,
+        "training": {key: value for key, value in generator.record.items() if key != "data"},
+    }
+
+
+def _scores(questions: Questions, answers: Sequence[str]) -> dict[str, Any]:
+    return {scoring: asdict(questions.score(answers, scoring)) for scoring in SCORINGS}

@@ -1,0 +1,1 @@
+"""The experiments of Dialogue Transformers (arXiv 1910.00486)."""

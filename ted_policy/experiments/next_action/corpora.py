@@ -1,0 +1,78 @@
+"""The three policies on corpora that Dialogue Transformers did not use."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple, Sequence
+
+from ted_policy.corpora import convert
+from ted_policy.corpora.dialogue import E2E, MODULAR
+from ted_policy.errors import InputError, nearest
+from ted_policy.experiments.next_action.jobs import TEST_FILE, Converted, measured, run_rows, spread
+from ted_policy.experiments.next_action.pinned import POLICIES, settings_of
+from ted_policy.experiments.reports import Options, Report, Table
+
+SEEDS = (1,)
+HISTORY = 256  # the whole dialogue
+OOV_FILE = "test_oov/stories.yml"
+
+
+class Task(NamedTuple):
+    format: str
+    folder: str
+    mode: str | None = None  # by default, modular where the source has acts
+    babi_task: int | None = None
+
+
+TASKS = {
+    "dstc2": Task("dstc2", "dstc2/simplified"),
+    "sim-R": Task("m2m", "m2m/sim-R", MODULAR),
+    "sim-M": Task("m2m", "m2m/sim-M", MODULAR),
+    "babi5": Task("babi", "dialog-babi", E2E, 5),
+    "babi6": Task("babi", "dialog-babi", E2E, 6),
+}
+_MEASURES = {
+    "next action": "accuracy",
+    "without listens": "reply_accuracy",
+    "dialogues": "story_accuracy",
+}
+
+
+def run(options: Options, only: Sequence[str] = ()) -> Report:
+    """`only` names the corpora to use; by default, all."""
+    for name in only:
+        if name not in TASKS:
+            raise InputError(f"There is no corpus '{name}'. Did you mean '{nearest(name, TASKS)}'?")
+    jobs, modes = {}, {}
+    for name in dict.fromkeys(only or TASKS):
+        data, modes[name] = _project(options, name)
+        tests = {"test": TEST_FILE}
+        if (data.folder / OOV_FILE).exists():
+            tests["test OOV"] = OOV_FILE
+        for policy in POLICIES:
+            jobs[name, policy] = [
+                data.job(
+                    f"{name}/{policy}/seed {seed}",
+                    policy,
+                    settings_of(policy, "corpus", HISTORY, seed, beyond=False, quick=options.quick),
+                    tests=tests,
+                )
+                for seed in SEEDS
+            ]
+    by_row, results, settings = run_rows(jobs, options)
+    rows = [
+        [name, modes[name], split, policy]
+        + [spread(measured(runs, measure, split)) for measure in _MEASURES.values()]
+        for (name, policy), runs in by_row.items()
+        for split in runs[0]["scores"]
+    ]
+    note = "End to end, a turn is one action, so 'without listens' is the per-turn accuracy."
+    table = Table("Accuracy", ["corpus", "mode", "split", "policy", *_MEASURES], rows, note)
+    return Report("corpora", options.quick, SEEDS, results, [table], settings)
+
+
+def _project(options: Options, name: str) -> tuple[Converted, str]:
+    task, folder = TASKS[name], options.out / "data" / name
+    own: dict[str, Any] = {"task": task.babi_task} if task.babi_task else {}
+    source = options.corpus / task.folder
+    summary = convert(task.format, source, folder, task.mode, force=True, **own)
+    return Converted(folder, options.quick), summary["mode"]

@@ -1,0 +1,84 @@
+"""Describing next-action runs and summing them up, without loading Rasa or TensorFlow."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import mean, stdev
+from typing import Any, Hashable, Mapping, Sequence, TypeVar
+
+from ted_policy.errors import InputError
+from ted_policy.experiments.reports import Options
+from ted_policy.support.sweeps import Job, fingerprint, run_jobs
+
+TRAIN_FILE, TEST_FILE = "data/stories.yml", "tests/test_stories.yml"
+QUICK_STORIES = 12  # of each file
+BEYOND = "Beyond the paper"
+
+Row = TypeVar("Row", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Converted:
+    """A project that `ted-policy convert` wrote."""
+
+    folder: Path
+    quick: bool
+
+    @cached_property
+    def digest(self) -> str:
+        files = [*self.folder.glob("*/*stories.yml"), *self.folder.glob("label_map.json")]
+        return fingerprint(self.folder / "domain.yml", *sorted(files))
+
+    def job(
+        self,
+        name: str,
+        model: str,
+        settings: Mapping[str, Any],
+        train: Mapping[str, float] | None = None,
+        tests: Mapping[str, str] | None = None,
+        **extras: Any,
+    ) -> Job:
+        """`train` is the share to take of each file, and `tests` the file of each test set.
+
+        Extras: `curve` scores each epoch, `example` names a test story to show, and
+        `attention` a file whose longest story's attention weights to keep.
+        """
+        train, tests = train or {TRAIN_FILE: 1.0}, tests or {"test": TEST_FILE}
+        for file in [*train, *tests.values()]:
+            if not (self.folder / file).is_file():
+                raise InputError(f"{self.folder / file}: is missing. The corpus lacks that split.")
+        run = {"digest": self.digest, "model": model, "settings": settings}
+        data = {"train": train, "tests": tests, "limit": QUICK_STORIES if self.quick else None}
+        return Job(name, train_and_score, {**run, **data, **extras}, {"folder": self.folder})
+
+
+def train_and_score(**arguments: Any) -> dict[str, Any]:
+    from ted_policy.experiments.next_action.runs import perform  # slow, and only workers need it
+
+    return perform(**arguments)
+
+
+def run_rows(
+    rows: Mapping[Row, Sequence[Job]], options: Options
+) -> tuple[dict[Row, list[Any]], dict[str, Any], dict[str, Any]]:
+    """Each row's results, one a seed; then each run's result and settings by its name."""
+    jobs = [job for row in rows.values() for job in row]
+    results = dict(zip((job.name for job in jobs), run_jobs(jobs, options.runs, options.cluster)))
+    by_row = {key: [results[job.name] for job in row] for key, row in rows.items()}
+    return by_row, results, {job.name: job.settings for job in jobs}
+
+
+def measured(runs: Sequence[Any], measure: str, split: str = "test") -> list[float]:
+    return [run["scores"][split][measure] for run in runs]
+
+
+def deviation(values: Sequence[float]) -> float:
+    return stdev(values) if len(values) > 1 else 0.0
+
+
+def spread(values: Sequence[float], digits: int = 3) -> str:
+    """The mean, and the standard deviation if there are several values."""
+    centre = f"{mean(values):.{digits}f}"
+    return f"{centre} ± {deviation(values):.{digits}f}" if len(values) > 1 else centre

@@ -1,0 +1,163 @@
+"""What a worker does for a next-action experiment: train one model and score it."""
+
+from __future__ import annotations
+
+import random
+import time
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any, Iterator, Mapping, Sequence
+
+import ted_policy
+from ted_policy.evaluation.scoring import Step, StoryResult, all_steps, relabel, score, share
+from ted_policy.experiments.next_action.baselines import BASELINES
+from ted_policy.experiments.next_action.datasets import (
+    BagOfWords,
+    read_labels,
+    read_split,
+    scored_places,
+)
+from ted_policy.experiments.next_action.pinned import POLICIES
+from ted_policy.next_action.ranker import Ranker
+from ted_policy.next_action.settings import parse_settings
+from ted_policy.next_action.training.train import TrainingData, learn
+from ted_policy.stories.states import LISTEN, State, Story
+
+WORDS = BagOfWords()
+
+
+def perform(
+    folder: Path,
+    digest: str,
+    model: str,
+    settings: Mapping[str, Any],
+    train: Mapping[str, float],
+    tests: Mapping[str, str],
+    limit: int | None,
+    curve: bool = False,
+    example: str | None = None,
+    attention: str | None = None,
+) -> dict[str, Any]:
+    """The arguments are those of `policy_jobs.job`."""
+    read = partial(read_split, folder, digest=digest, limit=limit)
+    seed, labels = settings.get("random_seed", 0), read_labels(folder)
+    stories = [s for file, part in train.items() for s in thin(read(file).stories, part, seed)]
+    held_out = {name: read(file).stories for name, file in tests.items()}
+    result: dict[str, Any] = {"training_stories": len(stories)}
+    if model in BASELINES:
+        choices = BASELINES[model](stories, labels)
+        outcomes = {name: _beside(part, choices(part)) for name, part in held_out.items()}
+    else:
+        texts = frozenset().union(*(read(file).bot_texts for file in train))
+        data = TrainingData(stories, bot_texts=texts, nlu=WORDS)
+        ranker = _train(model, settings, data, held_out["test"] if curve else [], result)
+        outcomes = {name: _predict(ranker, part) for name, part in held_out.items()}
+        if attention:
+            result["attention"] = _attention(ranker, read(attention).stories)
+    if example:
+        result["example"] = _example(outcomes["test"], example, labels)
+    result["scores"] = {name: _scores(relabel(part, labels)) for name, part in outcomes.items()}
+    return result
+
+
+def thin(stories: Sequence[Story], part: float, seed: int) -> list[Story]:
+    """A seeded share. With one seed, a smaller share lies within each larger one."""
+    shuffled = list(stories)
+    random.Random(seed).shuffle(shuffled)
+    return shuffled[: round(part * len(stories))]
+
+
+def _train(
+    model: str,
+    config: Mapping[str, Any],
+    data: TrainingData,
+    watched: Sequence[Story],
+    result: dict[str, Any],
+) -> Ranker:
+    """`watched` is scored after each epoch, off the clock. It has no say in when to stop."""
+    policy = getattr(ted_policy, POLICIES[model][0])
+    settings = parse_settings(policy.settings_class, config)
+    accuracies: list[float] = []
+    pauses: list[float] = []
+
+    def watch(ranker: Ranker) -> None:
+        paused = time.perf_counter()
+        accuracies.append(score(_predict(ranker, watched)).accuracy)
+        pauses.append(time.perf_counter() - paused)
+
+    build = partial(policy.build_encoder, settings)
+    learned = learn(data, settings, build, after_epoch=watch if watched else None)
+    summary = learned.summary
+    result.update(seconds=summary.seconds - sum(pauses), epochs=summary.epochs, curve=accuracies)
+    return learned.ranker
+
+
+def _predict(ranker: Ranker, stories: Sequence[Story]) -> list[StoryResult]:
+    scored = ranker.score([(story.states, scored_places(story)) for story in stories], WORDS)
+    return _beside(stories, (ranker.labels[scores.argmax()] for scores, _ in scored))
+
+
+def _beside(stories: Sequence[Story], choices: Iterator[str]) -> list[StoryResult]:
+    """`choices` has one action for each scored place, in order."""
+    return [
+        StoryResult(
+            story.name,
+            [
+                Step(str(story.labels[place]), choice, after=_message(story.states[place]))
+                for place, choice in zip(scored_places(story), choices)
+            ],
+        )
+        for story in stories
+    ]
+
+
+def _scores(outcome: Sequence[StoryResult]) -> dict[str, Any]:
+    replies = [step.is_right for step in all_steps(outcome) if step.expected != LISTEN]
+    return {**asdict(score(outcome)), "reply_accuracy": share(sum(replies), len(replies))}
+
+
+def _message(state: State) -> str:
+    entities = f"({', '.join(state.entities)})" if state.entities else ""
+    return state.text or state.intent + entities
+
+
+def _example(
+    outcome: Sequence[StoryResult], name: str, labels: Mapping[str, str]
+) -> dict[str, Any]:
+    """The story of that name, or else the first, turn by turn."""
+
+    def shown(action: str) -> str:
+        return f"{action} [{labels[action]}]" if action in labels else action
+
+    story = next((story for story in outcome if name in story.name), outcome[0])
+    turns: list[dict[str, Any]] = []
+    for step in story.steps:
+        if step.after or not turns:
+            turns.append({"user": step.after, "expected": [], "predicted": []})
+        if not step.expected == step.predicted == LISTEN:
+            turns[-1]["expected"].append(shown(step.expected))
+            turns[-1]["predicted"].append(shown(step.predicted))
+    return {"name": story.name, "turns": turns}
+
+
+def _attention(ranker: Ranker, stories: Sequence[Story]) -> dict[str, Any]:
+    """For the longest story: a row of weights for each step, and a column for each state."""
+    story = max(stories, key=lambda story: len(story.states))
+    places, width = scored_places(story), len(story.states)
+    weights, predicted = [], []
+    for place, (scores, seen) in zip(places, ranker.score([(story.states, places)], WORDS)):
+        weights.append(
+            [0.0] * (place + 1 - len(seen)) + seen.tolist() + [0.0] * (width - place - 1)
+        )
+        predicted.append(ranker.labels[scores.argmax()])
+    return {
+        "story": story.name,
+        "states": [
+            f"user: {_message(state)}" if state.follows_message else state.action or "(start)"
+            for state in story.states
+        ],
+        "expected": [story.labels[place] for place in places],
+        "predicted": predicted,
+        "weights": weights,
+    }

@@ -1,0 +1,168 @@
+"""Everything that can be said about one decision."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from typing import Any, Sequence
+
+import numpy as np
+from rasa.core.policies.policy import PolicyPrediction
+from rasa.shared.core.slots import BooleanSlot, CategoricalSlot, FloatSlot
+
+from ted_policy.errors import ModelError
+from ted_policy.evaluation.models import TrainedModel
+from ted_policy.evaluation.replay import Moment
+from ted_policy.evaluation.scoring import Choice
+from ted_policy.explanation.blame import likely_cause
+from ted_policy.explanation.flips import context_edits, smallest_flip, sweeping_edits
+from ted_policy.explanation.nearest import Neighbour, StoryIndex
+from ted_policy.explanation.report import Attended, Change, NearStory, StepReport, Vote
+from ted_policy.explanation.transcript import Transcript
+from ted_policy.explanation.wording import describe_difference, describe_state
+from ted_policy.features.text import NluFeatures
+from ted_policy.next_action.decision import Circumstances, Decision
+from ted_policy.policies.dialogue_policy import DialoguePolicy
+from ted_policy.policies.rasa_input import latest_text, read_circumstances
+from ted_policy.policies.trackers import read_history
+from ted_policy.stories.conflicts import StoryStep
+from ted_policy.stories.states import LISTEN, SlotValue, State, Story
+
+TOP_ACTIONS = 3
+NEAR_STORIES = 3
+OTHER_INTENTS = 30
+SPARE_STATES = 24  # which come into sight when two turns are left out
+
+
+def is_ours(policy: type) -> bool:
+    return issubclass(policy, DialoguePolicy)
+
+
+def relative(file: str) -> str:
+    return os.path.relpath(file) if file.startswith(os.getcwd() + os.sep) else file
+
+
+class Explainer:
+    def __init__(self, model: TrainedModel) -> None:
+        """`model` has one of our policies. Of several, the first is explained."""
+        policy = model.find(is_ours)[0]
+        self.model, self.policy_name = model, type(policy).__name__
+        if policy.model is None:
+            raise ModelError(
+                f"{model.archive}: {self.policy_name} was trained without stories, "
+                "so there is nothing to explain."
+            )
+        self._learned = policy.model
+        self._history = policy.settings.history
+        self._slots = {slot.name: slot for slot in model.domain.slots}
+        stories = [replace(story, file=relative(story.file)) for story in self._learned.stories]
+        self._index = StoryIndex(stories, self._history)
+        intents = (state.intent for story in stories for state in story.states)
+        self._intents = list(dict.fromkeys(intents))[:OTHER_INTENTS]
+
+    def explain(
+        self, moment: Moment, outline: StepReport, transcript: Transcript, file: str, features: Any
+    ) -> StepReport:
+        """`outline`, with the details filled in."""
+        tracker, domain = moment.tracker, self.model.domain
+        states = read_history(tracker, domain, len(tracker.events) + 1, self.model.rule_only_data)
+        lines = transcript.lines_of(states, tracker)
+        now = read_circumstances(tracker, domain)
+        nlu = NluFeatures(features, self._learned.settings.featurizers)
+        text = latest_text(tracker)
+        ours = self._learned.decide(states[-self._history :], now, nlu, text)
+        read = self._as_read(states, ours, text)
+        labels = (*[None] * (len(read) - 1), outline.expected)
+        here = StoryStep(Story(read, labels, tracker.sender_id, file), len(read) - 1)
+        near = self._index.nearest(read, NEAR_STORIES)
+        return replace(
+            outline,
+            votes=[
+                self._vote(loaded.name, prediction)
+                for loaded, prediction in zip(self.model.policies, moment.predictions)
+            ],
+            cause=likely_cause(self.model, self._index, moment, here, ours),
+            top_actions=self._top_actions(ours),
+            abstained=ours.abstained,
+            attention=_attended(states, lines, ours.attention),
+            nearest_stories=[self._near_story(neighbour, read) for neighbour in near],
+            flip=self._flip(read, near, now, nlu, outline.expected),
+        )
+
+    def _as_read(self, states: Sequence[State], ours: Decision, text: str) -> tuple[State, ...]:
+        """The states as the network got them."""
+        *earlier, last = states
+        if ours.from_text:
+            last = last._replace(intent="", entities=(), text=last.text or text)
+        if not self._learned.settings.ignore_stray_entities:
+            return (*earlier, last)
+        return tuple(map(self._learned.coverage.without_stray_entities, [*earlier, last]))
+
+    def _vote(self, policy: str, prediction: PolicyPrediction) -> Vote:
+        action = self.model.domain.action_names_or_texts[prediction.max_confidence_index]
+        confidence = float(prediction.max_confidence)
+        return Vote(policy, action if confidence else None, confidence)
+
+    def _top_actions(self, ours: Decision) -> list[Choice]:
+        labels, probabilities = self._learned.ranker.labels, ours.probabilities
+        best = np.argsort(-probabilities, kind="stable")[:TOP_ACTIONS]
+        return [Choice(labels[n], float(probabilities[n])) for n in best if probabilities[n]]
+
+    def _near_story(self, neighbour: Neighbour, states: Sequence[State]) -> NearStory:
+        story, place = neighbour.step
+        pairs = zip(story.states[place::-1], states[::-1])
+        difference = next(
+            (describe_difference(a, b, self._name_value) for a, b in pairs if a != b), None
+        )
+        similarity = round(neighbour.similarity, 4)
+        return NearStory(story.name, story.file, neighbour.step.action, similarity, difference)
+
+    def _flip(
+        self,
+        states: Sequence[State],
+        near: Sequence[Neighbour],
+        now: Circumstances,
+        nlu: NluFeatures,
+        expected: str | None,
+    ) -> Change | None:
+        def choose(histories: Sequence[Sequence[State]]) -> list[str | None]:
+            windows = [history[-self._history :] for history in histories]
+            decisions = self._learned.decide_all([(w, [len(w) - 1]) for w in windows], now, nlu)
+            return [None if d.abstained and d.action != LISTEN else d.action for d in decisions]
+
+        states = states[-self._history - SPARE_STATES :]
+        shown = [step.story.states[step.place].slots for step, _ in near]
+        shown += self._index.slots_after(states[-1])
+        edits = context_edits(states, self._history, shown, self._name_value)
+        intents = [
+            state.intent for step, _ in near for state in step.story.states[step.place :: -1]
+        ]
+        last_resorts = sweeping_edits(states, [*intents, *self._intents])[:OTHER_INTENTS]
+        flip = smallest_flip(states, choose, edits, last_resorts, expected)
+        if flip is None:
+            return None
+        words = [edit.words for edit in flip.edits]
+        outcome = f"choose {flip.action}" if flip.action else "abstain"
+        return Change(words, flip.action, f"{' and '.join(words)}, it would {outcome}")
+
+    def _name_value(self, name: str, features: SlotValue) -> str:
+        slot = self._slots[name]
+        if isinstance(slot, CategoricalSlot):
+            return f"= {slot.values[int(np.argmax(features))]}"
+        if isinstance(slot, BooleanSlot):
+            return f"= {str(bool(features[-1])).lower()}"
+        if isinstance(slot, FloatSlot):
+            return f"= {slot.min_value + features[-1] * (slot.max_value - slot.min_value):g}"
+        return "set" if features == (1.0,) else f"with the features {list(features)}"
+
+
+def _attended(
+    states: Sequence[State], lines: Sequence[int | None], weights: np.ndarray
+) -> list[Attended]:
+    if not weights.any():  # a network without attention
+        return []
+    seen = list(zip(states, lines))[-len(weights) :]
+    return [
+        Attended(line, describe_state(state), round(float(weight), 4))
+        for (state, line), weight in zip(seen, weights)
+    ]

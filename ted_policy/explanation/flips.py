@@ -1,0 +1,163 @@
+"""The smallest change to a conversation that changes a policy's choice, found by trying."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations, islice
+from typing import Callable, Iterable, Iterator, NamedTuple, Optional, Sequence, Tuple
+
+from ted_policy.explanation.wording import NameValue, describe_state
+from ted_policy.stories.states import Slots, SlotValue, State
+from ted_policy.stories.turns import split_turns
+
+# These bound the time that one search takes.
+RECENT_TURNS = 10
+OTHER_VALUES = 30
+STATES_FOR_PAIRS = 3000
+
+Draft = Tuple[Optional[State], ...]  # a removed state leaves None, so that places stay valid
+# The policy's action after each history, or None where it abstains.
+Choose = Callable[[Sequence[Sequence[State]]], Sequence[Optional[str]]]
+
+
+@dataclass(frozen=True)
+class Edit:
+    words: str
+    subject: str  # two edits of one subject are never combined
+    apply: Callable[[Draft], Draft]
+
+
+class Flip(NamedTuple):
+    edits: tuple[Edit, ...]
+    action: str | None
+
+
+def edited(states: Sequence[State], edits: Iterable[Edit]) -> list[State]:
+    draft: Draft = tuple(states)
+    for edit in edits:
+        draft = edit.apply(draft)
+    return [state for state in draft if state is not None]
+
+
+def smallest_flip(
+    states: Sequence[State],
+    choose: Choose,
+    edits: Sequence[Edit],
+    last_resorts: Sequence[Edit] = (),
+    wanted: str | None = None,
+) -> Flip | None:
+    """One edit, else two, else a last resort. One or two that lead to `wanted` come first."""
+    (present,) = choose([states])
+    if wanted == present:
+        wanted = None
+
+    def flips_among(changes: Sequence[tuple[Edit, ...]]) -> list[Flip]:
+        actions = choose([edited(states, change) for change in changes]) if changes else []
+        return [Flip(*flip) for flip in zip(changes, actions) if flip[1] != present]
+
+    def suffices(flip: Flip) -> bool:
+        return wanted is None or flip.action == wanted
+
+    flips = flips_among([(edit,) for edit in edits])
+    if not any(map(suffices, flips)):
+        pairs = (pair for pair in combinations(edits, 2) if pair[0].subject != pair[1].subject)
+        flips += flips_among(list(islice(pairs, STATES_FOR_PAIRS // len(states))))
+    flips = flips or flips_among([(edit,) for edit in last_resorts])
+    return min(flips, key=lambda f: (not suffices(f), len(f.edits), not f.action), default=None)
+
+
+def context_edits(
+    states: Sequence[State], history: int, shown: Iterable[Slots], name_value: NameValue
+) -> list[Edit]:
+    """Edits to all but the latest intent. `shown` are the slots that stories have here."""
+    turns = split_turns(states)
+    seen = [turn for turn in turns if turn.end > len(states) - history][-RECENT_TURNS:]
+    latest = turns[-1].start if turns else 0
+    edits = list(_slot_edits(states, history, latest, shown, name_value))
+    for back, turn in enumerate(reversed(seen)):
+        message = describe_state(states[turn.start]._replace(entities=()))
+        where = f"{message} ({back} turn{'s' * (back > 1)} back)" if back else message
+        for entity in turn.entities:
+            words = f"without the entity {entity} in {where}"
+            edits.append(Edit(words, words, partial(_without_entity, turn.start, entity)))
+        if back:
+            words = f"without the turn {where}"
+            edits.append(Edit(words, words, partial(_without_states, turn.start, turn.end)))
+    if states[-1].loop:
+        edits.append(Edit(f"without the form {states[-1].loop} active", "loop", _without_loop))
+    return edits
+
+
+def sweeping_edits(states: Sequence[State], intents: Iterable[str]) -> list[Edit]:
+    """Forgetting all earlier turns, and giving the latest message another of `intents`."""
+    turns = split_turns(states)
+    if not turns:
+        return []
+    edits = []
+    if len(turns) > 2:
+        forget = partial(_without_states, turns[0].start, turns[-1].start)
+        edits.append(Edit("without all earlier turns", "turns", forget))
+    place = turns[-1].start
+    for intent in dict.fromkeys(intents):
+        if intent and intent != turns[-1].intent:
+            words = f"with /{intent} instead of {describe_state(states[place])}"
+            edits.append(Edit(words, "intent", partial(_with_intent, place, intent)))
+    return edits
+
+
+def _slot_edits(
+    states: Sequence[State],
+    history: int,
+    latest: int,
+    shown: Iterable[Slots],
+    name_value: NameValue,
+) -> Iterator[Edit]:
+    present = dict(states[-1].slots)
+    for name in dict.fromkeys(n for state in states[-history:][::-1] for n, _ in state.slots):
+        yield Edit(f"without slot {name}", f"slot {name}", partial(_with_slot, 0, name, None))
+    others = dict.fromkeys(slot for slots in shown for slot in slots)
+    others = dict.fromkeys((name, value) for name, value in others if present.get(name) != value)
+    for name, value in islice(others, OTHER_VALUES):
+        # A value is replaced from where it was given; a new one comes with the latest message.
+        start = len(states) - 1 if name in present else latest
+        while name in present and start and (name, present[name]) in states[start - 1].slots:
+            start -= 1
+        words = f"with slot {name} {name_value(name, value)}"
+        yield Edit(words, f"slot {name}", partial(_with_slot, start, name, value))
+
+
+def _changed(draft: Draft, places: range, change: Callable[[State], State | None]) -> Draft:
+    return tuple(
+        change(state) if state is not None and place in places else state
+        for place, state in enumerate(draft)
+    )
+
+
+def _with_slot(start: int, name: str, value: SlotValue | None, draft: Draft) -> Draft:
+    def change(state: State) -> State:
+        kept = [slot for slot in state.slots if slot[0] != name]
+        return state.with_slots(tuple(kept if value is None else sorted([*kept, (name, value)])))
+
+    return _changed(draft, range(start, len(draft)), change)
+
+
+def _without_entity(place: int, entity: str, draft: Draft) -> Draft:
+    def change(state: State) -> State:
+        return state._replace(entities=tuple(e for e in state.entities if e != entity))
+
+    return _changed(draft, range(place, place + 1), change)
+
+
+def _with_intent(place: int, intent: str, draft: Draft) -> Draft:
+    return _changed(
+        draft, range(place, place + 1), lambda s: s._replace(intent=intent, text="", entities=())
+    )
+
+
+def _without_states(start: int, end: int, draft: Draft) -> Draft:
+    return _changed(draft, range(start, end), lambda state: None)
+
+
+def _without_loop(draft: Draft) -> Draft:
+    return _changed(draft, range(len(draft)), lambda state: state._replace(loop=""))

@@ -1,0 +1,96 @@
+"""The steps of the training stories that are most like a conversation."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Any, NamedTuple, Sequence
+
+import numpy as np
+
+from ted_policy.stories.conflicts import StoryStep
+from ted_policy.stories.states import Slots, State, Story
+
+DEPTH = 12  # states compared
+DECAY = 0.7  # of a state's weight, for each step back
+DETAILS_SHARE = 0.4  # of a state's likeness, the part that entities, slots and form decide
+
+
+class Neighbour(NamedTuple):
+    step: StoryStep
+    similarity: float  # 1 where the states compared are all equal
+
+
+class StoryIndex:
+    def __init__(self, stories: Sequence[Story], history: int) -> None:
+        self.history = history
+        self._depth = min(DEPTH, history)
+        self._steps: list[StoryStep] = []
+        self._by_state: dict[State, list[StoryStep]] = defaultdict(list)
+        numbers: dict[State, int] = {}
+        windows = []
+        for story in stories:
+            rows = [-1] * self._depth + [numbers.setdefault(s, len(numbers)) for s in story.states]
+            for place, label in enumerate(story.labels):
+                if label:
+                    self._steps.append(StoryStep(story, place))
+                    self._by_state[story.states[place]].append(self._steps[-1])
+                    windows.append(rows[place + 1 : place + 1 + self._depth])
+        # [steps, depth], the latest state first; -1 before a story's start
+        self._windows = np.array(windows, np.int32).reshape(-1, self._depth)[:, ::-1]
+        self._actions = np.array([step.action for step in self._steps], object)
+        self._state_count = len(numbers)
+        self._by_event: dict[Any, list[tuple[int, State, frozenset]]] = defaultdict(list)
+        for state, number in numbers.items():
+            self._by_event[_event(state)].append((number, state, _details(state)))
+
+    def same(self, states: Sequence[State]) -> list[StoryStep]:
+        """The steps that the policy cannot tell from the end of `states`."""
+        window = tuple(states[-self.history :])
+        return [
+            step
+            for step in self._by_state.get(window[-1], ())
+            if step.story.states[max(0, step.place + 1 - self.history) : step.place + 1] == window
+        ]
+
+    def nearest(
+        self, states: Sequence[State], count: int, action: str | None = None
+    ) -> list[Neighbour]:
+        """The best step of each of `count` stories; if `action` is given, a step that has it."""
+        recent = list(states[-self._depth :])[::-1]
+        weights = DECAY ** np.arange(len(recent))
+        weights[0] *= 3  # what is being answered matters most
+        scores = np.zeros(len(self._steps))
+        for back, state in enumerate(recent):
+            scores += weights[back] * self._likeness(state)[self._windows[:, back]]
+        if action is not None:
+            scores[self._actions != action] = -1
+        found: dict[tuple[str, str], Neighbour] = {}
+        for number in np.argsort(-scores, kind="stable"):
+            # A story that has the action is worth naming, however unlike it is.
+            if len(found) == count or scores[number] < 0 or not (scores[number] or action):
+                break
+            step = self._steps[number]
+            neighbour = Neighbour(step, float(scores[number] / weights.sum()))
+            found.setdefault((step.story.name, step.story.file), neighbour)
+        return list(found.values())
+
+    def slots_after(self, state: State) -> list[Slots]:
+        """The slots that stories have after the same message or action."""
+        return [other.slots for _, other, _ in self._by_event.get(_event(state), ())]
+
+    def _likeness(self, state: State) -> np.ndarray:
+        """To each distinct state of the stories, and a last zero for the padding."""
+        likeness = np.zeros(self._state_count + 1)
+        details = _details(state)
+        for number, _, other in self._by_event.get(_event(state), ()):
+            differing = len(details ^ other) / max(1, len(details | other))
+            likeness[number] = 1 - DETAILS_SHARE * differing
+        return likeness
+
+
+def _event(state: State) -> tuple[str, str, str]:
+    return state.action, state.intent, state.text
+
+
+def _details(state: State) -> frozenset:
+    return frozenset([*state.entities, *state.slots, *([("loop", state.loop)] * bool(state.loop))])

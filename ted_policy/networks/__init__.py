@@ -1,1 +1,0 @@
-"""TensorFlow layers, encoders and losses. Nothing here knows about Rasa."""

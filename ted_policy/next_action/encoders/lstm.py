@@ -1,0 +1,28 @@
+"""The paper's baseline encoder: an LSTM in the transformer's place."""
+
+from __future__ import annotations
+
+import numpy as np
+import tensorflow as tf
+
+from ted_policy.next_action.network import Encoded, Encoder, Turns
+from ted_policy.nn.layers import Dense, Dropout, RMSNorm
+from ted_policy.nn.lstm import LSTM
+
+
+class LSTMEncoder(Encoder):
+    """States are summed, normalised and projected just as they are around the transformer."""
+
+    def __init__(self, rng: np.random.Generator, width: int, units: int) -> None:
+        super().__init__()
+        self.input_norm = RMSNorm(width)
+        self.lstm = LSTM(rng, width, units)
+        self.output_norm = RMSNorm(units)
+        self.project = Dense(rng, units, width)
+
+    def __call__(self, turns: Turns, wanted: tf.Tensor, dropout: Dropout) -> Encoded:
+        states = self.input_norm(dropout(tf.add_n([turns.user, turns.action, turns.context])))
+        hidden, _ = self.lstm(tf.transpose(states, [1, 0, 2]), training=dropout.training)
+        flat = tf.reshape(tf.transpose(hidden, [1, 0, 2]), [-1, self.lstm.units])
+        dialogue = self.project(dropout(self.output_norm(tf.gather(flat, wanted))))
+        return Encoded(dialogue, tf.zeros([tf.size(wanted), tf.shape(states)[1]]))

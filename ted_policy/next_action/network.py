@@ -1,0 +1,133 @@
+"""The network of the Dialogue Transformers paper (Figure 1), around any dialogue encoder.
+
+Shapes: B sequences, T states, D width, N steps to decide, L labels.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from ted_policy.nn.layers import NO_DROPOUT, Dense, Dropout, Layer, random_variable
+
+PARTS = 3  # of a state: user, previous action, context
+
+
+class Bags(NamedTuple):
+    """A sparse matrix with one bag of features a row."""
+
+    cells: np.ndarray  # [entries, 2], int64: row and column
+    values: np.ndarray  # [entries]
+    shape: np.ndarray  # [2], int64
+
+
+class Dialogues(NamedTuple):
+    """A batch, padded on the right. Encoders look only backwards, so padding needs no mask."""
+
+    bags: Bags  # the distinct parts of its states
+    parts: np.ndarray  # [PARTS, B, T], int32: rows of `bags`
+    wanted: np.ndarray  # [N], int32: places in the flattened [B*T]
+    recaps: np.ndarray  # [N, PARTS], int32: rows of `bags`, for topic, prompt and message
+
+
+BAGS_SPEC = Bags(
+    tf.TensorSpec([None, 2], tf.int64), tf.TensorSpec([None]), tf.TensorSpec([2], tf.int64)
+)
+DIALOGUES_SPEC = Dialogues(
+    BAGS_SPEC,
+    tf.TensorSpec([PARTS, None, None], tf.int32),
+    tf.TensorSpec([None], tf.int32),
+    tf.TensorSpec([None, PARTS], tf.int32),
+)
+
+
+class Turns(NamedTuple):
+    """Embedded states, each [B, T, D]. A part that a state lacks is exactly zero."""
+
+    user: tf.Tensor
+    action: tf.Tensor  # in the space of the candidates, with which it shares its embedding
+    context: tf.Tensor
+
+
+class Encoded(NamedTuple):
+    dialogue: tf.Tensor  # [N, D]
+    attention: tf.Tensor  # [N, T]: the weight of each state in each decision; zero if it has none
+
+
+class Encoder(Layer):
+    """Reads states in order. The three policies differ only in this."""
+
+    # Whether it keeps to its history limit by itself, however long a sequence it is given.
+    # If not, each step past the limit is given a window of its own.
+    slides = False
+
+    def __call__(self, turns: Turns, wanted: tf.Tensor, dropout: Dropout) -> Encoded:
+        raise NotImplementedError
+
+
+class RecapLayer(Layer):
+    """Beyond the paper: corrects the encoder's output from the step's own state and its recap.
+
+    An encoder can learn to find the topic and the open question, but not from a few stories.
+    """
+
+    def __init__(self, rng: np.random.Generator, width: int) -> None:
+        super().__init__()
+        self.expand = Dense(rng, (PARTS + 2) * width, 2 * width)
+        self.contract = Dense(rng, 2 * width, width, gain=0.5)
+        self.direct = Dense(rng, PARTS * width, width)
+
+    def __call__(
+        self, dialogue: tf.Tensor, state: tf.Tensor, recap: tf.Tensor, dropout: Dropout
+    ) -> tf.Tensor:
+        """[N, D], [N, D] and [N, PARTS * D] -> [N, D]."""
+        # Embeddings are small beside the encoder's normalised output, hence the 2.
+        hidden = tf.nn.relu(self.expand(tf.concat([dialogue, 2 * state, 2 * recap], 1)))
+        return dialogue + self.contract(dropout(hidden)) + self.direct(recap)
+
+
+class DialogueNetwork(Layer):
+    """Embeds dialogues and labels in one space, where the dot product ranks the labels."""
+
+    def __init__(
+        self,
+        rng: np.random.Generator,
+        features: int,
+        width: int,
+        encoder: Encoder,
+        recap: bool = False,
+    ) -> None:
+        super().__init__()
+        self.embeddings = random_variable(rng, (features, width), width**-0.5)
+        self.encoder = encoder
+        self.recap = RecapLayer(rng, width) if recap else None
+
+    def embed(self, bags: Bags) -> tf.Tensor:
+        """The sum of each bag's feature embeddings, [rows, D]."""
+        summed = tf.raw_ops.SparseTensorDenseMatMul(
+            a_indices=bags.cells, a_values=bags.values, a_shape=bags.shape, b=self.embeddings
+        )
+        return tf.ensure_shape(summed, [None, self.embeddings.shape[1]])
+
+    def __call__(self, dialogues: Dialogues, dropout: Dropout = NO_DROPOUT) -> Encoded:
+        bags, width = self.embed(dialogues.bags), self.embeddings.shape[1]
+        turns = Turns(*tf.unstack(tf.gather(bags, dialogues.parts), PARTS))
+        encoded = self.encoder(turns, dialogues.wanted, dropout)
+        if self.recap is None:
+            return encoded
+        states = tf.reshape(tf.add_n([turns.user, turns.action, turns.context]), [-1, width])
+        state = tf.gather(states, dialogues.wanted)
+        recap = tf.reshape(tf.gather(bags, dialogues.recaps), [-1, PARTS * width])
+        return Encoded(self.recap(encoded.dialogue, state, recap, dropout), encoded.attention)
+
+
+def similarities(dialogue: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
+    """S = h_dialogue . h_action: [N, D] and [L, D] -> [N, L]."""
+    return tf.matmul(dialogue, labels, transpose_b=True)
+
+
+def softmax_loss(scores: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
+    """Equation 1 for each step: -(S+ - log(exp S+ + sum exp S-)). [N, L] and [N] -> [N]."""
+    return tf.raw_ops.SparseSoftmaxCrossEntropyWithLogits(features=scores, labels=right).loss

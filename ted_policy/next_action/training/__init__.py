@@ -1,0 +1,1 @@
+"""Training a model on stories. Prediction imports nothing from here."""

@@ -1,0 +1,1 @@
+"""Layers, the optimiser and tracing, shared by the policies and the generators."""

@@ -1,0 +1,42 @@
+"""Multi-head scaled dot-product attention (Vaswani et al. 2017).
+
+Positions are kept flat, [B*T, D], so that each projection is one matrix product.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import tensorflow as tf
+
+from ted_policy.nn.layers import Dense, Layer
+
+MASKED = -1e9  # a bias that leaves a key with a weight of exactly zero
+
+
+class MultiHeadAttention(Layer):
+    def __init__(self, rng: np.random.Generator, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.head_width = max(1, width // heads)
+        inner = heads * self.head_width
+        self.query = Dense(rng, width, inner)
+        self.key = Dense(rng, width, inner)
+        self.value = Dense(rng, width, inner)
+        self.output = Dense(rng, inner, width, gain=0.5)
+
+    def remember(self, memory: tf.Tensor, batch: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """[B*S, D] -> keys and values, each [B, H, S, D/H]."""
+        return self._split(self.key(memory), batch), self._split(self.value(memory), batch)
+
+    def __call__(
+        self, inputs: tf.Tensor, keys: tf.Tensor, values: tf.Tensor, bias: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """[B*T, D] -> what was read, [B*T, D], and weights [B, H, T, S], the shape of `bias`."""
+        queries = self._split(self.query(inputs) * self.head_width**-0.5, tf.shape(keys)[0])
+        weights = tf.nn.softmax(tf.matmul(queries, keys, transpose_b=True) + bias)
+        read = tf.transpose(tf.matmul(weights, values), [0, 2, 1, 3])  # [B, T, H, D/H]
+        return self.output(tf.reshape(read, [-1, self.heads * self.head_width])), weights
+
+    def _split(self, flat: tf.Tensor, batch: tf.Tensor) -> tf.Tensor:
+        by_head = tf.reshape(flat, [batch, -1, self.heads, self.head_width])
+        return tf.transpose(by_head, [0, 2, 1, 3])

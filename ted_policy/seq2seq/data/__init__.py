@@ -1,0 +1,1 @@
+"""From corpora and stories to words, examples and batches."""

@@ -1,0 +1,91 @@
+"""Examples as padded arrays.
+
+Shapes: B examples, S source positions, T target positions. All the responses of an example lie
+one after another in its row, so that they share the encoded source and need no padding.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Iterable, Mapping, NamedTuple, Sequence
+
+import numpy as np
+
+from ted_policy.seq2seq.data.dataset import SPEAKERS
+from ted_policy.seq2seq.data.examples import Example
+from ted_policy.seq2seq.data.vocabulary import END, END_OF_TURN, PAD, START, UNKNOWN, Vocabulary
+
+
+class Source(NamedTuple):
+    """Each is [B, S]."""
+
+    words: Any
+    speakers: Any
+    turns: Any  # the number of the turn that holds the position
+    offsets: Any  # the position within that turn
+
+
+class Target(NamedTuple):
+    """Each is [B, T]."""
+
+    inputs: Any  # the previous word
+    outputs: Any
+    offsets: Any  # the position within the response
+    last_seen: Any  # the last source position that the response may read
+
+
+def source_arrays(
+    examples: Sequence[Example], stand_ins: Sequence[Mapping[str, int]], vocabulary: Vocabulary
+) -> Source:
+    rows = []
+    for example, borrowed in zip(examples, stand_ins):
+        row = Source([], [], [], [])
+        for number, turn in enumerate(example.turns):
+            row.words.extend([*vocabulary.encode(turn.words, borrowed), END_OF_TURN])
+            row.speakers.extend([SPEAKERS.index(turn.speaker)] * turn.size)
+            row.turns.extend([number] * turn.size)
+            row.offsets.extend(range(turn.size))
+        rows.append(row)
+    return Source(*map(_padded, zip(*rows)))
+
+
+def target_arrays(
+    examples: Sequence[Example], stand_ins: Sequence[Mapping[str, int]], vocabulary: Vocabulary
+) -> Target:
+    rows = []
+    for example, borrowed in zip(examples, stand_ins):
+        row = Target([], [], [], [])
+        for sees, words in example.responses:
+            seen = example.turns[:sees]
+            copyable = {
+                word: borrowed[word]
+                for word in words
+                if word in borrowed and any(word in turn.words for turn in seen)
+            }
+            ids = vocabulary.encode(words, copyable)
+            row.inputs.extend([START, *ids])
+            # A word that the model has no way to say counts for nothing in the loss.
+            row.outputs.extend(PAD if number == UNKNOWN else number for number in [*ids, END])
+            row.offsets.extend(range(len(ids) + 1))
+            row.last_seen.extend([sum(turn.size for turn in seen) - 1] * (len(ids) + 1))
+        rows.append(row)
+    return Target(*map(_padded, zip(*rows)))
+
+
+def group_by_size(
+    sizes: Sequence[int], tokens: int, rng: np.random.Generator | None = None
+) -> list[list[int]]:
+    """Batches of examples of like size, within `tokens` once padded. `rng` shuffles them."""
+    order: Iterable[int] = rng.permutation(len(sizes)).tolist() if rng else range(len(sizes))
+    groups: list[list[int]] = []
+    for index in sorted(order, key=sizes.__getitem__):
+        if not groups or (len(groups[-1]) + 1) * sizes[index] > tokens:
+            groups.append([])
+        groups[-1].append(index)
+    return [groups[index] for index in rng.permutation(len(groups))] if rng else groups
+
+
+def _padded(rows: Sequence[Sequence[int]]) -> np.ndarray:
+    array = np.full((len(rows), max(map(len, rows))), PAD, np.int32)
+    for padded, row in zip(array, rows):
+        padded[: len(row)] = row
+    return array

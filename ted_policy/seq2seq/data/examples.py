@@ -1,0 +1,98 @@
+"""Cutting conversations into what the encoder reads and the responses that follow it."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import dataclass
+from itertools import dropwhile
+from typing import Iterable, Iterator, NamedTuple, Sequence
+
+from ted_policy.corpora.dialogue import SYSTEM, USER
+from ted_policy.seq2seq.data.dataset import Conversation, Utterance, responses
+from ted_policy.seq2seq.data.text import tokenize
+from ted_policy.seq2seq.settings import Settings
+
+LONGEST_RESPONSE = 200  # words
+_LONGEST_WORD = 40  # characters, on average: bounds the work that a huge message causes
+
+
+class Turn(NamedTuple):
+    speaker: str
+    words: Sequence[str]
+
+    @property
+    def size(self) -> int:
+        return len(self.words) + 1  # each turn ends in a marker
+
+
+class Response(NamedTuple):
+    sees: int  # how many turns of the example come before it
+    words: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Example:
+    turns: Sequence[Turn]
+    responses: Sequence[Response] = ()
+
+    @property
+    def source_size(self) -> int:
+        return sum(turn.size for turn in self.turns)
+
+    @property
+    def target_size(self) -> int:
+        return sum(len(response.words) + 1 for response in self.responses)
+
+
+def context_example(context: Conversation, max_context: int) -> Example:
+    """The newest turns that fit, to generate from."""
+    said = _from_first_user_turn(context)[-max_context:] or [Utterance(USER, "")]
+    turns = [_turn(utterance, max_context) for utterance in said]
+    return Example(turns[_oldest_fitting(turns, len(turns), max_context) :])
+
+
+def training_examples(conversations: Iterable[Conversation], settings: Settings) -> list[Example]:
+    return [
+        example for conversation in conversations for example in _examples(conversation, settings)
+    ]
+
+
+def _examples(conversation: Conversation, settings: Settings) -> Iterator[Example]:
+    """One example a response, or one for as many responses as its context can serve."""
+    limit = settings.max_context
+    said = _from_first_user_turn(conversation)
+    turns = [_turn(utterance, limit) for utterance in said]
+    windows: dict[tuple[int, int], list[Response]] = {}
+    start = 0
+    for position in responses(said):
+        oldest = _oldest_fitting(turns, position, limit)
+        if not settings.once_a_dialogue:
+            start = oldest
+        elif oldest > start:
+            # Leave room, so that the new window also serves the next few responses.
+            start = _oldest_fitting(turns, position, limit * 3 // 4)
+        words = tokenize(said[position].text)[:LONGEST_RESPONSE]
+        window = (start, 0 if settings.once_a_dialogue else position)
+        windows.setdefault(window, []).append(Response(position - start, words))
+    for (start, _), served in windows.items():
+        yield Example(turns[start : start + served[-1].sees], served)
+
+
+def _from_first_user_turn(conversation: Conversation) -> list[Utterance]:
+    # An opening greeting is the same every time, and the paper's inputs leave it out.
+    return list(dropwhile(lambda utterance: utterance.speaker == SYSTEM, conversation))
+
+
+def _turn(utterance: Utterance, max_context: int) -> Turn:
+    """No turn may take more than half of the context. A longer one keeps its end."""
+    keep = max_context // 2 - 1
+    words = tokenize(utterance.text[-keep * _LONGEST_WORD :])[-keep:]
+    return Turn(utterance.speaker, [sys.intern(word) for word in words])
+
+
+def _oldest_fitting(turns: Sequence[Turn], end: int, room: int) -> int:
+    start = end
+    while start and turns[start - 1].size <= room:
+        start -= 1
+        room -= turns[start].size
+    return start

@@ -1,0 +1,108 @@
+"""A Rasa project's end-to-end stories as conversations. Its `bot:` steps are what is learned."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Iterator
+
+from rasa.shared.core.constants import DEFAULT_CATEGORICAL_SLOT_VALUE
+from rasa.shared.core.domain import KEY_E2E_ACTIONS, Domain
+from rasa.shared.core.events import ActionExecuted, SlotSet, UserUttered
+from rasa.shared.core.generator import TrainingDataGenerator
+from rasa.shared.core.slots import CategoricalSlot
+from rasa.shared.core.trackers import DialogueStateTracker
+from rasa.shared.core.training_data.structures import StoryGraph
+
+from ted_policy.corpora.dialogue import SYSTEM, TEST, TRAIN, USER
+from ted_policy.errors import InputError
+from ted_policy.importing import load_domain, load_story_steps
+from ted_policy.seq2seq.data.dataset import Dataset, Utterance, responses
+
+
+def read_project(source: Path) -> Dataset:
+    """`source` is a project with `data/` and perhaps `tests/`, or just a story file or folder."""
+    domain = _domain_for(source)
+    places = {TRAIN: source}
+    if (source / "data").is_dir():
+        places = {TRAIN: source / "data", TEST: source / "tests"}
+    trackers = {
+        split: _trackers(path, domain)
+        for split, path in places.items()
+        if split == TRAIN or path.is_dir()
+    }
+    splits = {
+        split: [list(_utterances(tracker, domain)) for tracker in held]
+        for split, held in trackers.items()
+    }
+    if not any(list(responses(conversation)) for conversation in splits[TRAIN]):
+        raise InputError(
+            f"{places[TRAIN]}: no story has a `bot:` step after a user's turn. "
+            "A generator learns from end-to-end stories, with `user:` and `bot:` text."
+        )
+    listed = {
+        str(value).lower()
+        for slot in domain.slots
+        if isinstance(slot, CategoricalSlot)
+        for value in slot.values
+        if value != DEFAULT_CATEGORICAL_SLOT_VALUE
+    }
+    marked = {
+        split: {value for tracker in held for value in _entity_values(tracker)}
+        for split, held in trackers.items()
+    }
+    return Dataset(
+        splits, frozenset(listed.union(*marked.values())), frozenset(listed | marked[TRAIN])
+    )
+
+
+def _domain_for(source: Path) -> Domain:
+    """That of the project which `source` is, or lies in. Stories can do without one."""
+    nearby = list(source.resolve().parents)[:2]
+    for folder in [source, *(parent for parent in nearby if (parent / "config.yml").exists())]:
+        for name in ("domain.yml", "domain.yaml", "domain"):
+            if (folder / name).exists():
+                return load_domain(folder / name)
+    return Domain.empty()
+
+
+def _trackers(path: Path, domain: Domain) -> list[DialogueStateTracker]:
+    """Every way through the stories' checkpoints and `or` steps."""
+    steps = load_story_steps(path, domain)
+    # Rasa complains of each `bot:` text that its importer has not added to the domain.
+    texts = {getattr(event, "action_text", None) for step in steps for event in step.events}
+    domain = domain.merge(Domain.from_dict({KEY_E2E_ACTIONS: sorted(filter(None, texts))}))
+    return TrainingDataGenerator(
+        StoryGraph(steps), domain, remove_duplicates=False, augmentation_factor=0
+    ).generate()
+
+
+def _utterances(tracker: DialogueStateTracker, domain: Domain) -> Iterator[Utterance]:
+    slots: dict[str, object] = {}
+    for event in tracker.events:
+        if isinstance(event, SlotSet):
+            slots[event.key] = event.value
+        elif isinstance(event, UserUttered):
+            yield Utterance(USER, event.text or f"/{event.intent_name}")
+        elif isinstance(event, ActionExecuted) and event.action_text:
+            yield Utterance(SYSTEM, event.action_text)
+        elif isinstance(event, ActionExecuted):
+            # A live conversation holds what the templates said, so the context must too.
+            for variation in domain.responses.get(event.action_name, [])[:1]:
+                text = re.sub(
+                    r"{(\w+)}",
+                    lambda name: str(slots.get(name[1], "")),
+                    variation.get("text") or "",
+                )
+                if text:
+                    yield Utterance(SYSTEM, text, learn=False)
+
+
+def _entity_values(tracker: DialogueStateTracker) -> Iterator[str]:
+    for event in tracker.events:
+        if isinstance(event, UserUttered):
+            for entity in event.entities:
+                if event.text and entity.get("end"):
+                    yield event.text[entity["start"] : entity["end"]].lower()
+                if isinstance(entity.get("value"), str) and entity["value"]:
+                    yield entity["value"].lower()

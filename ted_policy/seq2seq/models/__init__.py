@@ -1,0 +1,1 @@
+"""The seven encoder-decoder networks."""

@@ -1,0 +1,61 @@
+"""Where a word is, and what it may look at: position signals and attention biases."""
+
+from __future__ import annotations
+
+import numpy as np
+import tensorflow as tf
+
+from ted_policy.nn.attention import MASKED
+from ted_policy.seq2seq.data.batches import Source, Target
+from ted_policy.seq2seq.data.vocabulary import PAD
+
+
+def sinusoids(positions: tf.Tensor, width: int) -> tf.Tensor:
+    """[N] -> [N, D] (Vaswani et al. 2017, section 3.5)."""
+    channels = np.arange(width)
+    rates = (10_000.0 ** (-2 * (channels // 2) / width)).astype(np.float32)
+    phases = (channels % 2 * np.pi / 2).astype(np.float32)
+    table = tf.sin(
+        tf.range(tf.reduce_max(positions) + 1, dtype=tf.float32)[:, None] * rates + phases
+    )
+    return tf.gather(table, positions)
+
+
+def encoder_bias(source: Source, heads: int, by_turn: bool, recency: bool) -> tf.Tensor:
+    """[B, H or 1, S or 1, S]. With `by_turn`, a turn sees only itself and earlier turns."""
+    allowed = tf.not_equal(source.words, PAD)[:, None, :]
+    if by_turn:
+        allowed &= source.turns[:, None, :] <= source.turns[:, :, None]
+    bias = _mask(allowed)
+    if recency:
+        places = tf.range(tf.shape(source.words)[1])
+        bias += 0.7 * _fading(tf.abs(places[:, None] - places)[None], heads)
+    return bias
+
+
+def decoder_bias(target: Target) -> tf.Tensor:
+    """[B, 1, T, T]: a word sees the start of its own response, up to itself."""
+    places = tf.range(tf.shape(target.offsets)[1])
+    back = (places[:, None] - places)[None]
+    return _mask((back >= 0) & (back <= target.offsets[:, :, None]))
+
+
+def memory_bias(source: Source, last_seen: tf.Tensor, heads: int, recency: bool) -> tf.Tensor:
+    """[B, H or 1, T, S]: a response sees the source up to `last_seen` [B, T]."""
+    bias = _mask(tf.range(tf.shape(source.words)[1]) <= last_seen[:, :, None])
+    if recency:
+        newest = tf.gather(source.turns, last_seen, batch_dims=1)
+        bias += _fading(tf.abs(newest[:, :, None] - source.turns[:, None, :]), heads)
+    return bias
+
+
+def _mask(allowed: tf.Tensor) -> tf.Tensor:
+    return tf.where(allowed, 0.0, MASKED)[:, None]
+
+
+def _fading(distances: tf.Tensor, heads: int) -> tf.Tensor:
+    """[B, T, S] -> [B, H, T, S]. Weights fall as a power of the distance, steeply in some heads
+    and hardly in others. Being fixed, as in ALiBi (Press et al. 2022), it needs no gradient.
+    """
+    slopes = 4 * ((np.arange(heads, dtype=np.float32) + 0.5) / heads) ** 2
+    return tf.math.log(tf.cast(distances + 1, tf.float32))[:, None] * -slopes[:, None, None]

@@ -1,0 +1,172 @@
+"""LSTM encoders and decoders, with the same calls as those in `transformer.py`."""
+
+from __future__ import annotations
+
+import numpy as np
+import tensorflow as tf
+
+from ted_policy.nn.attention import MultiHeadAttention
+from ted_policy.nn.layers import NO_DROPOUT, Dense, Dropout, Layer, RMSNorm
+from ted_policy.nn.lstm import LSTM
+from ted_policy.seq2seq.data.batches import Source, Target
+from ted_policy.seq2seq.data.vocabulary import PAD
+from ted_policy.seq2seq.settings import Settings
+
+# Runs are padded only to the longest of their class. Most turns are short, and a few very long.
+_LENGTH_CLASSES = (range(1, 8), range(8, 16), range(16, tf.int32.max))
+
+
+class Runs:
+    """Lays stretches of flat positions side by side, so that one LSTM call runs many.
+
+    `runs` numbers each position's stretch from 1, and `steps` is its place in it.
+    In each call, column 0 takes the padding and the runs of the other length classes.
+    """
+
+    def __init__(self, runs: tf.Tensor, steps: tf.Tensor, words: tf.Tensor) -> None:
+        real = tf.cast(tf.not_equal(tf.reshape(words, [-1]), PAD), tf.int32)
+        runs, steps = tf.reshape(runs, [-1]) * real, tf.reshape(steps, [-1])
+        lengths = tf.math.unsorted_segment_sum(real, runs, tf.reduce_max(runs) + 1)
+        self._classes = []
+        for allowed in _LENGTH_CLASSES:
+            chosen = tf.cast((lengths >= allowed.start) & (lengths < allowed.stop), tf.int32)
+            columns = tf.gather(tf.cumsum(chosen) * chosen, runs)
+            places = tf.stack([steps * tf.sign(columns), columns], 1)
+            self._classes.append((places, tf.pad(tf.where(chosen)[:, 0], [[1, 0]])))
+
+    def through(
+        self,
+        lstm: LSTM,
+        inputs: tf.Tensor,
+        state: tuple[tf.Tensor, tf.Tensor] | None = None,
+        training: bool = False,
+    ) -> tf.Tensor:
+        """[N, D] -> [N, D]. `state` has a row for each run, and a first row for none."""
+        outputs = []
+        for places, runs in self._classes:
+            shape = tf.concat([tf.reduce_max(places, 0) + 1, [lstm.units]], 0)
+            start = state and (tf.gather(state[0], runs), tf.gather(state[1], runs))
+            hidden = lstm(tf.scatter_nd(places, inputs, shape), start, training)[0]
+            outputs.append(tf.gather_nd(hidden, places) * tf.cast(places[:, 1:] > 0, tf.float32))
+        return tf.add_n(outputs)
+
+
+def _run_starts(offsets: tf.Tensor, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Flat: where a run starts, and the number of the run that holds each position."""
+    starts = tf.reshape(tf.equal(offsets, 0) & tf.not_equal(words, PAD), [-1])
+    return starts, tf.cumsum(tf.cast(starts, tf.int32))
+
+
+def _backward_offsets(source: Source, by_turn: bool) -> tf.Tensor:
+    """[B, S]: positions within what the backward LSTM reads at a go, a turn or the context."""
+    return source.offsets if by_turn else tf.cumsum(tf.ones_like(source.words), 1, exclusive=True)
+
+
+class RecurrentEncoder(Layer):
+    """Once a dialogue, the backward LSTM starts afresh in each turn, so no later turn leaks."""
+
+    def __init__(self, rng: np.random.Generator, settings: Settings) -> None:
+        super().__init__()
+        self.settings = settings
+        width, levels = settings.width, range(settings.encoder_depth)
+        self.forward = [LSTM(rng, width, width) for _ in levels]
+        if settings.architecture.bidirectional:
+            self.backward = [LSTM(rng, width, width) for _ in levels]
+            self.merge = [Dense(rng, 2 * width, width) for _ in levels]
+        self.norm = RMSNorm(width)
+
+    def __call__(
+        self, inputs: tf.Tensor, source: Source, dropout: Dropout
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        width = self.settings.width
+        backwards = self._backwards(source) if self.settings.architecture.bidirectional else None
+        states = inputs
+        for level, forward in enumerate(self.forward):
+            by_example = tf.reshape(states, [tf.shape(source.words)[0], -1, width])
+            outputs = forward(tf.transpose(by_example, [1, 0, 2]), training=dropout.training)[0]
+            outputs = tf.reshape(tf.transpose(outputs, [1, 0, 2]), [-1, width])
+            if backwards:
+                back = backwards.through(self.backward[level], states, training=dropout.training)
+                outputs = self.merge[level](tf.concat([outputs, back], 1))
+            states = dropout(outputs)
+        return self.norm(states), tf.zeros(tf.shape(states)[:1])
+
+    def _backwards(self, source: Source) -> Runs:
+        offsets = _backward_offsets(source, self.settings.once_a_dialogue)
+        _, runs = _run_starts(offsets, source.words)
+        offsets = tf.reshape(tf.where(tf.equal(source.words, PAD), 0, offsets), [-1])
+        return Runs(
+            runs, tf.gather(tf.math.segment_max(offsets, runs), runs) - offsets, source.words
+        )
+
+
+class RecurrentDecoder(Layer):
+    """Attention comes after the LSTM and is not fed back into it (Luong et al. 2015, without
+    input feeding), so that training runs each layer as one fused kernel.
+    """
+
+    def __init__(self, rng: np.random.Generator, settings: Settings) -> None:
+        super().__init__()
+        self.settings = settings
+        width, levels = settings.width, range(settings.decoder_depth)
+        directions = 2 if settings.architecture.bidirectional else 1
+        self.bridges = [Dense(rng, directions * width, 2 * width) for _ in levels]
+        self.lstms = [LSTM(rng, width, width) for _ in levels]
+        self.norm = RMSNorm(width)
+        if settings.architecture.attends:
+            self.attention = MultiHeadAttention(rng, width, settings.heads)
+            self.combine = Dense(rng, 2 * width, width)
+            self.combined_norm = RMSNorm(width)
+
+    def remember(self, encoded: tf.Tensor, source: Source) -> list[tf.Tensor]:
+        """What sums up the source at each position, [B, S, D or 2D], then any keys and values."""
+        batch, architecture = tf.shape(source.words)[0], self.settings.architecture
+        summary = tf.reshape(encoded, [batch, -1, self.settings.width])
+        if architecture.bidirectional:  # the backward LSTM ends where its run starts
+            offsets = _backward_offsets(source, self.settings.once_a_dialogue)
+            starts = tf.range(tf.shape(offsets)[1]) - offsets
+            summary = tf.concat([summary, tf.gather(summary, starts, batch_dims=1)], 2)
+        return [summary, *(self.attention.remember(encoded, batch) if architecture.attends else ())]
+
+    def __call__(
+        self, inputs: tf.Tensor, target: Target, memory: list, bias: tf.Tensor, dropout: Dropout
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        starts, numbers = _run_starts(target.offsets, target.inputs)
+        runs = Runs(numbers, target.offsets, target.inputs)
+        firsts = tf.concat([[0], tf.cast(tf.where(starts)[:, 0], tf.int32)], 0)
+        summaries = tf.gather(self._summaries(memory, target.last_seen), firsts)
+        states = inputs
+        for lstm, (hidden, cell) in zip(self.lstms, self._bridge(summaries)):
+            states = dropout(runs.through(lstm, states, (hidden, cell), dropout.training))
+        return self._attend(states, memory, bias, dropout), tf.zeros(tf.shape(states)[:1])
+
+    def first_cache(self, memory: list, last_seen: tf.Tensor) -> list[list[tf.Tensor]]:
+        """For each layer, the hidden and cell states, each [B*K, D]."""
+        return self._bridge(self._summaries(memory, last_seen))
+
+    def step(
+        self, inputs: tf.Tensor, memory: list, bias: tf.Tensor, cache: list
+    ) -> tuple[tf.Tensor, list]:
+        states, advanced = inputs, []
+        for lstm, (hidden, cell) in zip(self.lstms, cache):
+            hiddens, cells = lstm(states[None], (hidden, cell))
+            states = hiddens[0]
+            advanced.append([states, cells[0]])
+        return self._attend(states, memory, bias, NO_DROPOUT), advanced
+
+    def _summaries(self, memory: list, last_seen: tf.Tensor) -> tf.Tensor:
+        picked = tf.gather(memory[0], last_seen, batch_dims=1)
+        return tf.reshape(picked, [-1, self.bridges[0].kernel.shape[0]])
+
+    def _bridge(self, summaries: tf.Tensor) -> list[list[tf.Tensor]]:
+        halves = (tf.split(bridge(summaries), 2, 1) for bridge in self.bridges)
+        return [[tf.tanh(hidden), cell] for hidden, cell in halves]
+
+    def _attend(
+        self, states: tf.Tensor, memory: list, bias: tf.Tensor, dropout: Dropout
+    ) -> tf.Tensor:
+        states = self.norm(states)
+        if not self.settings.architecture.attends:
+            return states
+        read, _ = self.attention(states, memory[1], memory[2], bias)
+        return self.combined_norm(dropout(tf.tanh(self.combine(tf.concat([states, read], 1)))))

@@ -1,0 +1,1 @@
+"""Writing a response word by word."""

@@ -1,0 +1,1 @@
+"""Training a generator, alone or over a grid of settings."""

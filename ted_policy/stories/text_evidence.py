@@ -1,0 +1,56 @@
+"""Whether a message's text is close enough to a story's text to count for more than its intent."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import defaultdict
+from typing import Iterable, Mapping, Sequence
+
+from ted_policy.stories.states import Story
+from ted_policy.stories.turns import START, split_turns
+
+# Cosines of character trigrams. Unlike a featurizer's vectors, they mean the same in every bot.
+SAME = 0.9
+NEAR = 0.7
+RELATED = 0.4
+
+SENTENCE_WORDS = 4
+
+
+class TextEvidence:
+    def __init__(self, texts_by_prompt: Mapping[str, Sequence[str]]) -> None:
+        self.texts_by_prompt = texts_by_prompt
+        self._trigrams: dict[str, list[frozenset[str]]] = {}
+
+    @classmethod
+    def of(cls, stories: Iterable[Story]) -> TextEvidence:
+        texts = defaultdict(set)
+        for story in stories:
+            for turn in split_turns(story.states):
+                if story.states[turn.start].text:
+                    texts[turn.prompt or START].add(story.states[turn.start].text)
+        return cls({prompt: sorted(texts[prompt]) for prompt in sorted(texts)})
+
+    def similarity(self, text: str, prompt: str | None) -> float:
+        """To the nearest text that a story has after `prompt` (None: any) or at its start."""
+        prompts = self.texts_by_prompt if prompt is None else (prompt, START)
+        given = _trigrams(text)
+        return max(
+            (
+                len(given & shown) / math.sqrt(len(given) * len(shown) or 1)
+                for known in prompts
+                for shown in self._after(known)
+            ),
+            default=0.0,
+        )
+
+    def _after(self, prompt: str) -> list[frozenset[str]]:
+        if prompt in self.texts_by_prompt and prompt not in self._trigrams:
+            self._trigrams[prompt] = [_trigrams(text) for text in self.texts_by_prompt[prompt]]
+        return self._trigrams.get(prompt, [])
+
+
+def _trigrams(text: str) -> frozenset[str]:
+    words = [f" {word} " for word in re.findall(r"\w+", text.casefold()) or text.split()]
+    return frozenset(word[i : i + 3] for word in words for i in range(len(word) - 2))

@@ -1,0 +1,42 @@
+"""A story or a history as turns: a message, and the bot's actions up to its next listen."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Sequence
+
+from ted_policy.stories.states import LISTEN, State
+
+START = ""  # the prompt of a conversation's first message
+
+
+class Turn(NamedTuple):
+    start: int  # the place of the state that holds the message
+    end: int  # one past its last state
+    prompt: str | None  # the bot's last action before the message; None if out of sight
+    intent: str
+    entities: tuple[str, ...]
+    reply: tuple[str, ...]  # without the listen that ends it
+
+    @property
+    def first_action(self) -> str:
+        return self.reply[0] if self.reply else LISTEN
+
+
+def split_turns(states: Sequence[State]) -> list[Turn]:
+    starts = [place for place, state in enumerate(states) if state.action == LISTEN]
+    prompt = states[starts[0] - 1].action if starts and starts[0] else None
+    turns = []
+    for start, end in zip(starts, [*starts[1:], len(states)]):
+        message = states[start]
+        reply = tuple(state.action for state in states[start + 1 : end])
+        turns.append(Turn(start, end, prompt, message.intent, message.entities, reply))
+        prompt = reply[-1] if reply else prompt
+    return turns
+
+
+def returns_to_prompt(states: Sequence[State], first: Turn, last: Turn) -> bool:
+    """Whether the turns from `first` to `last` leave the conversation as they found it."""
+    if not first.prompt or not last.reply or last.reply[-1] != first.prompt:
+        return False
+    before, after = states[first.start - 1], states[last.end - 1]
+    return (before.slots, before.loop) == (after.slots, after.loop)

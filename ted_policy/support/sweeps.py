@@ -1,0 +1,214 @@
+"""Independent jobs on `dask.distributed`. Results are kept, so an interrupted sweep resumes."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import logging
+import os
+import re
+import tempfile
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Callable, Iterator, Mapping, Sequence
+
+from ted_policy.errors import InputError, TedPolicyError, TrainingError, import_extra
+from ted_policy.support.files import read_json, write_json, writing
+
+logger = logging.getLogger(__name__)
+
+LOOPBACK = "127.0.0.1"
+CONNECT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Job:
+    """The call `function(**settings, **context)`, which must return JSON data.
+
+    `function` is defined at the top of a module. `settings` are JSON data, and hold all that
+    decides the result. `context` holds what does not, such as where the corpus lies today.
+    """
+
+    name: str
+    function: Callable[..., Any]
+    settings: Mapping[str, Any]
+    context: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def key(self) -> str:
+        """A file name that changes with the name, the function and the settings."""
+        identity = json.dumps([self.name, self.function.__name__, self.settings], sort_keys=True)
+        readable = re.sub(r"[^A-Za-z0-9]+", "-", self.name).strip("-")[:80]
+        return f"{readable}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """Where jobs run: on the scheduler at an address, or else on local worker processes."""
+
+    scheduler: str | None = None
+    workers: int | None = None  # by default, one for every two cores
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and self.workers < 1:
+            raise InputError(f"The number of workers must be at least 1, not {self.workers}.")
+        if self.workers and self.scheduler:
+            raise InputError("Give a scheduler or a number of local workers, not both.")
+
+
+def run_jobs(
+    jobs: Sequence[Job],
+    folder: Path,
+    cluster: Cluster | None = None,
+    on_result: Callable[[Job, Any], None] | None = None,
+) -> list[Any]:
+    """Run the jobs that have no result in `folder` yet, and return all results in order.
+
+    `on_result` hears of each result, the kept ones first. A job whose worker dies runs again.
+    One that raises does not stop the others: the error comes once they have finished.
+    """
+    by_key = {job.key: job for job in jobs}
+    results = _kept_results(by_key, folder)
+    report = on_result or (lambda job, result: None)
+    for key, result in results.items():
+        report(by_key[key], result)
+    pending = [job for key, job in by_key.items() if key not in results]
+    logger.info("%d of %d runs are already in %s.", len(results), len(by_key), folder)
+
+    failures = []
+    for job, future in _finished(pending, folder, cluster or Cluster()):
+        try:
+            result = future.result()
+        except Exception as error:
+            expected = isinstance(error, TedPolicyError)
+            logger.error("%s failed: %s", job.name, error, exc_info=not expected)
+            failures.append(f"{job.name}: {error if expected else repr(error)}")
+            continue
+        write_json(folder / f"{job.key}.json", {"settings": job.settings, "result": result})
+        results[job.key] = result
+        logger.info("Finished %s (%d of %d).", job.name, len(results), len(by_key))
+        report(job, result)
+    if failures:
+        raise TrainingError(
+            f"{len(failures)} of {len(by_key)} runs failed. The others are kept in {folder}, and "
+            f"the same command tries the failed ones again. The first was {failures[0]}"
+        )
+    return [results[job.key] for job in jobs]
+
+
+def fingerprint(*paths: Path) -> str:
+    """A digest of what files or folders hold: as a setting, it ties a result to its data."""
+    digest = hashlib.sha256()
+    for path in paths:
+        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            inside = file.relative_to(path)
+            if file.is_dir() or any(part.startswith(".") for part in inside.parts):
+                continue
+            try:
+                digest.update(inside.as_posix().encode())
+                digest.update(hashlib.sha256(file.read_bytes()).digest())
+            except OSError as error:
+                raise InputError(f"{file}: cannot be read: {error.strerror}.") from None
+    return digest.hexdigest()[:16]
+
+
+def _kept_results(jobs: Mapping[str, Job], folder: Path) -> dict[str, Any]:
+    results = {}
+    for key in jobs:
+        path = folder / f"{key}.json"
+        if path.exists():
+            try:
+                results[key] = read_json(path)["result"]
+            except (InputError, KeyError, TypeError):
+                logger.warning("%s is damaged, so its run is repeated.", path)
+    return results
+
+
+def _finished(jobs: Sequence[Job], folder: Path, cluster: Cluster) -> Iterator[tuple[Job, Any]]:
+    """Each job with its future, as they end. Without jobs, no cluster starts."""
+    if not jobs:
+        return
+    distributed = import_extra("distributed", "experiments")
+    with writing(folder):  # found out now, not after the first hour of training
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    with _client(distributed, cluster, len(jobs)) as client:
+        futures = {
+            client.submit(_Call(job), pure=False, priority=-position): job
+            for position, job in enumerate(jobs)
+        }
+        for future in distributed.as_completed(futures, loop=client.loop):
+            yield futures[future], future
+            future.release()  # or the death of its worker would make dask compute it again
+
+
+class _Call:
+    """Hides a job's arguments from dask, which would search them for tasks of its own."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+    def __call__(self) -> Any:
+        # Through JSON, so that a fresh result and a kept one are the same thing.
+        return json.loads(json.dumps(self.job.function(**self.job.settings, **self.job.context)))
+
+
+@contextmanager
+def _client(distributed: Any, cluster: Cluster, job_count: int) -> Iterator[Any]:
+    with ExitStack() as stack:
+        target = cluster.scheduler or stack.enter_context(
+            _local_cluster(distributed, cluster.workers, job_count)
+        )
+        try:
+            # Not the default client: Rasa runs its own graphs with dask.
+            client = distributed.Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"No dask scheduler answers at {target}: {error}") from None
+        stack.callback(client.close)
+        if not client.nthreads():
+            logger.warning("The scheduler at %s has no workers yet. Waiting for one.", target)
+        yield client
+
+
+@contextmanager
+def _local_cluster(distributed: Any, workers: int | None, job_count: int) -> Iterator[Any]:
+    import dask
+    from dask.system import CPU_COUNT
+
+    workers = min(workers or max(1, CPU_COUNT // 2), job_count)
+    threads = str(max(1, CPU_COUNT // workers))
+    settings: dict[str, Any] = {
+        # By default dask makes malloc return memory at once, which slows every tensor operation.
+        "distributed.nanny.pre-spawn-environ": {},
+        # A long call into a library can keep a healthy worker from answering.
+        "distributed.scheduler.worker-ttl": None,
+        "distributed.admin.tick.limit": "1 day",
+        # Watching itself a hundred times a second would cost dask a tenth of a core.
+        "distributed.worker.profile.enabled": False,
+        "distributed.admin.tick.interval": "1s",
+        "distributed.admin.system-monitor.interval": "10s",
+    }
+    environment = {
+        "TF_NUM_INTRAOP_THREADS": threads,
+        "TF_NUM_INTEROP_THREADS": threads,
+        "OMP_NUM_THREADS": threads,
+        "RASA_TELEMETRY_ENABLED": os.environ.get("RASA_TELEMETRY_ENABLED", "false"),
+    }
+    # Even with no dashboard, each process serves its health over HTTP, by default to everyone.
+    private = {"host": LOOPBACK, "dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
+    with dask.config.set(settings), tempfile.TemporaryDirectory() as scratch:
+        worker = {
+            **private,
+            "nthreads": 1,
+            "memory_limit": 0,
+            "local_directory": scratch,
+            "silence_logs": logging.ERROR,
+            "env": environment,
+        }
+        with distributed.SpecCluster(
+            scheduler={"cls": distributed.Scheduler, "options": {**private, "port": 0}},
+            workers={n: {"cls": distributed.Nanny, "options": worker} for n in range(workers)},
+            silence_logs=logging.ERROR,
+        ) as local:
+            yield local

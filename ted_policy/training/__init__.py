@@ -1,1 +1,0 @@
-"""Batching, the training loop, stopping and calibration. Nothing here knows about Rasa."""
