@@ -33,7 +33,7 @@ from ted_policy import TransformerPolicy
 from ted_policy.evaluation.stories import read_stories as read_trackers
 from ted_policy.experiments.next_action.datasets import BagOfWords
 from ted_policy.importing import load_domain
-from ted_policy.next_action.training.train import TrainingData, learn
+from ted_policy.next_action.training.train import TrainingData, train_model
 from ted_policy.policies.trackers import read_history, read_stories
 from ted_policy.stories.states import LISTEN, State, Story
 from ted_policy.support.tables import markdown_table
@@ -49,7 +49,9 @@ def new_policy(**config: Any) -> Any:
 
 def trained(data: TrainingData, **config: Any) -> tuple[Any, dict[str, str]]:
     policy, before = new_policy(**config), peak_megabytes()
-    policy.model = learn(data, policy.settings, lambda r: policy.build_encoder(policy.settings, r))
+    policy.model = train_model(
+        data, policy.settings, lambda r: policy.build_encoder(policy.settings, r)
+    )
     summary = policy.summary
     return policy, {
         "steps": f"{summary.steps:,}",

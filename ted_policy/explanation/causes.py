@@ -26,7 +26,7 @@ def find_clash(index: StoryIndex, here: StoryStep, chosen: str) -> Cause | None:
 
     `here.action` is the right action, or empty if that is not known.
     """
-    same = index.same(here.story.states[: here.place + 1])
+    same = index.same(here.story.states[: here.position + 1])
     wanted = here.action or chosen
     against = [step for step in same if step.action != wanted]
     against = [step for step in against if step.action == chosen] or against
@@ -42,7 +42,7 @@ def find_clash(index: StoryIndex, here: StoryStep, chosen: str) -> Cause | None:
             "conflict",
             f"Two stories conflict: after the same conversation, {one.describe()}, "
             f"but {other.describe()}.",
-            f"Give both the same action after {describe_state(here.story.states[here.place])}. "
+            f"Give both the same action after {describe_state(here.story.states[here.position])}. "
             "If both are right, set a slot earlier that tells them apart.",
         )
     needed = max(need or 0 for need in needs)
@@ -58,7 +58,7 @@ def find_clash(index: StoryIndex, here: StoryStep, chosen: str) -> Cause | None:
 
 def find_gap(index: StoryIndex, here: StoryStep, abstained: str | None) -> Cause:
     """Why a step without a clash went wrong: it was never taught, or never learned."""
-    states = here.story.states[: here.place + 1]
+    states = here.story.states[: here.position + 1]
     taught = [step for step in index.same(states) if step.action == here.action]
     if taught:
         return Cause(
@@ -72,7 +72,10 @@ def find_gap(index: StoryIndex, here: StoryStep, abstained: str | None) -> Cause
     depth = min(history_to_tell_apart(models[0].step, here) or 0, index.history) if models else 0
     recent = ", ".join(map(describe_state, _latest_turns(states, depth)))
     if depth:
-        theirs, ours = models[0].step.story.states[models[0].step.place + 1 - depth], states[-depth]
+        theirs, ours = (
+            models[0].step.story.states[models[0].step.position + 1 - depth],
+            states[-depth],
+        )
         if theirs != ours == theirs.with_slots(ours.slots):
             recent += ", with the slots as they are here"
     fix = f"Add a story in which {here.action or 'the right action'} follows {recent}."
@@ -89,10 +92,12 @@ def find_gap(index: StoryIndex, here: StoryStep, abstained: str | None) -> Cause
 
 def _latest_turns(states: Sequence[State], depth: int) -> Sequence[State]:
     """The latest turn with the action that it answers, or the whole turns that `depth` reaches."""
-    messages = [place for place, state in enumerate(states) if state.follows_message]
+    messages = [position for position, state in enumerate(states) if state.follows_message]
     if not messages:
         return states
     start = max(0, messages[-1] - 1)
     if len(states) - depth < start:
-        start = max((place for place in messages if place <= len(states) - depth), default=0)
+        start = max(
+            (position for position in messages if position <= len(states) - depth), default=0
+        )
     return states[start:]

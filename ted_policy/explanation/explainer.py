@@ -21,9 +21,9 @@ from ted_policy.explanation.report import Attended, Change, NearStory, StepRepor
 from ted_policy.explanation.transcript import Transcript
 from ted_policy.explanation.wording import describe_difference, describe_state
 from ted_policy.features.text import NluFeatures
-from ted_policy.next_action.decision import Circumstances, Decision
+from ted_policy.next_action.decision import Decision, TurnContext
 from ted_policy.policies.dialogue_policy import DialoguePolicy
-from ted_policy.policies.rasa_input import latest_text, read_circumstances
+from ted_policy.policies.rasa_input import latest_text, read_turn_context
 from ted_policy.policies.trackers import read_history
 from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.states import LISTEN, SlotValue, State, Story
@@ -43,6 +43,8 @@ def relative(file: str) -> str:
 
 
 class Explainer:
+    """Gathers the votes, the attention, the nearest stories and the cause of a decision."""
+
     def __init__(self, model: TrainedModel) -> None:
         """`model` has one of our policies. Of several, the first is explained."""
         policy = model.find(is_ours)[0]
@@ -67,7 +69,7 @@ class Explainer:
         tracker, domain = moment.tracker, self.model.domain
         states = read_history(tracker, domain, len(tracker.events) + 1, self.model.rule_only_data)
         lines = transcript.lines_of(states, tracker)
-        now = read_circumstances(tracker, domain)
+        now = read_turn_context(tracker, domain)
         nlu = NluFeatures(features, self._learned.settings.featurizers)
         text = latest_text(tracker)
         ours = self._learned.decide(states[-self._history :], now, nlu, text)
@@ -93,7 +95,7 @@ class Explainer:
         """The states as the network got them."""
         *earlier, last = states
         if ours.from_text:
-            last = last._replace(intent="", entities=(), text=last.text or text)
+            last = last.as_text(last.text or text)
         if not self._learned.settings.ignore_stray_entities:
             return (*earlier, last)
         return tuple(map(self._learned.coverage.without_stray_entities, [*earlier, last]))
@@ -109,8 +111,8 @@ class Explainer:
         return [Choice(labels[n], float(probabilities[n])) for n in best if probabilities[n]]
 
     def _near_story(self, neighbour: Neighbour, states: Sequence[State]) -> NearStory:
-        story, place = neighbour.step
-        pairs = zip(story.states[place::-1], states[::-1])
+        story, position = neighbour.step
+        pairs = zip(story.states[position::-1], states[::-1])
         difference = next(
             (describe_difference(a, b, self._name_value) for a, b in pairs if a != b), None
         )
@@ -121,7 +123,7 @@ class Explainer:
         self,
         states: Sequence[State],
         near: Sequence[Neighbour],
-        now: Circumstances,
+        now: TurnContext,
         nlu: NluFeatures,
         expected: str | None,
     ) -> Change | None:
@@ -131,11 +133,11 @@ class Explainer:
             return [None if d.abstained and d.action != LISTEN else d.action for d in decisions]
 
         states = states[-self._history - SPARE_STATES :]
-        shown = [step.story.states[step.place].slots for step, _ in near]
+        shown = [step.story.states[step.position].slots for step, _ in near]
         shown += self._index.slots_after(states[-1])
         edits = context_edits(states, self._history, shown, self._name_value)
         intents = [
-            state.intent for step, _ in near for state in step.story.states[step.place :: -1]
+            state.intent for step, _ in near for state in step.story.states[step.position :: -1]
         ]
         last_resorts = sweeping_edits(states, [*intents, *self._intents])[:OTHER_INTENTS]
         flip = smallest_flip(states, choose, edits, last_resorts, expected)

@@ -16,7 +16,7 @@ RECENT_TURNS = 10
 OTHER_VALUES = 30
 STATES_FOR_PAIRS = 3000
 
-Draft = Tuple[Optional[State], ...]  # a removed state leaves None, so that places stay valid
+Draft = Tuple[Optional[State], ...]  # a removed state leaves None, so that positions stay valid
 # The policy's action after each history, or None where it abstains.
 Choose = Callable[[Sequence[Sequence[State]]], Sequence[Optional[str]]]
 
@@ -98,11 +98,11 @@ def sweeping_edits(states: Sequence[State], intents: Iterable[str]) -> list[Edit
     if len(turns) > 2:
         forget = partial(_without_states, turns[0].start, turns[-1].start)
         edits.append(Edit("without all earlier turns", "turns", forget))
-    place = turns[-1].start
+    position = turns[-1].start
     for intent in dict.fromkeys(intents):
         if intent and intent != turns[-1].intent:
-            words = f"with /{intent} instead of {describe_state(states[place])}"
-            edits.append(Edit(words, "intent", partial(_with_intent, place, intent)))
+            words = f"with /{intent} instead of {describe_state(states[position])}"
+            edits.append(Edit(words, "intent", partial(_with_intent, position, intent)))
     return edits
 
 
@@ -127,10 +127,10 @@ def _slot_edits(
         yield Edit(words, f"slot {name}", partial(_with_slot, start, name, value))
 
 
-def _changed(draft: Draft, places: range, change: Callable[[State], State | None]) -> Draft:
+def _changed(draft: Draft, positions: range, change: Callable[[State], State | None]) -> Draft:
     return tuple(
-        change(state) if state is not None and place in places else state
-        for place, state in enumerate(draft)
+        change(state) if state is not None and position in positions else state
+        for position, state in enumerate(draft)
     )
 
 
@@ -142,16 +142,18 @@ def _with_slot(start: int, name: str, value: SlotValue | None, draft: Draft) -> 
     return _changed(draft, range(start, len(draft)), change)
 
 
-def _without_entity(place: int, entity: str, draft: Draft) -> Draft:
+def _without_entity(position: int, entity: str, draft: Draft) -> Draft:
     def change(state: State) -> State:
         return state._replace(entities=tuple(e for e in state.entities if e != entity))
 
-    return _changed(draft, range(place, place + 1), change)
+    return _changed(draft, range(position, position + 1), change)
 
 
-def _with_intent(place: int, intent: str, draft: Draft) -> Draft:
+def _with_intent(position: int, intent: str, draft: Draft) -> Draft:
     return _changed(
-        draft, range(place, place + 1), lambda s: s._replace(intent=intent, text="", entities=())
+        draft,
+        range(position, position + 1),
+        lambda s: s._replace(intent=intent, text="", entities=()),
     )
 
 

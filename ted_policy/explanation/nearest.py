@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Sequence
 
 import numpy as np
 
-from ted_policy.stories.conflicts import StoryStep
+from ted_policy.stories.conflicts import StepIndex, StoryStep
 from ted_policy.stories.states import Slots, State, Story
 
 DEPTH = 12  # states compared
@@ -21,20 +21,21 @@ class Neighbour(NamedTuple):
 
 
 class StoryIndex:
+    """Finds the training steps that equal, or most resemble, the end of a conversation."""
+
     def __init__(self, stories: Sequence[Story], history: int) -> None:
         self.history = history
         self._depth = min(DEPTH, history)
         self._steps: list[StoryStep] = []
-        self._by_state: dict[State, list[StoryStep]] = defaultdict(list)
+        self._by_window = StepIndex(stories, history)
         numbers: dict[State, int] = {}
         windows = []
         for story in stories:
             rows = [-1] * self._depth + [numbers.setdefault(s, len(numbers)) for s in story.states]
-            for place, label in enumerate(story.labels):
+            for position, label in enumerate(story.labels):
                 if label:
-                    self._steps.append(StoryStep(story, place))
-                    self._by_state[story.states[place]].append(self._steps[-1])
-                    windows.append(rows[place + 1 : place + 1 + self._depth])
+                    self._steps.append(StoryStep(story, position))
+                    windows.append(rows[position + 1 : position + 1 + self._depth])
         # [steps, depth], the latest state first; -1 before a story's start
         self._windows = np.array(windows, np.int32).reshape(-1, self._depth)[:, ::-1]
         self._actions = np.array([step.action for step in self._steps], object)
@@ -45,12 +46,8 @@ class StoryIndex:
 
     def same(self, states: Sequence[State]) -> list[StoryStep]:
         """The steps that the policy cannot tell from the end of `states`."""
-        window = tuple(states[-self.history :])
-        return [
-            step
-            for step in self._by_state.get(window[-1], ())
-            if step.story.states[max(0, step.place + 1 - self.history) : step.place + 1] == window
-        ]
+        by_action = self._by_window.alike(states[-self.history :])[-1]
+        return [step for steps in by_action.values() for step in steps]
 
     def nearest(
         self, states: Sequence[State], count: int, action: str | None = None

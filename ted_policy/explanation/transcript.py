@@ -57,13 +57,13 @@ class Transcript:
                 shown[-1] = LISTEN, event.intent_name or "", self._message_after(shown[-1][2])
         found: list[int | None] = []
         for state in reversed(states):
-            places = [
-                place
-                for place, (action, intent, _) in enumerate(shown)
+            positions = [
+                position
+                for position, (action, intent, _) in enumerate(shown)
                 if action == state.action and state.intent in (intent, "")
             ]
-            found.append(shown[places[-1]][2] if places else None)
-            del shown[places[-1] if places else len(shown) :]
+            found.append(shown[positions[-1]][2] if positions else None)
+            del shown[positions[-1] if positions else len(shown) :]
         return found[::-1]
 
     def _message_after(self, line: int | None) -> int | None:

@@ -14,7 +14,9 @@ from ted_policy.features.vocabulary import Bag
 OUTSIDE = ("", "", "", "")  # a tag is (B or I, entity, role, group)
 
 
-class Message(NamedTuple):
+class UserText(NamedTuple):
+    """A `user:` text, the bot's action before it, and the entities marked in it."""
+
     text: str
     prompt: str
     entities: Sequence[Mapping[str, Any]] = ()
@@ -26,7 +28,7 @@ class EntityTagger:
         self._rows = {name: row for row, name in enumerate(self.names)}
 
     @classmethod
-    def fit(cls, messages: Sequence[Message], nlu: NluFeatures) -> EntityTagger | None:
+    def fit(cls, messages: Sequence[UserText], nlu: NluFeatures) -> EntityTagger | None:
         """None if no text has an entity marked in it."""
         if not any(message.entities for message in messages):
             return None
@@ -51,7 +53,7 @@ class EntityTagger:
         return cls(vectorizer.feature_names_, tags, weights.astype(np.float32))
 
     def extract(
-        self, message: Message, nlu: NluFeatures, split_at_comma: Mapping[str, bool] | bool
+        self, message: UserText, nlu: NluFeatures, split_at_comma: Mapping[str, bool] | bool
     ) -> list[dict[str, Any]]:
         entities: list[dict[str, Any]] = []
         previous: tuple[str, ...] = OUTSIDE
@@ -81,7 +83,7 @@ def _splits(split_at_comma: Mapping[str, bool] | bool, kind: str) -> bool:
     return split_at_comma if isinstance(split_at_comma, bool) else split_at_comma.get(kind, True)
 
 
-def _tags(message: Message, tokens: Sequence[Any]) -> list[tuple[str, ...]]:
+def _tags(message: UserText, tokens: Sequence[Any]) -> list[tuple[str, ...]]:
     tags: list[tuple[str, ...]] = [OUTSIDE] * len(tokens)
     for entity in message.entities:
         inside = [
@@ -95,7 +97,7 @@ def _tags(message: Message, tokens: Sequence[Any]) -> list[tuple[str, ...]]:
     return tags
 
 
-def _token_bags(message: Message, nlu: NluFeatures) -> list[Bag]:
+def _token_bags(message: UserText, nlu: NluFeatures) -> list[Bag]:
     written = [token.text for token in nlu.tokens(message.text)]
     words = ["<", "<", *(word.lower() for word in written), ">", ">"]
     bags = nlu.of_tokens(message.text)

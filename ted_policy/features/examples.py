@@ -6,12 +6,16 @@ from typing import Iterator, NamedTuple
 
 import numpy as np
 
+from ted_policy.stories.states import window_start
+
 MIN_STEPS_A_PIECE = 64
 
 
 class Example(NamedTuple):
+    """One sequence for the network, with the steps in it that are to be decided."""
+
     rows: np.ndarray  # [T]: states, as rows of the state table
-    places: np.ndarray  # [K], ascending: the steps to decide
+    positions: np.ndarray  # [K], ascending: the steps to decide
     recaps: np.ndarray  # [K]: rows of the state table
     labels: np.ndarray  # [K]
     weights: np.ndarray  # [K]
@@ -23,27 +27,21 @@ def cut(dialogue: Example, history: int, slides: bool) -> Iterator[Example]:
 
     States that no step needs are left out. Pieces are bounded, so cost is linear in length.
     """
-    places = dialogue.places
+    positions = dialogue.positions
     first = 0
-    while first < len(places):
-        start = max(0, places[first] - history + 1)
+    while first < len(positions):
+        start = window_start(positions[first], history)
         end = start + history + (max(history, MIN_STEPS_A_PIECE) if slides else 0)
-        last = int(np.searchsorted(places, end))
-        gaps = np.flatnonzero(np.diff(places[first:last]) >= history)
+        last = int(np.searchsorted(positions, end))
+        gaps = np.flatnonzero(np.diff(positions[first:last]) >= history)
         if len(gaps):
             last = first + gaps[0] + 1
         piece = keep_steps(dialogue, slice(first, last))
-        rows = dialogue.rows[start : places[last - 1] + 1]
-        yield piece._replace(rows=rows, places=piece.places - start)
+        rows = dialogue.rows[start : positions[last - 1] + 1]
+        yield piece._replace(rows=rows, positions=piece.positions - start)
         first = last
 
 
-def window_keys(dialogue: Example, history: int) -> list[int]:
-    """For each step, a hash of the states that it sees."""
-    rows = tuple(dialogue.rows.tolist())
-    return [hash(rows[max(0, end - history) : end]) for end in (dialogue.places + 1).tolist()]
-
-
 def keep_steps(dialogue: Example, kept: np.ndarray | slice) -> Example:
-    rows, places, recaps, labels, weights, original = dialogue
-    return Example(rows, places[kept], recaps[kept], labels[kept], weights[kept], original)
+    rows, positions, recaps, labels, weights, original = dialogue
+    return Example(rows, positions[kept], recaps[kept], labels[kept], weights[kept], original)

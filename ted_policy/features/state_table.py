@@ -10,7 +10,7 @@ import numpy as np
 from ted_policy.features.recap import Recap
 from ted_policy.features.text import BOT_TEXT, USER_TEXT, NluFeatures
 from ted_policy.features.vocabulary import Columns, Vocabulary, name_bag
-from ted_policy.stories.states import State
+from ted_policy.stories.states import Message, State
 
 
 class StateTable:
@@ -35,8 +35,10 @@ class StateTable:
 
     def _add(self, item: State | Recap) -> int:
         if isinstance(item, State):
-            first, action = item[1:4], item.action
-            last = self._bag(item[4:], lambda context: self._vocabulary.context_columns(*context))
+            first, action = item.message, item.action
+            last = self._bag(
+                (item.slots, item.loop), lambda context: self._vocabulary.context_columns(*context)
+            )
         else:
             first, action = item.topic, item.prompt
             last = self._bag(item.message, self._message_columns)
@@ -52,10 +54,8 @@ class StateTable:
             self.bags.append(featurize(part))
         return self._bag_numbers[part]
 
-    def _message_columns(self, message: tuple) -> Columns:
-        return self._vocabulary.user_columns(
-            State("", *message), partial(self._nlu.of_text, USER_TEXT)
-        )
+    def _message_columns(self, message: Message) -> Columns:
+        return self._vocabulary.user_columns(message, partial(self._nlu.of_text, USER_TEXT))
 
     def _action_columns(self, action: str) -> Columns:
         if action in self._bot_texts:

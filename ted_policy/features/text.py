@@ -72,8 +72,8 @@ class NluFeatures:
 def _column_sums(matrix: Any) -> tuple[list[int], np.ndarray]:
     if sparse.issparse(matrix):
         cells = matrix.tocoo()
-        columns, places = np.unique(cells.col, return_inverse=True)
-        return columns.tolist(), np.bincount(places, cells.data, len(columns))
+        columns, positions = np.unique(cells.col, return_inverse=True)
+        return columns.tolist(), np.bincount(positions, cells.data, len(columns))
     sums = np.atleast_2d(matrix).sum(0)
     columns = np.flatnonzero(sums)
     return columns.tolist(), sums[columns]

@@ -9,7 +9,7 @@ from typing import Any, Callable, Dict, Iterable, List, Mapping, Sequence, Tuple
 
 import numpy as np
 
-from ted_policy.stories.states import Slots, SlotValue, State
+from ted_policy.stories.states import Message, Slots, SlotValue, State
 
 Bag = Dict[str, float]
 Columns = Tuple[List[int], List[float]]  # of one bag: where it is not zero, and its values there
@@ -44,7 +44,7 @@ class Vocabulary:
         names = {name for bag in bags for name in bag}
         for slot in slot_values:
             names.update(draft._slot_bag(*slot))
-        for message in {State("", *state[1:4]) for state in states}:
+        for message in {state.message for state in states}:
             names.update(_user_bag(message, read_text))
         names.update(f"loop={state.loop}" for state in states if state.loop)
         return cls(sorted(names), draft.knots)
@@ -53,8 +53,8 @@ class Vocabulary:
         known = [name for name in bag if name in self._columns]
         return [self._columns[name] for name in known], [bag[name] for name in known]
 
-    def user_columns(self, state: State, read_text: TextReader) -> Columns:
-        return self.columns(_user_bag(state, read_text))
+    def user_columns(self, message: Message, read_text: TextReader) -> Columns:
+        return self.columns(_user_bag(message, read_text))
 
     def context_columns(self, slots: Slots, loop: str) -> Columns:
         bag = {f"loop={loop}": 1.0}
@@ -73,19 +73,19 @@ class Vocabulary:
                 # One ramp between each two values that stories show: 5 and 10 on a scale to
                 # 10,000 are then as easy to tell apart as true and false.
                 knots = self.knots[name]
-                for step, (low, high) in enumerate(zip(knots, knots[1:])):
+                for ramp, (low, high) in enumerate(zip(knots, knots[1:])):
                     if number > low:
-                        bag[f"{name}>{step}"] = min(1.0, (number - low) / (high - low))
+                        bag[f"{name}>{ramp}"] = min(1.0, (number - low) / (high - low))
             elif number and np.isfinite(number):
                 bag[name] = number
         return bag
 
 
-def _user_bag(state: State, read_text: TextReader) -> Bag:
-    if state.text:
-        return read_text(state.text)
-    bag = dict(name_bag("intent", state.intent)) if state.intent else {}
-    bag.update((f"entity={entity}", 1.0) for entity in state.entities)
+def _user_bag(message: Message, read_text: TextReader) -> Bag:
+    if message.text:
+        return read_text(message.text)
+    bag = dict(name_bag("intent", message.intent)) if message.intent else {}
+    bag.update((f"entity={entity}", 1.0) for entity in message.entities)
     return bag
 
 
@@ -100,6 +100,6 @@ def _find_knots(slot_values: Iterable[tuple[str, SlotValue]]) -> dict[str, list[
     for name, numbers in sorted(seen.items()):
         if len(numbers) > 1 and not numbers <= {0.0, 1.0}:
             ordered = sorted(numbers)
-            places = np.linspace(0, len(ordered) - 1, min(len(ordered), MAX_KNOTS))
-            knots[name] = [ordered[round(place)] for place in places]
+            positions = np.linspace(0, len(ordered) - 1, min(len(ordered), MAX_KNOTS))
+            knots[name] = [ordered[round(position)] for position in positions]
     return knots

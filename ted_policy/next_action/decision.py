@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Collection, Sequence
 
 import numpy as np
+from scipy.special import softmax
 
 from ted_policy.next_action.settings import PolicySettings
-from ted_policy.next_action.training.scoring import softmax
 from ted_policy.stories.robustness.coverage import Asks, Coverage
 from ted_policy.stories.states import LISTEN, State
-from ted_policy.stories.turns import Turn, split_turns
+from ted_policy.stories.turns import StoryTurn, split_turns
 
 # Below any fallback threshold in use. It is not zero, because Rasa reads all zeros as "listen":
 # with the fallback turned off, the best guess is better than silence.
@@ -22,6 +22,8 @@ LISTEN_CONFIDENCE = 0.99
 
 @dataclass
 class Decision:
+    """What the policy does at one step, and how sure it is."""
+
     action: str
     confidence: float
     probabilities: np.ndarray  # one for each of the policy's `labels`
@@ -32,7 +34,7 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Circumstances:
+class TurnContext:
     """What the tracker and the domain know, and the states do not."""
 
     asks: Asks = lambda action: None
@@ -43,6 +45,8 @@ class Circumstances:
 
 
 class Decider:
+    """Checks the network's choice against what the stories cover."""
+
     def __init__(
         self,
         labels: Sequence[str],
@@ -59,7 +63,7 @@ class Decider:
         history: Sequence[State],
         scores: np.ndarray,
         attention: np.ndarray,
-        now: Circumstances,
+        now: TurnContext,
     ) -> Decision:
         # Rasa would zero a rejected form's score, and leave the rest too small to be chosen.
         scores = self._without(scores, now.rejected)
@@ -87,7 +91,7 @@ class Decider:
         return Decision(self._labels[top], confidence, probabilities, attention, reason)
 
     def _why_lost(
-        self, history: Sequence[State], turns: Sequence[Turn], best: str, now: Circumstances
+        self, history: Sequence[State], turns: Sequence[StoryTurn], best: str, now: TurnContext
     ) -> tuple[str | None, bool]:
         """The reason, and whether the user is still waiting for an answer."""
         state, coverage = history[-1], self._coverage
@@ -123,7 +127,7 @@ class Decider:
         )
         return None if is_handed_over else coverage.why_unexpected(turns, now.asks), False
 
-    def _with_only_reply(self, scores: np.ndarray, turn: Turn) -> np.ndarray:
+    def _with_only_reply(self, scores: np.ndarray, turn: StoryTurn) -> np.ndarray:
         """An intent that always gets one reply gets it where the network has not seen it, too."""
         replies = self._coverage.replies_at_new_place(turn)
         number = self._numbers.get(replies.pop()) if len(replies) == 1 else None

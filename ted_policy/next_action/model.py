@@ -11,23 +11,25 @@ import numpy as np
 
 from ted_policy.features.entity_tagger import EntityTagger
 from ted_policy.features.text import USER_TEXT, NluFeatures
-from ted_policy.next_action.decision import Circumstances, Decider, Decision
+from ted_policy.next_action.decision import Decider, Decision, TurnContext
 from ted_policy.next_action.ranker import NO_NLU, BuildEncoder, Ranker, Request
 from ted_policy.next_action.settings import PolicySettings
 from ted_policy.next_action.summary import Summary
 from ted_policy.stories.packing import unpack_stories
 from ted_policy.stories.robustness.coverage import Coverage
-from ted_policy.stories.states import State, Story
+from ted_policy.stories.states import State, Story, window
 from ted_policy.stories.text_evidence import NEAR, RELATED, SAME, SENTENCE_WORDS, TextEvidence
 from ted_policy.stories.turns import split_turns
 
 NLU_FALLBACK = "nlu_fallback"
 
-PLAIN = Circumstances()
+PLAIN = TurnContext()
 
 
 @dataclass
 class DialogueModel:
+    """A trained next-action policy: a history goes in, and a decision comes out."""
+
     settings: PolicySettings
     ranker: Ranker
     coverage: Coverage
@@ -57,7 +59,7 @@ class DialogueModel:
     def decide(
         self,
         history: Sequence[State],
-        now: Circumstances = PLAIN,
+        now: TurnContext = PLAIN,
         nlu: NluFeatures = NO_NLU,
         text: str = "",
     ) -> Decision:
@@ -70,31 +72,33 @@ class DialogueModel:
 
         if not (self.reads_text and message.follows_message and text) or text.startswith("/"):
             return decide_on(message._replace(text=""))
-        by_text = decide_on(message._replace(intent="", entities=(), text=text))
+        by_text = decide_on(message.as_text(text))
         if not message.intent or not (self.coverage.intents or message.intent in self.rule_intents):
             return by_text
         by_intent = decide_on(message._replace(text=""))
         return by_text if self._text_wins(history, text, by_intent, by_text) else by_intent
 
     def decide_all(
-        self, requests: Sequence[Request], now: Circumstances = PLAIN, nlu: NluFeatures = NO_NLU
+        self, requests: Sequence[Request], now: TurnContext = PLAIN, nlu: NluFeatures = NO_NLU
     ) -> Iterator[Decision]:
-        """For each request, the decision at each place."""
+        """For each request, the decision at each position."""
         if self.settings.ignore_stray_entities:
             clean = self.coverage.without_stray_entities
-            requests = [([clean(state) for state in states], places) for states, places in requests]
+            requests = [
+                ([clean(state) for state in states], positions) for states, positions in requests
+            ]
         prepared = [part for request in requests for part in self._without_foreign_turns(request)]
         scored = self.ranker.score([request for request, _ in prepared], nlu)
-        for (states, places), kept in prepared:
-            for place, (scores, attention) in zip(places, scored):
-                history = states[max(0, place + 1 - self.ranker.history) : place + 1]
+        for (states, positions), kept in prepared:
+            for position, (scores, attention) in zip(positions, scored):
+                history = window(states, position, self.ranker.history)
                 if kept is not None:
                     attention, seen = np.zeros(len(kept), np.float32), attention
                     attention[kept] = seen
                 text = history[-1].text
                 is_unreadable = bool(text) and not self._can_read(text, nlu)
-                circumstances = replace(now, is_unreadable=True) if is_unreadable else now
-                decision = self._decider(history, scores, attention, circumstances)
+                context = replace(now, is_unreadable=True) if is_unreadable else now
+                decision = self._decider(history, scores, attention, context)
                 decision.from_text = bool(text) and not decision.abstained
                 yield decision
 
@@ -106,14 +110,14 @@ class DialogueModel:
         A fallback that does not undo its turn leaves one, and the question before it still
         stands. Each such history becomes a request of its own, with a mask of the states kept.
         """
-        states, places = request
+        states, positions = request
         foreign = {state.action for state in states} - self._known_actions
         # Where the bot speaks in texts, one that no story has is a usual part of a history.
         if not foreign or not self.settings.abstain or self.ranker.bot_texts:
             yield request, None
             return
-        for place in places:
-            history = states[max(0, place + 1 - self.ranker.history) : place + 1]
+        for position in positions:
+            history = window(states, position, self.ranker.history)
             kept = np.ones(len(history), bool)
             for turn in split_turns(history)[:-1]:
                 kept[turn.start : turn.end] = not (turn.reply and foreign.issuperset(turn.reply))

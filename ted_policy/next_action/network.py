@@ -10,27 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from ted_policy.features.batching import PARTS, Bags, Dialogues
 from ted_policy.nn.layers import NO_DROPOUT, Dense, Dropout, Layer, random_variable
-
-PARTS = 3  # of a state: user, previous action, context
-
-
-class Bags(NamedTuple):
-    """A sparse matrix with one bag of features a row."""
-
-    cells: np.ndarray  # [entries, 2], int64: row and column
-    values: np.ndarray  # [entries]
-    shape: np.ndarray  # [2], int64
-
-
-class Dialogues(NamedTuple):
-    """A batch, padded on the right. Encoders look only backwards, so padding needs no mask."""
-
-    bags: Bags  # the distinct parts of its states
-    parts: np.ndarray  # [PARTS, B, T], int32: rows of `bags`
-    wanted: np.ndarray  # [N], int32: places in the flattened [B*T]
-    recaps: np.ndarray  # [N, PARTS], int32: rows of `bags`, for topic, prompt and message
-
 
 BAGS_SPEC = Bags(
     tf.TensorSpec([None, 2], tf.int64), tf.TensorSpec([None]), tf.TensorSpec([2], tf.int64)
@@ -43,12 +24,15 @@ DIALOGUES_SPEC = Dialogues(
 )
 
 
-class Turns(NamedTuple):
-    """Embedded states, each [B, T, D]. A part that a state lacks is exactly zero."""
+class EmbeddedStates(NamedTuple):
+    """The three parts of each state, each [B, T, D]. A part that a state lacks is exactly zero."""
 
     user: tf.Tensor
     action: tf.Tensor  # in the space of the candidates, with which it shares its embedding
     context: tf.Tensor
+
+    def summed(self) -> tf.Tensor:
+        return tf.add_n(list(self))
 
 
 class Encoded(NamedTuple):
@@ -63,7 +47,7 @@ class Encoder(Layer):
     # If not, each step past the limit is given a window of its own.
     slides = False
 
-    def __call__(self, turns: Turns, wanted: tf.Tensor, dropout: Dropout) -> Encoded:
+    def __call__(self, embedded: EmbeddedStates, wanted: tf.Tensor, dropout: Dropout) -> Encoded:
         raise NotImplementedError
 
 
@@ -113,11 +97,11 @@ class DialogueNetwork(Layer):
 
     def __call__(self, dialogues: Dialogues, dropout: Dropout = NO_DROPOUT) -> Encoded:
         bags, width = self.embed(dialogues.bags), self.embeddings.shape[1]
-        turns = Turns(*tf.unstack(tf.gather(bags, dialogues.parts), PARTS))
-        encoded = self.encoder(turns, dialogues.wanted, dropout)
+        embedded = EmbeddedStates(*tf.unstack(tf.gather(bags, dialogues.parts), PARTS))
+        encoded = self.encoder(embedded, dialogues.wanted, dropout)
         if self.recap is None:
             return encoded
-        states = tf.reshape(tf.add_n([turns.user, turns.action, turns.context]), [-1, width])
+        states = tf.reshape(embedded.summed(), [-1, width])
         state = tf.gather(states, dialogues.wanted)
         recap = tf.reshape(tf.gather(bags, dialogues.recaps), [-1, PARTS * width])
         return Encoded(self.recap(encoded.dialogue, state, recap, dropout), encoded.attention)
@@ -126,8 +110,3 @@ class DialogueNetwork(Layer):
 def similarities(dialogue: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
     """S = h_dialogue . h_action: [N, D] and [L, D] -> [N, L]."""
     return tf.matmul(dialogue, labels, transpose_b=True)
-
-
-def softmax_loss(scores: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
-    """Equation 1 for each step: -(S+ - log(exp S+ + sum exp S-)). [N, L] and [N] -> [N]."""
-    return tf.raw_ops.SparseSoftmaxCrossEntropyWithLogits(features=scores, labels=right).loss

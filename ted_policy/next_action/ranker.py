@@ -7,8 +7,9 @@ from typing import Any, Callable, Collection, Iterator, Mapping, Sequence, Tuple
 
 import numpy as np
 import tensorflow as tf
+from scipy.sparse import csr_matrix
 
-from ted_policy.features.batching import BagMatrix, Packer
+from ted_policy.features.batching import Packer, as_bags
 from ted_policy.features.examples import Example, cut
 from ted_policy.features.recap import recaps
 from ted_policy.features.state_table import StateTable
@@ -17,26 +18,29 @@ from ted_policy.features.vocabulary import Columns, Vocabulary
 from ted_policy.next_action.network import DialogueNetwork, Encoder
 from ted_policy.next_action.scorer import Scorer
 from ted_policy.next_action.settings import NetworkSettings
-from ted_policy.next_action.training.scoring import score_examples
 from ted_policy.nn.tracing import DEVICE
-from ted_policy.stories.states import State
+from ted_policy.stories.states import State, window
 
 BuildEncoder = Callable[[np.random.Generator], Encoder]
-Request = Tuple[Sequence[State], Sequence[int]]  # states, and the ascending places to decide
+Request = Tuple[Sequence[State], Sequence[int]]  # states, and the ascending positions to decide
 
 NO_NLU = NluFeatures(None)
 MAX_KEPT_STATES = 4096
+# A sparse matrix's arrays by their stored names, in the order of its constructor.
+CSR_PARTS = {"values": "data", "columns": "indices", "starts": "indptr"}
 
 
 class BotTexts(Mapping[str, Columns]):
     """Features of the `bot:` texts. They are stored, as Rasa offers them in training only."""
 
-    def __init__(self, texts: Sequence[str], bags: BagMatrix) -> None:
+    def __init__(self, texts: Sequence[str], bags: csr_matrix) -> None:
         self.bags = bags
         self._rows = {text: row for row, text in enumerate(texts)}
 
     def __getitem__(self, text: str) -> Columns:
-        return self.bags[self._rows[text]]
+        row = self._rows[text]
+        entries = slice(*self.bags.indptr[row : row + 2])
+        return self.bags.indices[entries].tolist(), self.bags.data[entries].tolist()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._rows)
@@ -46,11 +50,13 @@ class BotTexts(Mapping[str, Columns]):
 
 
 class Ranker:
+    """Scores every label for a history: the network, with its vocabulary and its labels."""
+
     def __init__(
         self,
         vocabulary: Vocabulary,
         labels: Sequence[str],
-        label_bags: BagMatrix,
+        label_bags: csr_matrix,
         bot_texts: BotTexts,
         topics: Collection[str],
         settings: NetworkSettings,
@@ -72,29 +78,28 @@ class Ranker:
             )
             if weights is not None:
                 self.network.set_weights(weights)
-            self.scorer = Scorer(self.network, label_bags.select(np.arange(len(labels))))
+            self.scorer = Scorer(self.network, as_bags(label_bags))
 
-    def new_table(self, nlu: NluFeatures) -> tuple[StateTable, Packer]:
-        table = StateTable(self.vocabulary, self.bot_texts, nlu)
-        return table, Packer(table, len(self.vocabulary.names))
+    def new_packer(self, nlu: NluFeatures) -> Packer:
+        return Packer(StateTable(self.vocabulary, self.bot_texts, nlu), len(self.vocabulary.names))
 
-    def _kept_table(self) -> tuple[StateTable, Packer]:
+    def _kept_packer(self) -> Packer:
         """Live conversations repeat the same few states. Each thread keeps those it has seen."""
-        kept = getattr(self._per_thread, "table", None)
-        if kept is None or len(kept[0].parts) > MAX_KEPT_STATES:
-            kept = self._per_thread.table = self.new_table(NO_NLU)
+        kept = getattr(self._per_thread, "packer", None)
+        if kept is None or len(kept.table.parts) > MAX_KEPT_STATES:
+            kept = self._per_thread.packer = self.new_packer(NO_NLU)
         return kept
 
     def dialogue(
-        self, table: StateTable, states: Sequence[State], places: Sequence[int]
+        self, table: StateTable, states: Sequence[State], positions: Sequence[int]
     ) -> Example:
-        """The steps at `places`, not yet labelled."""
+        """The steps at `positions`, not yet labelled."""
         return Example(
             table.rows(states),
-            np.asarray(places, np.int32),
-            table.rows(recaps(states, set(places), self.topics, self.history)),
-            np.zeros(len(places), np.int32),
-            np.ones(len(places), np.float32),
+            np.asarray(positions, np.int32),
+            table.rows(recaps(states, set(positions), self.topics, self.history)),
+            np.zeros(len(positions), np.int32),
+            np.ones(len(positions), np.float32),
         )
 
     def cut(self, dialogue: Example) -> Iterator[Example]:
@@ -103,15 +108,17 @@ class Ranker:
     def score(
         self, requests: Sequence[Request], nlu: NluFeatures = NO_NLU
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For each place of each request, in order: calibrated scores [L], and the attention
+        """For each position of each request, in order: calibrated scores [L], and the attention
         paid to each state of the history that ends there."""
         # Rasa offers the features of texts for one call only, so states with texts are not kept.
-        table, pack = self.new_table(nlu) if nlu.has_texts else self._kept_table()
-        examples = [p for request in requests for p in self.cut(self.dialogue(table, *request))]
-        scored = score_examples(self.scorer, pack, examples)
+        pack = self.new_packer(nlu) if nlu.has_texts else self._kept_packer()
+        examples = [
+            p for request in requests for p in self.cut(self.dialogue(pack.table, *request))
+        ]
+        scored = self.scorer(examples, pack)
         for example, (scores, attention) in zip(examples, scored):
-            for place, step_scores, weights in zip(example.places, scores, attention):
-                seen = weights[max(0, place + 1 - self.history) : place + 1]
+            for position, step_scores, weights in zip(example.positions, scores, attention):
+                seen = window(weights, position, self.history)
                 yield step_scores / self.temperature, seen
 
     def start_from(self, earlier: Ranker) -> None:
@@ -132,7 +139,7 @@ class Ranker:
         }
         arrays = {f"network/{name}": array for name, array in self.network.get_weights().items()}
         for name, bags in (("labels", self.label_bags), ("bot_texts", self.bot_texts.bags)):
-            arrays.update({f"{name}/{part}": getattr(bags, part) for part in BagMatrix.PARTS})
+            arrays.update({f"{name}/{part}": getattr(bags, a) for part, a in CSR_PARTS.items()})
         return document, arrays
 
     @classmethod
@@ -145,7 +152,10 @@ class Ranker:
     ) -> Ranker:
         vocabulary = Vocabulary(**document["vocabulary"])
         label_bags, text_bags = (
-            BagMatrix(len(vocabulary.names), *(arrays[f"{name}/{p}"] for p in BagMatrix.PARTS))
+            csr_matrix(
+                tuple(arrays[f"{name}/{part}"] for part in CSR_PARTS),
+                (len(document[name]), len(vocabulary.names)),
+            )
             for name in ("labels", "bot_texts")
         )
         weights = {n.partition("/")[2]: a for n, a in arrays.items() if n.startswith("network/")}

@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+from typing import Iterator, Sequence
+
 import numpy as np
 import tensorflow as tf
 
+from ted_policy.features.batching import Bags, Dialogues, Packer
+from ted_policy.features.examples import Example
 from ted_policy.next_action.network import (
     DIALOGUES_SPEC,
-    Bags,
     DialogueNetwork,
-    Dialogues,
     similarities,
 )
+from ted_policy.nn.buckets import group_by_length
 from ted_policy.nn.tracing import Compiled
+
+STATES_A_BATCH = 512
 
 
 class Scorer:
+    """Runs a network over examples, in batches of bounded size."""
+
     def __init__(self, network: DialogueNetwork, labels: Bags) -> None:
         self._network = network
         self._labels = labels
@@ -31,7 +38,15 @@ class Scorer:
         """Embed the candidates again, after the weights have changed."""
         self._embedded.assign(self._network.embed(self._labels))
 
-    def __call__(self, dialogues: Dialogues) -> tuple[np.ndarray, np.ndarray]:
-        """Similarities [N, L] and attention [N, T]."""
-        scores, attention = self._score(dialogues)
-        return scores, attention
+    def __call__(
+        self, examples: Sequence[Example], pack: Packer
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each example in order, similarities [K, L] and attention [K, padded T]."""
+        lengths = np.array([len(example.rows) for example in examples])
+        for group in group_by_length(lengths, np.arange(len(examples)), STATES_A_BATCH):
+            scores, attention = self._score(pack([examples[index] for index in group]))
+            start = 0
+            for index in group:
+                end = start + len(examples[index].positions)
+                yield scores[start:end], attention[start:end]
+                start = end

@@ -5,10 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 SHOWN_CONFLICTS = 5
+REACHED_MAX_EPOCHS = "it reached max_epochs"
 
 
 @dataclass
 class Summary:
+    """How a training went. It is stored with the model."""
+
     seconds: float
     epochs: int
     seconds_per_epoch: float

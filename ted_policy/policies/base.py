@@ -9,7 +9,7 @@ import logging
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, ClassVar, Dict, Iterator, Mapping, Optional, Type
+from typing import Any, ClassVar, Dict, Generic, Iterator, Mapping, Optional, Type, TypeVar
 
 import numpy as np
 import tensorflow as tf
@@ -22,19 +22,21 @@ from rasa.shared.exceptions import InvalidConfigException, RasaException
 from ted_policy.errors import InputError, ModelError, TedPolicyError
 from ted_policy.next_action.settings import NetworkSettings, default_config, parse_settings
 from ted_policy.next_action.stock_keys import IGNORED
-from ted_policy.next_action.summary import Summary
-from ted_policy.next_action.training.loop import REACHED_MAX_EPOCHS
+from ted_policy.next_action.summary import REACHED_MAX_EPOCHS, Summary
 from ted_policy.storage import StoredModel, load_model, save_model
 
 # Rasa shows only its own loggers at INFO, and this one follows its --quiet and --debug.
 logger = logging.getLogger("rasa.plugins.ted_policy")
 
-POLICY_CODE = ("features", "next_action", "nn", "policies", "stories", "support")
+# Packages that cannot change what a policy learns. All other code is part of Rasa's cache key.
+NOT_POLICY_CODE = {"cli", "corpora", "evaluation", "experiments", "explanation", "seq2seq"}
 
 # A replaced model's graph is a reference cycle, and Python seldom looks for those in a heap as
 # large as TensorFlow's. A server that swaps models would grow by megabytes each time.
 LOADS_A_COLLECTION = 5
 _loads = itertools.count(1)
+
+S = TypeVar("S", bound=NetworkSettings)
 
 
 class PolicyError(RasaException, TedPolicyError):
@@ -45,8 +47,10 @@ class ConfigError(InvalidConfigException, InputError):
     """A key or a value in `config.yml` cannot be used."""
 
 
-class StoredPolicy(Policy):
-    settings_class: ClassVar[Type[NetworkSettings]] = NetworkSettings
+class StoredPolicy(Policy, Generic[S]):
+    """A Rasa policy with checked settings, whose model is kept in our stored format."""
+
+    settings_class: Type[S]
     ignored_keys: ClassVar[Mapping[str, tuple[Any, ...]]] = IGNORED
     stored_kind: ClassVar[str]  # part of the stored format
 
@@ -58,7 +62,7 @@ class StoredPolicy(Policy):
         execution_context: ExecutionContext,
     ) -> None:
         try:
-            self.settings: Any = parse_settings(self.settings_class, config, self.ignored_keys)
+            self.settings: S = parse_settings(self.settings_class, config, self.ignored_keys)
         except InputError as error:
             raise ConfigError(f"In the config of {type(self).__name__}: {error}") from None
         for_rasa = {"priority": self.settings.priority, "max_history": self.settings.max_history}
@@ -141,8 +145,8 @@ class StoredPolicy(Policy):
 
 @lru_cache(maxsize=None)
 def code_fingerprint(package: Path) -> str:
-    files = [path for part in POLICY_CODE for path in (package / part).rglob("*.py")]
     digest = hashlib.sha256(tf.__version__.encode())
-    for path in sorted([*files, *package.glob("*.py")]):
-        digest.update(path.read_bytes())
+    for path in sorted(package.rglob("*.py")):
+        if path.relative_to(package).parts[0] not in NOT_POLICY_CODE:
+            digest.update(path.read_bytes())
     return digest.hexdigest()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from dataclasses import replace
-from typing import Any, ClassVar, Dict, Iterable, List, Optional, Sequence, Type
+from typing import Any, Dict, Iterable, List, Optional, Sequence, TypeVar
 
 import numpy as np
 from rasa.core.featurizers.precomputation import MessageContainerForCoreFeaturization
@@ -16,16 +16,16 @@ from rasa.shared.core.generator import TrackerWithCachedStates
 from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.errors import InputError
-from ted_policy.features.entity_tagger import Message
+from ted_policy.features.entity_tagger import UserText
 from ted_policy.features.text import USER_TEXT, NluFeatures
-from ted_policy.next_action.decision import Circumstances, Decision
+from ted_policy.next_action.decision import Decision, TurnContext
 from ted_policy.next_action.model import DialogueModel
 from ted_policy.next_action.network import Encoder
 from ted_policy.next_action.settings import PolicySettings
 from ted_policy.next_action.summary import Summary
-from ted_policy.next_action.training.train import TrainingData, learn
+from ted_policy.next_action.training.train import TrainingData, train_model
 from ted_policy.policies.base import StoredPolicy
-from ted_policy.policies.rasa_input import asks, latest_text, read_circumstances, read_training_data
+from ted_policy.policies.rasa_input import asks, latest_text, read_training_data, read_turn_context
 from ted_policy.policies.trackers import read_history, read_stories
 from ted_policy.storage import StoredModel
 from ted_policy.stories.states import State, Story
@@ -34,17 +34,17 @@ from ted_policy.stories.turns import split_turns
 # `rasa test` fails on entities from a policy under any other name.
 ENTITY_EXTRACTOR = "TEDPolicy"
 
+S = TypeVar("S", bound=PolicySettings)
 
-class DialoguePolicy(StoredPolicy):
-    """A subclass names its settings and builds its encoder."""
 
-    settings_class: ClassVar[Type[PolicySettings]] = PolicySettings
+class DialoguePolicy(StoredPolicy[S]):
+    """Rasa's view of a `DialogueModel`. A subclass names its settings and builds its encoder."""
 
     model: DialogueModel | None = None
     _placement: tuple[Sequence[str], np.ndarray] | None = None
 
     @staticmethod
-    def build_encoder(settings: Any, rng: np.random.Generator) -> Encoder:
+    def build_encoder(settings: S, rng: np.random.Generator) -> Encoder:
         raise NotImplementedError
 
     @property
@@ -67,7 +67,7 @@ class DialoguePolicy(StoredPolicy):
                 return self._save_untrained()
             _check_texts_have_features(data)
             earlier = self.model.ranker if self.model and self.finetune_mode else None
-            self.model = learn(
+            self.model = train_model(
                 data, self.settings, self._encoder, earlier, title=type(self).__name__
             )
             self._placement = None
@@ -89,7 +89,7 @@ class DialoguePolicy(StoredPolicy):
         history = read_history(tracker, domain, self.settings.history, rule_only_data)
         nlu = self._nlu(precomputations)
         text = latest_text(tracker)
-        decision = self.model.decide(history, read_circumstances(tracker, domain), nlu, text)
+        decision = self.model.decide(history, read_turn_context(tracker, domain), nlu, text)
         return self._prediction(
             self._in_domain_order(self.model, decision.probabilities, domain),
             is_end_to_end_prediction=decision.from_text,
@@ -109,15 +109,20 @@ class DialoguePolicy(StoredPolicy):
             raise InputError(f"{type(self).__name__} was trained without stories.")
         trackers, nlu = list(trackers), self._nlu(precomputations)
         stories = read_stories(trackers, domain)
-        now = Circumstances(lambda action: asks(action, domain))
+        now = TurnContext(lambda action: asks(action, domain))
         requests = []
         for tracker, story in zip(trackers, stories):
             states = _as_text_where_it_wins(self.model, tracker, story, now, nlu)
-            requests.append((states, [place for place, label in enumerate(story.labels) if label]))
+            requests.append(
+                (states, [position for position, label in enumerate(story.labels) if label])
+            )
         decisions = self.model.decide_all(requests, now, nlu)
         return [
-            [replace(decision, expected=story.labels[p]) for p, decision in zip(places, decisions)]
-            for story, (_, places) in zip(stories, requests)
+            [
+                replace(decision, expected=story.labels[p])
+                for p, decision in zip(positions, decisions)
+            ]
+            for story, (_, positions) in zip(stories, requests)
         ]
 
     def _restore(self, stored: StoredModel) -> None:
@@ -145,7 +150,7 @@ class DialoguePolicy(StoredPolicy):
     def _entity_events(self, history: Sequence[State], text: str, nlu: NluFeatures) -> list[Any]:
         if self.model is None or self.model.tagger is None:
             return []
-        message = Message(text, split_turns(history)[-1].prompt or "")
+        message = UserText(text, split_turns(history)[-1].prompt or "")
         entities = self.model.tagger.extract(message, nlu, self.settings.split_entities_by_comma)
         return [EntitiesAdded([{**entity, "extractor": ENTITY_EXTRACTOR} for entity in entities])]
 
@@ -164,18 +169,18 @@ def _as_text_where_it_wins(
     model: DialogueModel,
     tracker: DialogueStateTracker,
     story: Story,
-    now: Circumstances,
+    now: TurnContext,
     nlu: NluFeatures,
 ) -> list[State]:
     """A test story's states, with each message as text or as intent, as it would be live."""
     states = list(story.states)
     if not model.reads_text:
         return states
-    places = [place for place, state in enumerate(states) if state.follows_message]
+    positions = [position for position, state in enumerate(states) if state.follows_message]
     messages = [event for event in tracker.applied_events() if isinstance(event, UserUttered)]
-    for place, message in zip(places, messages):
-        if message.text and states[place].intent:
-            decision = model.decide(states[: place + 1], now, nlu, message.text)
+    for position, message in zip(positions, messages):
+        if message.text and states[position].intent:
+            decision = model.decide(states[: position + 1], now, nlu, message.text)
             if decision.from_text:
-                states[place] = states[place]._replace(intent="", entities=(), text=message.text)
+                states[position] = states[position].as_text(message.text)
     return states

@@ -20,7 +20,7 @@ class LSTMSettings(PolicySettings):
 @DefaultV1Recipe.register(
     DefaultV1Recipe.ComponentType.POLICY_WITH_END_TO_END_SUPPORT, is_trainable=True
 )
-class LSTMPolicy(DialoguePolicy):
+class LSTMPolicy(DialoguePolicy[LSTMSettings]):
     """The baseline of Vlasov, Mosig and Nichol (2019)."""
 
     settings_class = LSTMSettings

@@ -15,9 +15,9 @@ from rasa.shared.core.events import (
 )
 from rasa.shared.core.trackers import DialogueStateTracker
 
-from ted_policy.features.entity_tagger import Message
+from ted_policy.features.entity_tagger import UserText
 from ted_policy.features.text import NluFeatures
-from ted_policy.next_action.decision import Circumstances
+from ted_policy.next_action.decision import TurnContext
 from ted_policy.next_action.training.train import TrainingData
 from ted_policy.policies.trackers import read_stories
 from ted_policy.stories.states import LISTEN
@@ -52,7 +52,7 @@ def read_training_data(
     )
 
 
-def read_circumstances(tracker: DialogueStateTracker, domain: Domain) -> Circumstances:
+def read_turn_context(tracker: DialogueStateTracker, domain: Domain) -> TurnContext:
     has_acted = has_spoken = False
     for event in reversed(tracker.events):
         if isinstance(event, UserUttered):
@@ -63,7 +63,7 @@ def read_circumstances(tracker: DialogueStateTracker, domain: Domain) -> Circums
         has_spoken = has_spoken or isinstance(event, BotUttered)
     last = tracker.events[-1] if tracker.events else None
     rejected = last.action_name if isinstance(last, ActionExecutionRejected) else None
-    return Circumstances(lambda action: asks(action, domain), rejected, has_acted, has_spoken)
+    return TurnContext(lambda action: asks(action, domain), rejected, has_acted, has_spoken)
 
 
 def latest_text(tracker: DialogueStateTracker) -> str:
@@ -91,7 +91,7 @@ def _has_question(variants: Iterable[dict]) -> bool:
     return any(v.get("buttons") or _QUESTION_MARK.search(str(v.get("text"))) for v in variants)
 
 
-def _text_messages(trackers: Iterable[DialogueStateTracker]) -> Iterator[Message]:
+def _text_messages(trackers: Iterable[DialogueStateTracker]) -> Iterator[UserText]:
     for tracker in trackers:
         prompt = ""
         for event in tracker.events:
@@ -99,4 +99,4 @@ def _text_messages(trackers: Iterable[DialogueStateTracker]) -> Iterator[Message
                 prompt = event.action_name or event.action_text
             elif isinstance(event, UserUttered) and event.text and not event.intent_name:
                 marked = [e for e in event.entities if e.get("start") is not None and "end" in e]
-                yield Message(event.text, prompt, marked)
+                yield UserText(event.text, prompt, marked)

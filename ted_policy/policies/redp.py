@@ -23,7 +23,7 @@ class REDPSettings(PolicySettings):
 @DefaultV1Recipe.register(
     DefaultV1Recipe.ComponentType.POLICY_WITH_END_TO_END_SUPPORT, is_trainable=True
 )
-class REDPPolicy(DialoguePolicy):
+class REDPPolicy(DialoguePolicy[REDPSettings]):
     """REDP's network (Vlasov, Drissner-Schmid and Nichol 2018), with TED's features and loss."""
 
     settings_class = REDPSettings

@@ -21,7 +21,7 @@ class TransformerSettings(PolicySettings):
 @DefaultV1Recipe.register(
     DefaultV1Recipe.ComponentType.POLICY_WITH_END_TO_END_SUPPORT, is_trainable=True
 )
-class TransformerPolicy(DialoguePolicy):
+class TransformerPolicy(DialoguePolicy[TransformerSettings]):
     """TED (Vlasov, Mosig and Nichol 2019), in place of Rasa's `TEDPolicy`."""
 
     settings_class = TransformerSettings

@@ -16,7 +16,7 @@ from rasa.shared.core.generator import TrackerWithCachedStates
 from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.next_action.encoders.transformer import TransformerEncoder
-from ted_policy.next_action.intent_model import IntentModel, learn_intents
+from ted_policy.next_action.intent_model import IntentModel
 from ted_policy.next_action.ranker import NO_NLU
 from ted_policy.next_action.settings import (
     INTEGER,
@@ -30,6 +30,7 @@ from ted_policy.next_action.settings import (
 )
 from ted_policy.next_action.stock_keys import IGNORED
 from ted_policy.next_action.summary import Summary
+from ted_policy.next_action.training.intents import train_intent_model
 from ted_policy.policies.base import StoredPolicy
 from ted_policy.policies.rasa_input import read_training_data
 from ted_policy.policies.trackers import read_history
@@ -53,7 +54,7 @@ class UnlikelyIntentSettings(NetworkSettings):
 @DefaultV1Recipe.register(
     DefaultV1Recipe.ComponentType.POLICY_WITHOUT_END_TO_END_SUPPORT, is_trainable=True
 )
-class UnlikelyIntentPolicy(StoredPolicy):
+class UnlikelyIntentPolicy(StoredPolicy[UnlikelyIntentSettings]):
     """Predicts `action_unlikely_intent`, in place of Rasa's `UnexpecTEDIntentPolicy`."""
 
     settings_class = UnlikelyIntentSettings
@@ -80,7 +81,7 @@ class UnlikelyIntentPolicy(StoredPolicy):
             stories = read_training_data(written, domain, NO_NLU).stories
             earlier = self.model.ranker if self.model and self.finetune_mode else None
             title = type(self).__name__
-            self.model = learn_intents(stories, self.settings, self._encoder, earlier, title)
+            self.model = train_intent_model(stories, self.settings, self._encoder, earlier, title)
             if self.model is None:
                 return self._save_untrained()
             resource = self._save(*self.model.to_stored())

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import Iterator, NamedTuple, Sequence
+from typing import Mapping, NamedTuple, Sequence
 
-from ted_policy.stories.states import State, Story
+from ted_policy.stories.states import State, Story, window
 
 
 class StoryStep(NamedTuple):
+    """One action of one story."""
+
     story: Story
-    place: int
+    position: int
 
     @property
     def action(self) -> str:
-        return self.story.labels[self.place] or ""
+        return self.story.labels[self.position] or ""
 
     def describe(self) -> str:
         source = f" ({self.story.file})" if self.story.file else ""
@@ -34,34 +36,46 @@ class Conflict:
         return f"{sides} after the same conversation."
 
 
-def find_conflicts(stories: Sequence[Story], history: int) -> list[Conflict]:
-    by_window: dict[int, dict[str, StoryStep]] = defaultdict(dict)
-    for window, step in _windows(stories, history):
-        by_window[window].setdefault(step.action, step)
-    sides = [tuple(steps.values()) for steps in by_window.values() if len(steps) > 1]
-    return [Conflict(steps, history_to_tell_apart(*steps[:2])) for steps in sides]
+class StepIndex:
+    """The stories' steps, by the window of states that the network sees at each."""
+
+    def __init__(self, stories: Sequence[Story], history: int) -> None:
+        self.history = history
+        states = dict.fromkeys(state for story in stories for state in story.states)
+        self._numbers = {state: number for number, state in enumerate(states)}
+        self._by_window: dict[int, dict[str, list[StoryStep]]] = {}
+        for story in stories:
+            for position, (key, label) in enumerate(zip(self._keys(story.states), story.labels)):
+                if label is not None:
+                    by_action = self._by_window.setdefault(key, defaultdict(list))
+                    by_action[label].append(StoryStep(story, position))
+
+    def alike(self, states: Sequence[State]) -> list[Mapping[str, Sequence[StoryStep]]]:
+        """For each state, the stories' steps that look the same there, by their action."""
+        return [self._by_window.get(key, {}) for key in self._keys(states)]
+
+    def conflicts(self) -> list[Conflict]:
+        sides = [
+            tuple(steps[0] for steps in by_action.values())
+            for by_action in self._by_window.values()
+            if len(by_action) > 1
+        ]
+        return [Conflict(steps, history_to_tell_apart(*steps[:2])) for steps in sides]
+
+    def disagreement(self) -> float:
+        """Where a conversation recurs, how often it departs from its commonest action."""
+        departures = recurrences = 0
+        for by_action in self._by_window.values():
+            counts = [sum(step.position > 0 for step in steps) for steps in by_action.values()]
+            departures += sum(counts) - max(counts)
+            recurrences += max(0, sum(counts) - 1)
+        return departures / max(1, recurrences)
+
+    def _keys(self, states: Sequence[State]) -> list[int]:
+        numbers = tuple(self._numbers.get(state, -1) for state in states)
+        return [hash(window(numbers, end, self.history)) for end in range(len(numbers))]
 
 
 def history_to_tell_apart(one: StoryStep, other: StoryStep) -> int | None:
-    pairs = zip(one.story.states[one.place :: -1], other.story.states[other.place :: -1])
+    pairs = zip(one.story.states[one.position :: -1], other.story.states[other.position :: -1])
     return next((length for length, (a, b) in enumerate(pairs, 1) if a != b), None)
-
-
-def disagreement(stories: Sequence[Story], history: int) -> float:
-    """Where a conversation recurs, how often it departs from its commonest action."""
-    by_window: dict[int, Counter[str]] = defaultdict(Counter)
-    for window, step in _windows(stories, history):
-        if step.place:
-            by_window[window][step.action] += 1
-    departures = sum(sum(seen.values()) - max(seen.values()) for seen in by_window.values())
-    recurrences = sum(sum(seen.values()) - 1 for seen in by_window.values())
-    return departures / max(1, recurrences)
-
-
-def _windows(stories: Sequence[Story], history: int) -> Iterator[tuple[int, StoryStep]]:
-    numbers: dict[State, int] = {}
-    for story in stories:
-        rows = tuple(numbers.setdefault(state, len(numbers)) for state in story.states)
-        for place, label in enumerate(story.labels):
-            if label is not None:
-                yield hash(rows[max(0, place + 1 - history) : place + 1]), StoryStep(story, place)

@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Sequence, Tuple
+from typing import Any, NamedTuple, Sequence, Tuple, TypeVar
 
 LISTEN = "action_listen"
 
 SlotValue = Tuple[float, ...]
 Slots = Tuple[Tuple[str, SlotValue], ...]
+
+
+Items = TypeVar("Items", bound=Sequence)
+
+
+class Message(NamedTuple):
+    """What the user said: an intent with the names of its entities, or else a text."""
+
+    intent: str = ""
+    text: str = ""
+    entities: tuple[str, ...] = ()
 
 
 class State(NamedTuple):
@@ -24,6 +35,14 @@ class State(NamedTuple):
     @property
     def follows_message(self) -> bool:
         return self.action == LISTEN
+
+    @property
+    def message(self) -> Message:
+        return Message(self.intent, self.text, self.entities)
+
+    def as_text(self, text: str) -> State:
+        """The same state with its message read as `text`, and not as an intent."""
+        return self._replace(intent="", entities=(), text=text)
 
     def with_slots(self, slots: Slots) -> State:
         return State(self.action, self.intent, self.text, self.entities, slots, self.loop)
@@ -43,3 +62,13 @@ class Story:
     labels: tuple[str | None, ...]
     name: str = ""
     file: str = ""
+
+
+def window_start(position: int, history: int) -> int:
+    """The oldest position that a step sees: `history` counts states, the step's own too."""
+    return max(0, position + 1 - history)
+
+
+def window(items: Items, position: int, history: int) -> Items:
+    """The part of `items`, one for each state, that the step at `position` sees."""
+    return items[window_start(position, history) : position + 1]  # type: ignore[return-value]

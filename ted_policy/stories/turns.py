@@ -9,8 +9,10 @@ from ted_policy.stories.states import LISTEN, State
 START = ""  # the prompt of a conversation's first message
 
 
-class Turn(NamedTuple):
-    start: int  # the place of the state that holds the message
+class StoryTurn(NamedTuple):
+    """A message and the bot's reply to it, with where they lie among a story's states."""
+
+    start: int  # the position of the state that holds the message
     end: int  # one past its last state
     prompt: str | None  # the bot's last action before the message; None if out of sight
     intent: str
@@ -22,19 +24,19 @@ class Turn(NamedTuple):
         return self.reply[0] if self.reply else LISTEN
 
 
-def split_turns(states: Sequence[State]) -> list[Turn]:
-    starts = [place for place, state in enumerate(states) if state.action == LISTEN]
+def split_turns(states: Sequence[State]) -> list[StoryTurn]:
+    starts = [position for position, state in enumerate(states) if state.action == LISTEN]
     prompt = states[starts[0] - 1].action if starts and starts[0] else None
     turns = []
     for start, end in zip(starts, [*starts[1:], len(states)]):
         message = states[start]
         reply = tuple(state.action for state in states[start + 1 : end])
-        turns.append(Turn(start, end, prompt, message.intent, message.entities, reply))
+        turns.append(StoryTurn(start, end, prompt, message.intent, message.entities, reply))
         prompt = reply[-1] if reply else prompt
     return turns
 
 
-def returns_to_prompt(states: Sequence[State], first: Turn, last: Turn) -> bool:
+def returns_to_prompt(states: Sequence[State], first: StoryTurn, last: StoryTurn) -> bool:
     """Whether the turns from `first` to `last` leave the conversation as they found it."""
     if not first.prompt or not last.reply or last.reply[-1] != first.prompt:
         return False

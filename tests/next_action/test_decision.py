@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from ted_policy.next_action.decision import Circumstances, Decider
+from ted_policy.next_action.decision import Decider, TurnContext
 from ted_policy.next_action.settings import PolicySettings
-from ted_policy.policies.rasa_input import asks, read_circumstances
+from ted_policy.policies.rasa_input import asks, read_turn_context
 from ted_policy.policies.trackers import read_history
 from ted_policy.stories.robustness.branches import Branches
 from ted_policy.stories.robustness.coverage import Coverage
@@ -39,7 +39,7 @@ def decide(line, favourite, margin=9.0, **settings):
     scores = np.linspace(0, 0.1, len(labels)) + margin * (np.array(labels) == favourite)
     tracker = BOT.conversation(line)
     history = read_history(tracker, BOT.domain, 256)
-    return decider(history, scores, np.zeros(0), read_circumstances(tracker, BOT.domain))
+    return decider(history, scores, np.zeros(0), read_turn_context(tracker, BOT.domain))
 
 
 @pytest.mark.parametrize("line", ["/unheard_of", "/greet"])
@@ -117,4 +117,4 @@ def test_questions_are_told_from_statements_by_their_wording():
         None,
     ]
     assert asks("utter_hello", BOT.domain) is None  # placeholder texts
-    assert Circumstances().asks("utter_sure") is None
+    assert TurnContext().asks("utter_sure") is None

@@ -11,11 +11,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from ted_policy.experiments.next_action.datasets import BagOfWords, scored_places
+from ted_policy.experiments.next_action.datasets import BagOfWords, scored_positions
 from ted_policy.stories.states import State, Story
 
 History = Sequence[State]
-Predictor = Callable[[Sequence[Story]], Iterator[str]]  # a label for each scored place
+Predictor = Callable[[Sequence[Story]], Iterator[str]]  # a label for each scored position
 
 TABLE_STATES = 3
 TABLE_EVIDENCE = 3  # a context seen less often defers to a shorter one
@@ -23,11 +23,15 @@ LINEAR_STATES = 3
 
 
 def _histories(stories: Sequence[Story]) -> list[History]:
-    return [story.states[: place + 1] for story in stories for place in scored_places(story)]
+    return [
+        story.states[: position + 1] for story in stories for position in scored_positions(story)
+    ]
 
 
 def _targets(stories: Sequence[Story], labels: Mapping[str, str]) -> list[str]:
-    actions = (str(story.labels[place]) for story in stories for place in scored_places(story))
+    actions = (
+        str(story.labels[position]) for story in stories for position in scored_positions(story)
+    )
     return [labels.get(action, action) for action in actions]
 
 

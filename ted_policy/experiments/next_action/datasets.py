@@ -71,6 +71,6 @@ def read_labels(folder: Path) -> Mapping[str, str]:
     return read_label_map(path) if path.exists() else {}
 
 
-def scored_places(story: Story) -> list[int]:
+def scored_positions(story: Story) -> list[int]:
     """As in `rasa test core`, the action that opens a conversation is not scored."""
-    return [place for place, label in enumerate(story.labels) if label and place]
+    return [position for position, label in enumerate(story.labels) if label and position]

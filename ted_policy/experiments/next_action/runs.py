@@ -16,12 +16,12 @@ from ted_policy.experiments.next_action.datasets import (
     BagOfWords,
     read_labels,
     read_split,
-    scored_places,
+    scored_positions,
 )
 from ted_policy.experiments.next_action.pinned import POLICIES
 from ted_policy.next_action.ranker import Ranker
 from ted_policy.next_action.settings import parse_settings
-from ted_policy.next_action.training.train import TrainingData, learn
+from ted_policy.next_action.training.train import TrainingData, train_model
 from ted_policy.stories.states import LISTEN, State, Story
 
 WORDS = BagOfWords()
@@ -39,7 +39,7 @@ def perform(
     example: str | None = None,
     attention: str | None = None,
 ) -> dict[str, Any]:
-    """The arguments are those of `policy_jobs.job`."""
+    """The arguments are those of `jobs.job`."""
     read = partial(read_split, folder, digest=digest, limit=limit)
     seed, labels = settings.get("random_seed", 0), read_labels(folder)
     stories = [s for file, part in train.items() for s in thin(read(file).stories, part, seed)]
@@ -87,25 +87,25 @@ def _train(
         pauses.append(time.perf_counter() - paused)
 
     build = partial(policy.build_encoder, settings)
-    learned = learn(data, settings, build, after_epoch=watch if watched else None)
+    learned = train_model(data, settings, build, after_epoch=watch if watched else None)
     summary = learned.summary
     result.update(seconds=summary.seconds - sum(pauses), epochs=summary.epochs, curve=accuracies)
     return learned.ranker
 
 
 def _predict(ranker: Ranker, stories: Sequence[Story]) -> list[StoryResult]:
-    scored = ranker.score([(story.states, scored_places(story)) for story in stories], WORDS)
+    scored = ranker.score([(story.states, scored_positions(story)) for story in stories], WORDS)
     return _beside(stories, (ranker.labels[scores.argmax()] for scores, _ in scored))
 
 
 def _beside(stories: Sequence[Story], choices: Iterator[str]) -> list[StoryResult]:
-    """`choices` has one action for each scored place, in order."""
+    """`choices` has one action for each scored position, in order."""
     return [
         StoryResult(
             story.name,
             [
-                Step(str(story.labels[place]), choice, after=_message(story.states[place]))
-                for place, choice in zip(scored_places(story), choices)
+                Step(str(story.labels[position]), choice, after=_message(story.states[position]))
+                for position, choice in zip(scored_positions(story), choices)
             ],
         )
         for story in stories
@@ -144,11 +144,13 @@ def _example(
 def _attention(ranker: Ranker, stories: Sequence[Story]) -> dict[str, Any]:
     """For the longest story: a row of weights for each step, and a column for each state."""
     story = max(stories, key=lambda story: len(story.states))
-    places, width = scored_places(story), len(story.states)
+    positions, width = scored_positions(story), len(story.states)
     weights, predicted = [], []
-    for place, (scores, seen) in zip(places, ranker.score([(story.states, places)], WORDS)):
+    for position, (scores, seen) in zip(
+        positions, ranker.score([(story.states, positions)], WORDS)
+    ):
         weights.append(
-            [0.0] * (place + 1 - len(seen)) + seen.tolist() + [0.0] * (width - place - 1)
+            [0.0] * (position + 1 - len(seen)) + seen.tolist() + [0.0] * (width - position - 1)
         )
         predicted.append(ranker.labels[scores.argmax()])
     return {
@@ -157,7 +159,7 @@ def _attention(ranker: Ranker, stories: Sequence[Story]) -> dict[str, Any]:
             f"user: {_message(state)}" if state.follows_message else state.action or "(start)"
             for state in story.states
         ],
-        "expected": [story.labels[place] for place in places],
+        "expected": [story.labels[position] for position in positions],
         "predicted": predicted,
         "weights": weights,
     }

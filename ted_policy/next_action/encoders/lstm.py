@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import tensorflow as tf
 
-from ted_policy.next_action.network import Encoded, Encoder, Turns
+from ted_policy.next_action.network import EmbeddedStates, Encoded, Encoder
 from ted_policy.nn.layers import Dense, Dropout, RMSNorm
 from ted_policy.nn.lstm import LSTM
 
@@ -20,8 +20,8 @@ class LSTMEncoder(Encoder):
         self.output_norm = RMSNorm(units)
         self.project = Dense(rng, units, width)
 
-    def __call__(self, turns: Turns, wanted: tf.Tensor, dropout: Dropout) -> Encoded:
-        states = self.input_norm(dropout(tf.add_n([turns.user, turns.action, turns.context])))
+    def __call__(self, embedded: EmbeddedStates, wanted: tf.Tensor, dropout: Dropout) -> Encoded:
+        states = self.input_norm(dropout(embedded.summed()))
         hidden, _ = self.lstm(tf.transpose(states, [1, 0, 2]), training=dropout.training)
         flat = tf.reshape(tf.transpose(hidden, [1, 0, 2]), [-1, self.lstm.units])
         dialogue = self.project(dropout(self.output_norm(tf.gather(flat, wanted))))

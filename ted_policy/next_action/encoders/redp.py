@@ -13,7 +13,7 @@ import tensorflow as tf
 
 from ted_policy.next_action.encoders.redp_attention import MemoryAttention
 from ted_policy.next_action.encoders.redp_cell import ChronoCell
-from ted_policy.next_action.network import Encoded, Encoder, Turns
+from ted_policy.next_action.network import EmbeddedStates, Encoded, Encoder
 from ted_policy.nn.layers import Dense, Dropout
 
 MIN_SKIP_WEIGHT = 0.1
@@ -55,19 +55,21 @@ def skip_target(
     return tf.where(skips, target, -1)
 
 
-def memory_masks(turns: Turns) -> tuple[tf.Tensor, tf.Tensor]:
+def memory_masks(embedded: EmbeddedStates) -> tuple[tf.Tensor, tf.Tensor]:
     """Where the user's and the system's memories hold something, each [B, T].
 
     The action before a message is `action_listen`, which is not worth remembering.
     """
     has_message, has_action = (
         tf.cast(tf.reduce_any(tf.not_equal(part, 0), 2), tf.float32)
-        for part in (turns.user, turns.action)
+        for part in (embedded.user, embedded.action)
     )
     return has_message, has_action * (1 - has_message)
 
 
 class REDPEncoder(Encoder):
+    """An LSTM that attends to the user's and the bot's past, and can skip back in it."""
+
     def __init__(
         self,
         rng: np.random.Generator,
@@ -83,46 +85,46 @@ class REDPEncoder(Encoder):
         self.cell = ChronoCell(rng, width, units, longest)
         self.project = Dense(rng, units, width, gain=0.5)
 
-    def __call__(self, turns: Turns, wanted: tf.Tensor, dropout: Dropout) -> Encoded:
+    def __call__(self, embedded: EmbeddedStates, wanted: tf.Tensor, dropout: Dropout) -> Encoded:
         def at_wanted(steps: tf.Tensor) -> tf.Tensor:
             return tf.gather(tf.reshape(steps, [-1, tf.shape(steps)[2]]), wanted)
 
-        trace = self.trace(turns, dropout)
-        _, has_action = memory_masks(turns)
+        trace = self.trace(embedded, dropout)
+        _, has_action = memory_masks(embedded)
         readable = tf.expand_dims(has_action, 1) * (1 - tf.eye(tf.shape(has_action)[1]))
-        copied = at_wanted(tf.matmul(trace.system_weights * readable, turns.action))
+        copied = at_wanted(tf.matmul(trace.system_weights * readable, embedded.action))
         hidden = tf.ensure_shape(at_wanted(trace.hidden), [None, self.cell.units])
         attention = at_wanted(trace.user_weights + trace.system_weights) / 2
         return Encoded(OUTPUT_SCALE * (self.project(hidden) + copied), attention)
 
-    def trace(self, turns: Turns, dropout: Dropout) -> Trace:
+    def trace(self, embedded: EmbeddedStates, dropout: Dropout) -> Trace:
         """Runs the recurrence. All that does not depend on it is computed before the loop."""
-        batch, length, _ = tf.unstack(tf.shape(turns.user))
-        places, lines, units = tf.range(length), tf.range(batch), self.cell.units
-        has_message, has_action = memory_masks(turns)
-        attend_to_user = self.user_attention.over(turns.user)
-        attend_to_system = self.system_attention.over(turns.action)
+        batch, length, _ = tf.unstack(tf.shape(embedded.user))
+        positions, lines, units = tf.range(length), tf.range(batch), self.cell.units
+        has_message, has_action = memory_masks(embedded)
+        attend_to_user = self.user_attention.over(embedded.user)
+        attend_to_system = self.system_attention.over(embedded.action)
         advance = self.cell.stepper()
-        user = dropout(turns.user)
+        user = dropout(embedded.user)
         user_controls, system_controls, gates = map(
-            _by_step,
+            _by_position,
             (
                 self.user_attention.from_user(user),
                 self.system_attention.from_user(user),
-                self.cell.known_gates(user, dropout(turns.context)),
+                self.cell.known_gates(user, dropout(embedded.context)),
             ),
         )
         kept = dropout(tf.ones([length, batch, units]))
 
         # The choice to skip takes no gradient.
-        actions = tf.stop_gradient(turns.action)
+        actions = tf.stop_gradient(embedded.action)
         copies = actions * tf.expand_dims(has_action, 2)
         unit_actions = tf.math.l2_normalize(actions, 2)
         listens = tf.math.l2_normalize(tf.cumsum(actions * tf.expand_dims(has_message, 2), 1), 2)
         kernel, bias = map(tf.identity, (self.project.kernel, self.project.bias))
 
         def step(now: tf.Tensor, last: _Carried, record: Trace) -> tuple[Any, ...]:
-            earlier = tf.cast(places < now, tf.float32)
+            earlier = tf.cast(positions < now, tf.float32)
             in_view = tf.stop_gradient(last.unskipped * earlier)
             actions_in_view = in_view * has_action
             hidden, cell = tf.split(last.state, 2, 1)
@@ -132,7 +134,7 @@ class REDPEncoder(Encoder):
             system_scores, system_weights = attend_to_system(
                 system_controls.read(now), hidden, last.system_scores, earlier, actions_in_view
             )
-            read = _read(user_weights * earlier, turns.user)
+            read = _read(user_weights * earlier, embedded.user)
             hidden, cell = advance(gates.read(now), read, hidden, cell, tf.stop_gradient(kept[now]))
 
             output = tf.matmul(hidden, kernel) + bias + _read(system_weights * earlier, copies)
@@ -141,7 +143,7 @@ class REDPEncoder(Encoder):
             skips = tf.expand_dims(target >= 0, 1)
             entered = tf.tensor_scatter_nd_update(last.entered, [[now]], last.state[None])
             restored = tf.gather_nd(entered, tf.stack([tf.maximum(target, 0), lines], 1))
-            jumped = skips & (places >= tf.expand_dims(target, 1)) & (places <= now)
+            jumped = skips & (positions >= tf.expand_dims(target, 1)) & (positions <= now)
             carried = _Carried(
                 tf.where(skips, restored, tf.concat([hidden, cell], 1)),
                 entered,
@@ -166,7 +168,7 @@ class REDPEncoder(Encoder):
         return Trace._make([*by_batch, tf.transpose(record.skipped_to.stack())])
 
 
-def _by_step(steps: tf.Tensor) -> tf.TensorArray:
+def _by_position(steps: tf.Tensor) -> tf.TensorArray:
     """[B, T, X] as T matrices: the gradient of a slice would be as large as the whole."""
     array = tf.TensorArray(tf.float32, tf.shape(steps)[1])
     return array.unstack(tf.transpose(steps, [1, 0, 2]))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import tensorflow as tf
 
-from ted_policy.next_action.network import Encoded, Encoder, Turns
+from ted_policy.next_action.network import EmbeddedStates, Encoded, Encoder
 from ted_policy.nn.attention import MASKED, MultiHeadAttention
 from ted_policy.nn.layers import Dense, Dropout, FeedForward, Layer, RMSNorm, variable
 
@@ -43,7 +43,9 @@ class OrderBias(Layer):
         return tf.transpose(learned, [2, 0, 1]) + forgotten
 
 
-class Block(Layer):
+class MemoryBlock(Layer):
+    """A post-norm transformer block that attends to the embedded states, not to its own input."""
+
     def __init__(self, rng: np.random.Generator, width: int, heads: int, reach: int) -> None:
         super().__init__()
         self.attention = MultiHeadAttention(rng, width, heads)
@@ -84,15 +86,15 @@ class TransformerEncoder(Encoder):
         # Each state is read with the one before it, so that a "yes" keeps its question.
         self.previous = Dense(rng, width, width, gain=0.3) if history > 1 else None
         self.norm = RMSNorm(width)
-        self.blocks = [Block(rng, width, heads, max(0, history - 2)) for _ in range(layers)]
+        self.blocks = [MemoryBlock(rng, width, heads, max(0, history - 2)) for _ in range(layers)]
         self.project = Dense(rng, width, width)
 
-    def __call__(self, turns: Turns, wanted: tf.Tensor, dropout: Dropout) -> Encoded:
-        batch, length, _ = tf.unstack(tf.shape(turns.user))
-        embedded = tf.add_n([turns.user, turns.action, turns.context])
-        memory = tf.reshape(embedded, [-1, self.width])
+    def __call__(self, embedded: EmbeddedStates, wanted: tf.Tensor, dropout: Dropout) -> Encoded:
+        batch, length, _ = tf.unstack(tf.shape(embedded.user))
+        summed = embedded.summed()
+        memory = tf.reshape(summed, [-1, self.width])
         if self.previous:
-            shifted = tf.pad(embedded, [[0, 0], [1, 0], [0, 0]])[:, :-1]
+            shifted = tf.pad(summed, [[0, 0], [1, 0], [0, 0]])[:, :-1]
             memory += self.previous(tf.reshape(shifted, [-1, self.width]))
         memory = self.norm(dropout(memory))
 

@@ -1,120 +1,143 @@
-"""The training loop: warm up, hold the step size until a rule says enough, then cool down."""
+"""The policies' training loops: hold the learning rate until a rule says enough, then cool down.
+
+Written stories are a specification: every step must be learned, and none can be held out.
+A corpus of real conversations is a sample: learning every step would be learning its noise.
+"""
 
 from __future__ import annotations
 
-import time
-from dataclasses import dataclass
-from typing import Callable, NamedTuple, Protocol, Sequence
+import math
+from typing import Callable, NamedTuple, Sequence
 
 import numpy as np
-from tqdm import tqdm
 
-from ted_policy.errors import TrainingError
-from ted_policy.features.batching import shuffled_batches
 from ted_policy.features.examples import Example
-from ted_policy.next_action.training.update import Updater
+from ted_policy.next_action.summary import REACHED_MAX_EPOCHS
+from ted_policy.next_action.training.calibration import best_temperature
+from ted_policy.next_action.training.story_set import StorySet
+from ted_policy.next_action.training.trainer import Trainer
+from ted_policy.stories.states import Story
 
-WARM_UP_UPDATES = 30
-REACHED_MAX_EPOCHS = "it reached max_epochs"
+# The default learning rate and dropout.
+FOR_STORIES = (0.005, 0.05)
+FOR_A_CORPUS = (0.002, 0.35)
 
-
-class Epoch(NamedTuple):
-    """What one pass saw, with dropout on."""
-
-    number: int
-    updates: int  # since training began
-    loss: float
-    wrong_originals: int
-    varied_error: float
-
-
-class Course(Protocol):
-    """What to train on, and when to stop."""
-
-    def examples(self) -> Sequence[Example]:
-        """Those of the next epoch."""
-
-    def reason_to_stop(self, epoch: Epoch) -> str | None: ...
-
-    def cool_down_epochs(self, epochs: int) -> int: ...
-
-    def begin_cool_down(self) -> None: ...
-
-    def is_unfinished(self) -> bool:
-        """After cooling down: whether another round is worth it."""
+MIN_UPDATES = 300  # fitting the stories comes sooner than the margins that generalise
+PATIENCE_UPDATES = 200
+MAX_ROUNDS = 3
+BRIEF_UPDATES, BRIEF_EPOCHS = 100, 4
+MAX_HELD_OUT_STORIES = 300
+CORPUS_PATIENCE = 2
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Fit(NamedTuple):
+    """How a loop ended."""
+
     epochs: int
     seconds_per_epoch: float
     stop_reason: str
+    steps: int  # distinct ones, unless the stories are a corpus
+    wrong_steps: int
 
 
-class Trainer:
-    def __init__(
-        self,
-        update: Updater,
-        step_size: float,
-        states_per_batch: int,
-        rng: np.random.Generator,
-        after_epoch: Callable[[], None],
-    ) -> None:
-        self._update, self._step_size, self._rng = update, step_size, rng
-        self._states_per_batch, self._after_epoch = states_per_batch, after_epoch
-        self._epochs = self._updates = 0
+def fit_stories(
+    trainer: Trainer, stories: Sequence[Story], vary: Callable[[], Story] | None
+) -> Fit:
+    """Trains until every step is right, but for those that conflict."""
+    data, network = StorySet(trainer, stories, vary), trainer.ranker.network
+    trainer.start(data.originals, *FOR_STORIES)
+    hard: list[Example] = []
+    rounds = []  # the steps that each left unlearned, its mistakes and its weights
+    for _ in range(MAX_ROUNDS):
+        first, reason = trainer.epochs, ""
+        best_loss, best_epoch, best_update = math.inf, 0, 0
+        while not reason:
+            if trainer.epochs_left <= _cool_down_epochs(trainer.epochs - first):
+                reason = REACHED_MAX_EPOCHS
+                break
+            epoch = trainer.run_epoch([*data.originals, *hard, *data.draw_variations()])
+            if epoch.loss < 0.9 * best_loss:
+                best_loss, best_epoch, best_update = epoch.loss, trainer.epochs, trainer.updates
+            if trainer.updates < MIN_UPDATES:
+                continue
+            # Dropout and the full learning rate cause a few slips, which cooling down removes.
+            slips = epoch.wrong_originals - data.unlearnable
+            waited = trainer.updates - best_update >= PATIENCE_UPDATES
+            if slips <= 0.02 * data.steps and epoch.varied_error <= 0.03:
+                reason = "it had learned the stories"
+            elif waited and trainer.epochs - best_epoch >= 3:
+                reason = "the loss had stopped falling"
 
-    def run(self, course: Course, max_epochs: int | None, title: str) -> Outcome:
-        started = time.perf_counter()
-        limit = max_epochs or np.inf
-        # The total is unknown until the cool-down. `disable=None` hides it off a terminal.
-        with tqdm(desc=title, unit=" epochs", total=None, disable=None, leave=False) as bar:
-            while True:
-                first, reason = self._epochs, None
-                while not reason:
-                    if self._epochs + course.cool_down_epochs(self._epochs - first) >= limit:
-                        reason = REACHED_MAX_EPOCHS
-                    else:
-                        reason = course.reason_to_stop(self._epoch(course, 1.0, 1.0, bar))
-                cooling = int(
-                    min(course.cool_down_epochs(self._epochs - first), limit - self._epochs)
-                )
-                bar.total = self._epochs + cooling
-                course.begin_cool_down()
-                for done in range(cooling):
-                    self._epoch(course, 1 - done / cooling, 1 - (done + 1) / cooling, bar)
-                if reason == REACHED_MAX_EPOCHS or not course.is_unfinished():
-                    break
-                bar.total = None
-        return Outcome(self._epochs, (time.perf_counter() - started) / self._epochs, reason)
+        for shares in trainer.cool_down(_cool_down_epochs(trainer.epochs - first)):
+            trainer.run_epoch([*data.originals, *hard, *data.draw_variations()], shares)
 
-    def _epoch(self, course: Course, first_share: float, last_share: float, bar: tqdm) -> Epoch:
-        batches = shuffled_batches(course.examples(), self._states_per_batch, self._rng)
-        shares = np.linspace(first_share, last_share, len(batches), endpoint=False)
-        losses, hits, originals = [], [], []
-        for batch, share in zip(batches, shares):
-            self._updates += 1
-            warmth = min(1.0, self._updates / WARM_UP_UPDATES)
-            batch_losses, batch_hits = self._update(batch, self._step_size * share * warmth)
-            if not np.isfinite(batch_losses).all():
-                raise TrainingError(
-                    f"The loss is not finite at update {self._updates}. Either step_size "
-                    f"({self._step_size}) is too large, or a featurizer or a custom slot gives "
-                    "values that are huge or not numbers."
-                )
-            losses.append(batch_losses)
-            hits.append(batch_hits)
-            originals.append(np.repeat([e.original for e in batch], [len(e.places) for e in batch]))
-        wrong, original = ~np.concatenate(hits), np.concatenate(originals)
-        self._epochs += 1
-        epoch = Epoch(
-            number=self._epochs,
-            updates=self._updates,
-            loss=float(np.concatenate(losses).mean()),
-            wrong_originals=int(wrong[original].sum()),
-            varied_error=float(wrong[~original].sum() / max(1, (~original).sum())),
-        )
-        bar.set_postfix(loss=f"{epoch.loss:.3f}", wrong=epoch.wrong_originals, refresh=False)
-        bar.update()
-        self._after_epoch()
-        return epoch
+        mistakes = trainer.mistakes(data.originals)
+        unlearned = data.unlearned(mistakes)
+        if not unlearned or reason == REACHED_MAX_EPOCHS:
+            return _finish(trainer, reason, mistakes)
+        # Steps that are still wrong get extra practice in another round.
+        rounds.append((sum(len(e.labels) for e in unlearned), mistakes, network.get_weights()))
+        hard += unlearned * int(np.clip(len(data.originals) // (4 * len(unlearned)), 1, 8))
+
+    # The practice can unsettle other steps, so the best round is kept.
+    _, mistakes, weights = min(rounds, key=lambda done: done[0])
+    network.set_weights(weights)
+    return _finish(trainer, reason, mistakes)
+
+
+def fit_briefly(
+    trainer: Trainer, stories: Sequence[Story], vary: Callable[[], Story] | None
+) -> Fit:
+    """For labels that are only ever likely, as next intents are: no step can be "learned"."""
+    data = StorySet(trainer, stories, vary)
+    trainer.start(data.originals, *FOR_STORIES)
+    reason = "it had seen the stories often enough"
+    while trainer.updates < BRIEF_UPDATES or trainer.epochs < BRIEF_EPOCHS:
+        if trainer.epochs_left <= _cool_down_epochs(trainer.epochs):
+            reason = REACHED_MAX_EPOCHS
+            break
+        trainer.run_epoch([*data.originals, *data.draw_variations()])
+    for shares in trainer.cool_down(_cool_down_epochs(trainer.epochs)):
+        trainer.run_epoch([*data.originals, *data.draw_variations()], shares)
+    return _finish(trainer, reason, trainer.mistakes(data.originals))
+
+
+def fit_corpus(trainer: Trainer, stories: Sequence[Story]) -> Fit:
+    """Trains until a held-out part stops improving, then cools down on all of the data."""
+    ranker = trainer.ranker
+    pieces = [list(ranker.cut(trainer.example(story))) for story in stories]
+    held = int(np.clip(len(stories) // 10, 1, MAX_HELD_OUT_STORIES))
+    held_out, training = (
+        [piece for index in part for piece in pieces[index]]
+        for part in np.split(trainer.rng.permutation(len(stories)), [held])
+    )
+    everything = [*training, *held_out]
+    trainer.start(everything, *FOR_A_CORPUS)
+
+    best_loss, best_epoch, kept_temperature = math.inf, 0, 1.0
+    best_weights, cooling, reason = ranker.network.get_weights(), 3, REACHED_MAX_EPOCHS
+    while trainer.epochs_left > cooling:
+        trainer.run_epoch(training)
+        temperature, loss = best_temperature(trainer.scored(held_out))
+        if loss < 0.998 * best_loss:
+            best_loss, best_epoch, kept_temperature = loss, trainer.epochs, temperature
+            best_weights, cooling = ranker.network.get_weights(), max(3, round(best_epoch / 2))
+        elif trainer.epochs - best_epoch >= CORPUS_PATIENCE and trainer.updates >= MIN_UPDATES:
+            reason = "held-out stories had stopped improving"
+            break
+
+    ranker.network.set_weights(best_weights)
+    for shares in trainer.cool_down(cooling):
+        trainer.run_epoch(everything, shares)
+    if trainer.settings.calibrate:
+        ranker.temperature = kept_temperature
+    return _finish(trainer, reason, trainer.mistakes(everything))
+
+
+def _cool_down_epochs(held_for: int) -> int:
+    return max(2, round(held_for / 2))
+
+
+def _finish(trainer: Trainer, reason: str, mistakes: np.ndarray) -> Fit:
+    trainer.ranker.scorer.refresh()
+    return Fit(trainer.epochs, trainer.finish(), reason, len(mistakes), int(mistakes.sum()))

@@ -10,9 +10,9 @@ from typing import Any, Callable, NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from ted_policy.next_action.network import softmax_loss
 from ted_policy.nn.attention import MASKED
 from ted_policy.nn.layers import NO_DROPOUT, Dense, Dropout, Layer, random_variable
+from ted_policy.nn.losses import softmax_loss
 from ted_policy.seq2seq.data.batches import Source, Target
 from ted_policy.seq2seq.data.dataset import SPEAKERS
 from ted_policy.seq2seq.data.vocabulary import END, PAD, STAND_INS, UNKNOWN

@@ -14,7 +14,7 @@ from typing import Any, Callable, Mapping, Optional, Sequence
 from ted_policy.stories.robustness.branches import UNSET, Branches
 from ted_policy.stories.robustness.roles import ASK_AGAIN, Roles
 from ted_policy.stories.states import LISTEN, SlotValue, State
-from ted_policy.stories.turns import START, Turn
+from ted_policy.stories.turns import START, StoryTurn
 
 # Whether an action's wording asks something; None where the domain does not tell.
 Asks = Callable[[str], Optional[bool]]
@@ -96,7 +96,7 @@ class Coverage:
         known = self.intents[state.intent].entities if state.intent in self.intents else ()
         return state._replace(entities=tuple(e for e in state.entities if e in known))
 
-    def why_unexpected(self, turns: Sequence[Turn], asks: Asks) -> str | None:
+    def why_unexpected(self, turns: Sequence[StoryTurn], asks: Asks) -> str | None:
         """Why no story covers the message of the last turn, if none does."""
         turn = turns[-1]
         use = self.intents.get(turn.intent)
@@ -130,14 +130,14 @@ class Coverage:
         place = f"after '{turn.prompt}'" if turn.prompt else "at the start"
         return f"no story has the intent '{turn.intent}' {place}"
 
-    def replies_at_new_place(self, turn: Turn) -> set[str]:
+    def replies_at_new_place(self, turn: StoryTurn) -> set[str]:
         """If no story has this intent after this prompt, the replies that it gets elsewhere."""
         replies = self.replies.get(turn.intent)
         if not replies or turn.prompt is None or turn.prompt in self.intents[turn.intent].prompts:
             return set()
         return {turn.prompt if reply == ASK_AGAIN else reply for reply in replies}
 
-    def why_unlisted(self, turn: Turn, state: State) -> str | None:
+    def why_unlisted(self, turn: StoryTurn, state: State) -> str | None:
         """Why the slots that stories branch on here match no branch, if they do not."""
         deciding = self.slot_values.get(
             _place(turn.prompt, turn.intent, turn.reply)
@@ -148,7 +148,7 @@ class Coverage:
             return f"stories branch on the slot '{names}' here, and none shows its present value"
         return None
 
-    def allows_silence(self, turn: Turn) -> bool:
+    def allows_silence(self, turn: StoryTurn) -> bool:
         if not turn.intent:
             return self.is_silent_after_text
         use = self.intents.get(turn.intent)
@@ -187,7 +187,7 @@ class Coverage:
         return action in self.closings or (asking is False and action not in self.questions)
 
 
-def _intent_use(intent: str, turns: Sequence[Turn], roles: Roles) -> IntentUse:
+def _intent_use(intent: str, turns: Sequence[StoryTurn], roles: Roles) -> IntentUse:
     answers = defaultdict(set)
     for turn in turns:
         answers[turn.prompt or START].add(turn.entities)
@@ -209,7 +209,7 @@ def _intent_use(intent: str, turns: Sequence[Turn], roles: Roles) -> IntentUse:
     )
 
 
-def _replies(turns: Sequence[Turn]) -> list[str]:
+def _replies(turns: Sequence[StoryTurn]) -> list[str]:
     again = {ASK_AGAIN for turn in turns if turn.first_action == turn.prompt}
     return sorted({turn.first_action for turn in turns} | again)
 

@@ -8,7 +8,7 @@ from typing import Iterator, Optional, Sequence, Tuple
 from ted_policy.stories.robustness.branches import Branches
 from ted_policy.stories.robustness.roles import Roles
 from ted_policy.stories.states import LISTEN, State, Story
-from ted_policy.stories.turns import START, Turn, returns_to_prompt
+from ted_policy.stories.turns import START, StoryTurn, returns_to_prompt
 
 Step = Tuple[State, Optional[str]]
 Segment = Tuple[Step, ...]  # whole turns, without slots
@@ -60,7 +60,9 @@ class Digressions:
         replies = self._roles.replies
         return [s for s in self._asides if before.action not in replies[s[0][0].intent]]
 
-    def _returning(self, story: Story, turns: Sequence[Turn]) -> Iterator[tuple[Turn, Turn]]:
+    def _returning(
+        self, story: Story, turns: Sequence[StoryTurn]
+    ) -> Iterator[tuple[StoryTurn, StoryTurn]]:
         """Runs of turns that come back to their prompt, at once or after "go on?" - "yes"."""
         roles = self._roles
         for index, first in enumerate(turns):
@@ -94,7 +96,7 @@ class Digressions:
                 travelling[topic].append(segments[0])
         return travelling
 
-    def _is_aside(self, story: Story, turn: Turn) -> bool:
+    def _is_aside(self, story: Story, turn: StoryTurn) -> bool:
         roles = self._roles
         if turn.intent not in roles.asides or turn.intent in roles.digressing or turn.entities:
             return False
@@ -104,7 +106,7 @@ class Digressions:
         return is_alone and len(contexts) == len(replies) == 1 and not story.states[-1].loop
 
 
-def _segment(story: Story, first: Turn, last: Turn) -> Segment:
+def _segment(story: Story, first: StoryTurn, last: StoryTurn) -> Segment:
     steps = zip(story.states[first.start : last.end], story.labels[first.start : last.end])
     return tuple((state.with_slots(()), label) for state, label in steps)
 

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from typing import Sequence
 
 from ted_policy.stories.states import State, Story
-from ted_policy.stories.turns import START, Turn, returns_to_prompt, split_turns
+from ted_policy.stories.turns import START, StoryTurn, returns_to_prompt, split_turns
 
 ASK_AGAIN = "<ask again>"
 
@@ -75,7 +75,7 @@ class Roles:
         replies = [action for prompt in by_prompt.keys() - answered for action in by_prompt[prompt]]
         return len(set(replies)) < len(replies)
 
-    def _note(self, story: Story, turn: Turn, is_last: bool) -> None:
+    def _note(self, story: Story, turn: StoryTurn, is_last: bool) -> None:
         prompt = turn.prompt or START
         self.replies[turn.intent][prompt].add(turn.first_action)
         if returns_to_prompt(story.states, turn, turn):

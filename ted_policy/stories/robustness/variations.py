@@ -13,7 +13,7 @@ from ted_policy.stories.robustness.branches import UNSET, Branches
 from ted_policy.stories.robustness.digressions import Digressions, Segment, Step
 from ted_policy.stories.robustness.roles import Roles
 from ted_policy.stories.states import LISTEN, Slots, SlotValue, State, Story
-from ted_policy.stories.turns import START, Turn, split_turns
+from ted_policy.stories.turns import START, StoryTurn, split_turns
 
 KINDS = ("topics", "digressions", "slots", "entities")
 
@@ -73,7 +73,7 @@ class Variations:
     def _chance(self, kind: str, probability: float) -> bool:
         return kind in self._kinds and self._random.random() < probability
 
-    def _is_answered_otherwise(self, prompt: str | None, turn: Turn) -> bool:
+    def _is_answered_otherwise(self, prompt: str | None, turn: StoryTurn) -> bool:
         shown = self._roles.replies.get(turn.intent, {}).get(prompt or START)
         return shown is not None and turn.first_action not in shown
 
@@ -228,7 +228,7 @@ class Variations:
                 segment = self._random.choice(choices)
 
 
-def _turns(steps: Steps) -> list[Turn]:
+def _turns(steps: Steps) -> list[StoryTurn]:
     return split_turns([state for state, _ in steps])
 
 

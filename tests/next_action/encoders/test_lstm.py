@@ -3,7 +3,7 @@ import pytest
 import tensorflow as tf
 
 from ted_policy.next_action.encoders.lstm import LSTMEncoder
-from ted_policy.next_action.network import Turns
+from ted_policy.next_action.network import EmbeddedStates
 from ted_policy.nn.layers import NO_DROPOUT
 
 PARTS = np.random.default_rng(1).standard_normal((3, 2, 6, 8), np.float32)
@@ -11,7 +11,7 @@ PARTS = np.random.default_rng(1).standard_normal((3, 2, 6, 8), np.float32)
 
 def encode(parts, wanted):
     encoder = LSTMEncoder(np.random.default_rng(0), width=8, units=5)
-    return encoder(Turns(*map(tf.constant, parts)), tf.constant(wanted), NO_DROPOUT)
+    return encoder(EmbeddedStates(*map(tf.constant, parts)), tf.constant(wanted), NO_DROPOUT)
 
 
 def test_later_states_and_other_dialogues_change_nothing():

@@ -5,7 +5,7 @@ import tensorflow as tf
 from ted_policy.next_action.encoders.redp import OUTPUT_SCALE, REDPEncoder, skip_target
 from ted_policy.next_action.encoders.redp_attention import interpolate, sharpen, shift
 from ted_policy.next_action.encoders.redp_cell import ChronoCell, chrono_bias
-from ted_policy.next_action.network import Turns
+from ted_policy.next_action.network import EmbeddedStates
 from ted_policy.nn.layers import NO_DROPOUT
 
 WIDTH, UNITS = 8, 6
@@ -25,15 +25,15 @@ DIGRESSION = [
 
 def turns_of(*dialogues):
     user, action = np.transpose(np.array(dialogues), [2, 0, 1, 3])
-    return Turns(tf.constant(user), tf.constant(action), tf.constant(user * 0.5))
+    return EmbeddedStates(tf.constant(user), tf.constant(action), tf.constant(user * 0.5))
 
 
 def new_encoder(seed=0):
     return REDPEncoder(np.random.default_rng(seed), WIDTH, UNITS, 4, shift_range=2, longest=30)
 
 
-def encode(encoder, turns):
-    return encoder(turns, tf.range(tf.size(turns.user[..., 0])), NO_DROPOUT)
+def encode(encoder, embedded):
+    return encoder(embedded, tf.range(tf.size(embedded.user[..., 0])), NO_DROPOUT)
 
 
 def aim(attention, at):
@@ -71,12 +71,12 @@ def test_sharpening_is_a_renormalised_power():
 
 
 def test_the_user_memory_holds_only_messages_and_feeds_the_cell():
-    encoder, turns = new_encoder(), turns_of(DIGRESSION[:5])
+    encoder, embedded = new_encoder(), turns_of(DIGRESSION[:5])
     aim(encoder.system_attention, -ASK)  # so that no step is skipped
     aim(encoder.user_attention, REQUEST)
-    first = encoder.trace(turns, NO_DROPOUT)
+    first = encoder.trace(embedded, NO_DROPOUT)
     aim(encoder.user_attention, SMALL_TALK)
-    second = encoder.trace(turns, NO_DROPOUT)
+    second = encoder.trace(embedded, NO_DROPOUT)
     assert first.user_weights[0, 4, 1] > 0.99 and second.user_weights[0, 4, 3] > 0.99
     assert not first.user_weights[0, 4].numpy()[[0, 2]].any()
     assert np.abs(first.hidden[0, 4] - second.hidden[0, 4]).max() > 1e-3
