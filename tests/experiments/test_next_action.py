@@ -12,7 +12,7 @@ from ted_policy.cli.main import main
 from ted_policy.corpora import convert
 from ted_policy.experiments.next_action import corpora, subdialogues
 from ted_policy.experiments.next_action.baselines import BASELINES
-from ted_policy.experiments.next_action.datasets import read_split, scored_places
+from ted_policy.experiments.next_action.datasets import read_split, scored_positions
 from ted_policy.experiments.next_action.jobs import TEST_FILE, spread
 from ted_policy.experiments.next_action.pinned import POLICIES, settings_of
 from ted_policy.experiments.next_action.runs import thin
@@ -135,4 +135,4 @@ def test_baselines_predict_labels(name):
 def test_the_scored_steps_are_the_authors(shared, tmp_path, mode, steps):
     convert("markdown", shared / "corpora/multiwoz/ted-paper-split" / mode, tmp_path / mode, mode)
     stories = read_split(tmp_path / mode, TEST_FILE, "", None).stories
-    assert (len(stories), sum(len(scored_places(story)) for story in stories)) == (185, steps)
+    assert (len(stories), sum(len(scored_positions(story)) for story in stories)) == (185, steps)
