@@ -11,7 +11,9 @@ from ted_policy.errors import InputError
 MAX_MARKDOWN_BYTES = 256 << 20
 
 
-class Line(NamedTuple):
+class MarkdownLine(NamedTuple):
+    """One line of a section, apart from its list marker."""
+
     where: str
     marker: str  # "*", "-", "+" or ">", or "" for any other line
     text: str
@@ -21,7 +23,7 @@ class Line(NamedTuple):
 class Section:
     where: str
     title: str | None  # None for the lines above the first heading
-    lines: list[Line]
+    lines: list[MarkdownLine]
 
 
 def read_sections(file: File) -> list[Section]:
@@ -33,7 +35,7 @@ def read_sections(file: File) -> list[Section]:
             sections.append(Section(where, line.lstrip("#").strip(), []))
         elif line:
             marker = line[0] if line[0] in "*-+>" and line.strip("-") else ""
-            sections[-1].lines.append(Line(where, marker, line[len(marker) :].strip()))
+            sections[-1].lines.append(MarkdownLine(where, marker, line[len(marker) :].strip()))
     return sections if sections[0].lines else sections[1:]
 
 

@@ -8,9 +8,9 @@ from typing import Any, Container, Iterator, Sequence
 
 from ted_policy.corpora.markdown.annotations import safe_annotated
 from ted_policy.corpora.markdown.nlu import retrieval_intents
-from ted_policy.corpora.markdown.sections import Line, Section
+from ted_policy.corpora.markdown.sections import MarkdownLine, Section
 from ted_policy.corpora.markdown.values import plain_data
-from ted_policy.corpora.project.contents import Project, Step, Story, slot_step
+from ted_policy.corpora.project.contents import Project, ProjectStory, Step, slot_step
 from ted_policy.corpora.project.escaping import Escaper
 from ted_policy.errors import InputError
 
@@ -72,21 +72,21 @@ class StoryParser:
         # The slots that each form asked for. The real lists are in the bot's Python code.
         self.requested_slots: dict[str, dict[str, None]] = {}
 
-    def story(self, section: Section, split: str) -> Story:
+    def story(self, section: Section, split: str) -> ProjectStory:
         self._form = None
         lines = section.lines
         if all(line.text.startswith("_") for line in lines if line.marker == "*"):
             lines = list(map(self._without_underscore, lines))
         steps = [step for line in lines for step in self._steps(line)]
-        return Story(section.title or "unnamed", split, steps, count_turns(steps))
+        return ProjectStory(section.title or "unnamed", split, steps, count_turns(steps))
 
-    def _without_underscore(self, line: Line) -> Line:
+    def _without_underscore(self, line: MarkdownLine) -> MarkdownLine:
         """The earliest stories mark every intent with one, as in `_greet OR _hello`."""
         if line.marker != "*" or self._end_to_end:
             return line
         return line._replace(text=line.text[1:].replace(" OR _", " OR "))
 
-    def _steps(self, line: Line) -> list[Step]:
+    def _steps(self, line: MarkdownLine) -> list[Step]:
         if line.marker not in ("*", "-", ">"):
             self._notes[f"not a story line, left out: {line.where}"] += 1
             return []
@@ -103,11 +103,11 @@ class StoryParser:
             self._notes["lines left out that begin with 'form:', which the form handles"] += 1
         return [] if prefix else steps
 
-    def _checkpoint(self, line: Line) -> Step:
+    def _checkpoint(self, line: MarkdownLine) -> Step:
         name, conditions = self._call(line)
         return {"checkpoint": name, **(slot_step(conditions.items()) if conditions else {})}
 
-    def _event(self, line: Line) -> Iterator[Step]:
+    def _event(self, line: MarkdownLine) -> Iterator[Step]:
         name, arguments = self._call(line)
         if name == "slot":
             requested = arguments.get("requested_slot")
@@ -129,7 +129,7 @@ class StoryParser:
                 self._notes["arguments of actions left out"] += 1
             yield {"action": renamed_action(name, self._retrieval_intents)}
 
-    def _call(self, line: Line) -> tuple[str, dict[str, Any]]:
+    def _call(self, line: MarkdownLine) -> tuple[str, dict[str, Any]]:
         """`name` or `name{"key": "value"}`."""
         name = line.text.partition("{")[0]
         arguments, rest = self._arguments(line.text[len(name) :], line.where)
@@ -137,7 +137,7 @@ class StoryParser:
             raise InputError(f"{line.where}: expected a name, then at most one JSON object.")
         return name.strip(), arguments
 
-    def _user(self, line: Line) -> Iterator[Step]:
+    def _user(self, line: MarkdownLine) -> Iterator[Step]:
         alternatives, rest = [], line.text
         while True:
             intent, entities, rest = self._message(rest, line.where)

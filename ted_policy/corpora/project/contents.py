@@ -12,7 +12,9 @@ Step = Dict[str, Any]
 
 
 @dataclass
-class Story:
+class ProjectStory:
+    """A story to be written, with its steps in the shape of Rasa's YAML."""
+
     name: str
     split: str
     steps: list[Step]
@@ -25,7 +27,7 @@ class Project:
 
     format: str
     mode: str
-    stories: list[Story] = field(default_factory=list)
+    stories: list[ProjectStory] = field(default_factory=list)
     domain: dict[str, Any] = field(default_factory=dict)
     nlu: list[dict[str, Any]] = field(default_factory=list)
     rules: list[dict[str, Any]] = field(default_factory=list)

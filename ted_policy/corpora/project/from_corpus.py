@@ -8,8 +8,8 @@ from typing import Any, Iterable, Iterator
 from ted_policy.corpora.dialogue import MODULAR, TRAIN, USER, Corpus, Dialogue, Turn
 from ted_policy.corpora.project.contents import (
     Project,
+    ProjectStory,
     Step,
-    Story,
     slot_mappings,
     slot_step,
     stand_in_response,
@@ -26,7 +26,7 @@ def corpus_project(corpus: Corpus, mode: str) -> Project:
     for dialogue in corpus.dialogues:
         name = builder.escape.characters(dialogue.id) or "unnamed"
         steps = list(builder.steps(dialogue))
-        project.stories.append(Story(name, dialogue.split, steps, len(dialogue.turns)))
+        project.stories.append(ProjectStory(name, dialogue.split, steps, len(dialogue.turns)))
     builder.finish()
     return project
 
