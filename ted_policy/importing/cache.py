@@ -15,6 +15,7 @@ import ruamel.yaml
 
 from ted_policy.errors import InputError
 from ted_policy.importing.parsing import parse_plain
+from ted_policy.support import yaml_limits
 from ted_policy.support.files import write_file
 
 # Shorter files are parsed in a few hundredths of a second, and leave nothing on disk.
@@ -53,7 +54,8 @@ def _folder() -> Path | None:
 @lru_cache(maxsize=None)
 def _reader_identity() -> bytes:
     """Changes whenever the same text might be read differently."""
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    files = [*sorted(Path(__file__).parent.glob("*.py")), Path(yaml_limits.__file__)]
+    sources = b"".join(path.read_bytes() for path in files)
     return f"{rasa.__version__} {ruamel.yaml.__version__}".encode() + sources
 
 

@@ -12,13 +12,14 @@ from rasa.shared.data import get_data_files, is_nlu_file
 from rasa.shared.importers.rasa import RasaFileImporter
 from rasa.shared.nlu.training_data.training_data import TrainingData
 
-from ted_policy.importing.limits import check_size, too_deep
+from ted_policy.importing.limits import LimitError, check_size
 from ted_policy.importing.readers import (
     hides_key_behind_bom,
     read_domain,
     read_nlu_file,
     read_story_file,
 )
+from ted_policy.support.yaml_limits import TOO_DEEP
 
 logger = logging.getLogger(__name__)
 
@@ -84,7 +85,7 @@ def _is_nlu_file(path: str) -> bool:
     try:
         return is_nlu_file(path)
     except RecursionError:
-        raise too_deep(path) from None
+        raise LimitError(f"{path}: {TOO_DEEP}") from None
 
 
 def _starts_with_hidden_key(path: str) -> bool:

@@ -18,7 +18,8 @@ from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml import events as yaml_events
 from ruamel.yaml.resolver import implicit_resolvers
 
-from ted_policy.importing.limits import within_limits
+from ted_policy.importing.limits import LimitError
+from ted_policy.support.yaml_limits import within_limits
 
 _CORE_TAG = "tag:yaml.org,2002:"
 _INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
@@ -35,7 +36,7 @@ class NotPlain(Exception):
 def parse_plain(text: str, path: str) -> dict[str, Any]:
     """What Rasa's `read_yaml` returns for `text`. Raises `NotPlain` or `LimitError`."""
     text = _with_escapes_decoded(text)
-    events = within_limits(YAML(typ="safe").parse(text), path)
+    events = within_limits(YAML(typ="safe").parse(text), path, LimitError)
     try:
         try:
             return _document(events, text)
@@ -46,7 +47,7 @@ def parse_plain(text: str, path: str) -> dict[str, Any]:
         # Rasa starts with the Python parser, which may get past this place and meet aliases.
         if "&" in text and "*" in text:
             with suppress(YAMLError):
-                deque(within_limits(YAML(typ="rt").parse(text), path), maxlen=0)
+                deque(within_limits(YAML(typ="rt").parse(text), path, LimitError), maxlen=0)
         raise NotPlain("it is not valid YAML") from None
 
 

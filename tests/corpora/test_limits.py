@@ -70,10 +70,9 @@ def test_too_many_or_too_large_files(tmp_path, out, monkeypatch):
         ("markdown", "data/stories.md", "## s\n- a\n* b" + '{"a":' * 100_000),
         ("markdown", "data/stories.md", "## s\n- a\n* b" + '{"a":' * 200 + "1" + "}" * 200),
         ("markdown", "domain.yml", "[" * 100_000),
-        ("markdown", "domain.yml", "intents: &a [*a]"),
-        ("markdown", "domain.yml", "".join(f"k{n}: &{n + 1} [*{n}]\n" for n in range(99))),
+        ("markdown", "domain.yml", "".join(f"k{n}: &{n + 1} [*{n}]\n" for n in range(100))),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_deep_nesting(name, file, text, copy, out):
     path = copy(name)
@@ -85,7 +84,16 @@ def test_yaml_alias_bomb(copy, out):
     levels = [f"k{n + 1}: &k{n + 1} [{', '.join([f'*k{n}'] * 9)}]" for n in range(12)]
     path = copy("markdown")
     (path / "domain.yml").write_text("\n".join(["intents: &k0 [a]", *levels]))
-    refused("markdown", path, out, "aliases expanded, has over 2,000,000 values")
+    refused("markdown", path, out, "aliases repeat more than 5,000,000 values")
+    (path / "domain.yml").write_text("intents: &a [*a]")
+    refused("markdown", path, out, "domain.yml, line 1: the alias .a contains itself")
+
+
+def test_a_value_at_the_limit_of_depth_is_written(copy, out):
+    path = copy("markdown")
+    (path / "data/stories.md").write_text('## s\n* b\n- slot{"a":' + "[" * 99 + "]" * 99 + "}")
+    convert("markdown", path, out)
+    assert b"- " * 98 + b"[]" in b"".join(contents(out).values())
 
 
 PIECES = b'{ } [ ] " : , - * # > <!-- \\ud800 \x00 \xff \t \n OR null 1e999 / & !!set ( ) @'.split(

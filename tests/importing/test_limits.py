@@ -16,10 +16,10 @@ LADDER = "a0: &a0 []\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in rang
 ONLY_FOR_PYTHON = "%YAML 1.2\n---\nodd: [?x, :y]\n"
 
 REFUSED = {
-    "bomb": (BOMB, "line 20: aliases repeat"),
+    "bomb": (BOMB, "line 21: aliases repeat"),
     "bomb behind a parser's error": (ONLY_FOR_PYTHON + BOMB, "aliases repeat"),
     "bomb in escapes": (BOMB.replace("*", r"\u002a"), "aliases repeat"),
-    "long text repeated": (f"a: &a {'x' * 10_000}\nb: [{'*a, ' * 1000}]\n", "aliases repeat"),
+    "long text repeated": (f"a: &a {'x' * 100_000}\nb: [{'*a, ' * 4000}]\n", "aliases repeat"),
     "cycle": ("a: &a [*a]\n", "line 1: the alias .a contains itself"),
     "brackets": ("a: " + "[" * 200_000 + "\n", "line 1: nested more than 100"),
     "dashes": ("a:\n" + "- " * 200_000 + "\n", "line 2: nested more than 100"),

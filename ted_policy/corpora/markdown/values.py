@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ted_policy.corpora.markdown.yaml_reading import MAX_DEPTH
 from ted_policy.corpora.project.escaping import Escaper
 from ted_policy.errors import InputError
+from ted_policy.support.yaml_limits import MAX_DEPTH
 
 
 def plain_data(value: Any, escape: Escaper, where: str, depth: int = 1) -> Any:

@@ -5,16 +5,18 @@ from __future__ import annotations
 import json
 import re
 import warnings
-from typing import Any, Iterable
+from collections import deque
+from typing import Any
 
-from ruamel.yaml import YAML, events
+from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from ted_policy.corpora.source import File
 from ted_policy.errors import InputError
+from ted_policy.support.yaml_limits import within_limits
 
-MAX_YAML_BYTES, MAX_VALUES, MAX_DEPTH = 32 << 20, 2_000_000, 50
+MAX_YAML_BYTES = 32 << 20
 
 # Old Rasa took an emoji written as two escapes. YAML does not.
 _SURROGATE_PAIR = re.compile(
@@ -37,7 +39,7 @@ def read_yaml(file: File) -> Any:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            _check_limits(YAML(typ="safe").parse(text), file.name)
+            deque(within_limits(YAML(typ="safe").parse(text), file.name), maxlen=0)
             return parser.load(text)
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
@@ -46,36 +48,3 @@ def read_yaml(file: File) -> Any:
     except (YAMLError, ValueError, TypeError, LookupError, AssertionError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{file.name}: not valid YAML: {cause}.") from None
-
-
-def _check_limits(stream: Iterable[Any], name: str) -> None:
-    """Measure the document as if its aliases were expanded, before anything is built."""
-    total = 0
-    opened: list[tuple[str | None, int]] = []  # each open collection's anchor, and `total` then
-    heights = [0]  # of the tallest child so far, at each open level
-    anchors: dict[str | None, tuple[int, int]] = {}
-    for event in stream:
-        size = height = 0
-        if isinstance(event, events.CollectionStartEvent):
-            opened.append((event.anchor, total))
-            heights.append(0)
-            anchors[event.anchor] = (1, MAX_DEPTH + 1)  # an alias within itself never ends
-            size = 1
-        elif isinstance(event, events.CollectionEndEvent):
-            anchor, before = opened.pop()
-            height = heights.pop() + 1
-            anchors[anchor] = (total - before, height)
-        elif isinstance(event, events.ScalarEvent):
-            size = 1 + len(event.value) // 64  # a long text counts as many values
-            anchors[event.anchor] = (size, 0)
-        elif isinstance(event, events.AliasEvent):
-            size, height = anchors.get(event.anchor, (1, 0))
-        total += size
-        heights[-1] = max(heights[-1], height)
-        if len(opened) + height > MAX_DEPTH:
-            raise InputError(
-                f"{name}, line {event.start_mark.line + 1}: "
-                f"the YAML is nested more than {MAX_DEPTH} deep."
-            )
-        if total > MAX_VALUES:
-            raise InputError(f"{name}: with its aliases expanded, has over {MAX_VALUES:,} values.")
