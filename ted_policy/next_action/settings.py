@@ -3,58 +3,33 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, fields
-from typing import Any, Callable, Mapping, NamedTuple, Type, TypeVar
+from dataclasses import dataclass, fields
+from typing import Any, Mapping, Type, TypeVar
 
-from ted_policy.errors import InputError, nearest
+from ted_policy.errors import InputError
 from ted_policy.next_action.stock_keys import IGNORED
 from ted_policy.stories.robustness.variations import KINDS
+from ted_policy.support.settings import (
+    FLAG,
+    INTEGER,
+    NAME,
+    Rule,
+    build_settings,
+    list_of,
+    number,
+    one_of,
+    optional,
+    setting,
+    whole,
+)
 
 HISTORY_CAP = 256  # states seen without `max_history`
 
-
-class Rule(NamedTuple):
-    accepts: Callable[[Any], bool]
-    wanted: str
-
-
-def whole(least: int) -> Rule:
-    return Rule(lambda v: type(v) is int and v >= least, f"a whole number, {least} or more")
-
-
-def number(low: float, high: float) -> Rule:
-    return Rule(
-        lambda v: type(v) in (int, float) and low <= v <= high, f"a number from {low} to {high}"
-    )
-
-
-def one_of(*words: str) -> Rule:
-    return Rule(lambda v: v in words, f"one of {', '.join(words)}")
-
-
-def optional(rule: Rule) -> Rule:
-    return Rule(lambda v: v is None or rule.accepts(v), rule.wanted)
-
-
-def list_of(rule: Rule) -> Rule:
-    return Rule(
-        lambda v: isinstance(v, (list, tuple)) and all(map(rule.accepts, v)),
-        f"a list, each item {rule.wanted}",
-    )
-
-
-INTEGER = Rule(lambda v: type(v) is int, "a whole number")
 VARIATION_KINDS = list_of(one_of(*KINDS))
-FLAG = Rule(lambda v: isinstance(v, bool), "true or false")
-NAME = Rule(lambda v: isinstance(v, str), "a name")
 FLAGS = Rule(
     lambda v: all(map(FLAG.accepts, v.values() if isinstance(v, dict) else [v])),
     "true, false, or one of those for each entity",
 )
-
-
-def setting(default: Any, rule: Rule) -> Any:
-    return field(default=default, metadata={"rule": rule})
 
 
 @dataclass(frozen=True)
@@ -110,19 +85,8 @@ def parse_settings(
     kind: Type[S], config: Mapping[str, Any], ignored: Mapping[str, tuple[Any, ...]] = IGNORED
 ) -> S:
     """Raises `InputError` on an unknown key or a bad value."""
-    rules = {f.name: f.metadata["rule"] for f in fields(kind)}
-    rules.update(
-        {key: optional(_stock_rule(ok)) for key, ok in ignored.items() if key not in rules}
-    )
-    given = _without_featurizer(config)
-    for key, value in given.items():
-        if key not in rules:
-            raise InputError(f"unknown key '{key}'. Did you mean '{nearest(str(key), rules)}'?")
-        if not rules[key].accepts(value):
-            raise InputError(f"'{key}' is {value!r}, but must be {rules[key].wanted}.")
-    ours = {f.name: given[f.name] for f in fields(kind) if f.name in given}
-    frozen: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in ours.items()}
-    return kind(**frozen)
+    stock_rules = {key: optional(_stock_rule(accepted)) for key, accepted in ignored.items()}
+    return build_settings(kind, _without_featurizer(config), stock_rules)
 
 
 def _stock_rule(accepted: tuple[Any, ...]) -> Rule:

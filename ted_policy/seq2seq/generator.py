@@ -22,9 +22,11 @@ from ted_policy.seq2seq.search.beam import beam_search
 from ted_policy.seq2seq.search.decoding import CachedDecoding, DecodingGraphs, UncachedDecoding
 from ted_policy.seq2seq.settings import Settings
 from ted_policy.storage import load_model, save_model
+from ted_policy.support.settings import Rule
 
 KIND = "seq2seq"
 WIDEST_BEAM = 1000
+BEAM_SIZE = Rule(lambda v: type(v) is int and 1 <= v <= WIDEST_BEAM, f"from 1 to {WIDEST_BEAM}")
 _BATCH_TOKENS = 8192
 
 # Utterances, or texts that alternate between the speakers and end with the user's.
@@ -63,7 +65,8 @@ class Generator:
     def respond_all(
         self, contexts: Sequence[Context], beam_size: int = 1, cached: bool = True
     ) -> list[Reply]:
-        check_beam_size(beam_size)
+        if not BEAM_SIZE.accepts(beam_size):
+            raise InputError(f"The beam size must be {BEAM_SIZE.wanted}, not {beam_size!r}.")
         conversations = [_conversation(context) for context in contexts]
         examples = [context_example(said, self.settings.max_context) for said in conversations]
         # A hypothesis takes about as much room as a few source positions.
@@ -120,11 +123,6 @@ class Generator:
                 "Upgrade ted-policy, or train again."
             ) from None
         return generator
-
-
-def check_beam_size(size: Any) -> None:
-    if type(size) is not int or not 1 <= size <= WIDEST_BEAM:
-        raise InputError(f"The beam size must be from 1 to {WIDEST_BEAM}, not {size!r}.")
 
 
 def _conversation(context: Context) -> Conversation:

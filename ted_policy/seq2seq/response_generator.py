@@ -5,9 +5,9 @@ from __future__ import annotations
 import asyncio
 import logging
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any, Iterator, Mapping, Sequence
+from typing import Any, Iterator, Sequence
 
 from rasa.core.nlg.response import TemplatedNaturalLanguageGenerator
 from rasa.shared.core.domain import Domain
@@ -17,10 +17,19 @@ from rasa.shared.exceptions import RasaException
 from rasa.utils.endpoints import EndpointConfig
 
 from ted_policy.corpora.dialogue import SYSTEM, USER
-from ted_policy.errors import InputError, TedPolicyError, nearest
+from ted_policy.errors import TedPolicyError, nearest
 from ted_policy.seq2seq.data.dataset import Conversation, Utterance
-from ted_policy.seq2seq.generator import Generator, check_beam_size
-from ted_policy.seq2seq.settings import is_number
+from ted_policy.seq2seq.generator import BEAM_SIZE, Generator
+from ted_policy.support.settings import (
+    NAME,
+    POSITIVE,
+    Rule,
+    build_settings,
+    check_settings,
+    list_of,
+    number,
+    setting,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +43,9 @@ _NOT_ARGUMENTS = (
     "image",
     "attachment",
 )
+_FOLDER = Rule(
+    lambda v: isinstance(v, str) and v != "", "the folder that `ted-policy seq2seq train` wrote"
+)
 
 
 class SetupError(TedPolicyError, RasaException):
@@ -44,30 +56,14 @@ class SetupError(TedPolicyError, RasaException):
 class _Config:
     """The keys under `nlg` in endpoints.yml."""
 
-    model: str = ""
-    responses: Sequence[str] = ()
-    min_score: float = 0.7
-    timeout: float = 2.0
-    beam_size: int = 1
+    model: str = setting("", _FOLDER)
+    responses: Sequence[str] = setting((), list_of(NAME))
+    min_score: float = setting(0.7, number(0, 1))
+    timeout: float = setting(2.0, POSITIVE._replace(wanted="seconds above 0"))
+    beam_size: int = setting(1, BEAM_SIZE)
 
-    @classmethod
-    def parse(cls, given: Mapping[str, Any]) -> _Config:
-        known = [field.name for field in fields(cls)]
-        for key in given:
-            if key not in known:
-                raise InputError(f"There is no key '{key}'. Did you mean '{nearest(key, known)}'?")
-        config = cls(**given)
-        names = config.responses
-        if not config.model or not isinstance(config.model, str):
-            raise InputError("'model' must be the folder that `ted-policy seq2seq train` wrote.")
-        if not isinstance(names, (list, tuple)) or not all(isinstance(n, str) for n in names):
-            raise InputError(f"'responses' must be a list of response names, not {names!r}.")
-        if not (is_number(config.min_score) and 0 <= config.min_score <= 1):
-            raise InputError(f"'min_score' must be from 0 to 1, not {config.min_score!r}.")
-        if not (is_number(config.timeout) and config.timeout > 0):
-            raise InputError(f"'timeout' must be seconds above 0, not {config.timeout!r}.")
-        check_beam_size(config.beam_size)
-        return config
+    def __post_init__(self) -> None:
+        check_settings(self, vars(self))  # the default of `model` does not pass
 
 
 class ResponseGenerator(TemplatedNaturalLanguageGenerator):
@@ -79,7 +75,7 @@ class ResponseGenerator(TemplatedNaturalLanguageGenerator):
     def __init__(self, endpoint_config: EndpointConfig, domain: Domain | None = None) -> None:
         super().__init__(domain.responses if domain else {})
         try:
-            self._config = _Config.parse(endpoint_config.kwargs)
+            self._config = build_settings(_Config, endpoint_config.kwargs)
             self._generator = Generator.load(self._config.model)
         except TedPolicyError as error:
             raise SetupError(f"'nlg' in the endpoints file: {error}") from None

@@ -3,13 +3,27 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Mapping, NamedTuple
 
-from ted_policy.errors import InputError, nearest
+from ted_policy.errors import InputError
+from ted_policy.support.settings import (
+    FLAG,
+    POSITIVE,
+    Rule,
+    build_settings,
+    check_settings,
+    is_number,
+    one_of,
+    optional,
+    setting,
+    whole,
+)
 
 
 class Architecture(NamedTuple):
+    """What sets one of the seven models apart."""
+
     layers: int  # the default depth
     recurrent: bool = False
     bidirectional: bool = False
@@ -50,46 +64,41 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
-_CHOICES = {"model": MODELS, "encoder": ("dialogue", "turn"), "schedule": ("linear", "noam")}
-_SHARES = ("dropout", "hide_rate", "beta1", "beta2")
-_LEAST = {"seed": 0, "max_context": 8}
+_SHARE = Rule(lambda v: is_number(v) and 0 <= v < 1, "at least 0 and below 1")
+_COST = Rule(lambda v: is_number(v) and 0 <= v < math.inf, "a number, 0 or more")
 
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/generation.md describes each."""
+    """A generator's architecture and training. docs/generation.md describes each key."""
 
-    model: str = "transformer"
-    width: int = 128
-    feed_forward: int = 256
-    heads: int = 4
-    layers: int | None = None
-    decoder_layers: int | None = None
-    copy: bool = True
-    encoder: str = "dialogue"
-    recency: bool = True
-    max_context: int = 400
+    model: str = setting("transformer", one_of(*MODELS))
+    width: int = setting(128, whole(1))
+    feed_forward: int = setting(256, whole(1))
+    heads: int = setting(4, whole(1))
+    layers: int | None = setting(None, optional(whole(1)))
+    decoder_layers: int | None = setting(None, optional(whole(1)))
+    copy: bool = setting(True, FLAG)
+    encoder: str = setting("dialogue", one_of("dialogue", "turn"))
+    recency: bool = setting(True, FLAG)
+    max_context: int = setting(400, whole(8))
 
-    dropout: float = 0.1
-    hide_rate: float = 0.15
-    ponder_cost: float = 0.01
-    schedule: str = "linear"
-    learning_rate: float = 0.003
-    warmup_steps: int = 60
-    beta1: float = 0.9
-    beta2: float = 0.98
-    epsilon: float = 1e-8
-    batch_tokens: int = 1024
-    epochs: int | None = None
-    patience: int = 6
-    seed: int = 0
+    dropout: float = setting(0.1, _SHARE)
+    hide_rate: float = setting(0.15, _SHARE)
+    ponder_cost: float = setting(0.01, _COST)
+    schedule: str = setting("linear", one_of("linear", "noam"))
+    learning_rate: float = setting(0.003, POSITIVE)
+    warmup_steps: int = setting(60, whole(1))
+    beta1: float = setting(0.9, _SHARE)
+    beta2: float = setting(0.98, _SHARE)
+    epsilon: float = setting(1e-8, POSITIVE)
+    batch_tokens: int = setting(1024, whole(1))
+    epochs: int | None = setting(None, optional(whole(1)))
+    patience: int = setting(6, whole(1))
+    seed: int = setting(0, whole(0))
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            expected = _unmet_expectation(field.name, str(field.type), value)
-            if expected:
-                raise InputError(f"The setting '{field.name}' must be {expected}, not {value!r}.")
+        check_settings(self, vars(self))
 
     @classmethod
     def preset(cls, name: str = "default", /, **changes: Any) -> Settings:
@@ -100,13 +109,7 @@ class Settings:
 
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> Settings:
-        known = [field.name for field in fields(cls)]
-        for key in values:
-            if key not in known:
-                raise InputError(
-                    f"There is no setting '{key}'. Did you mean '{nearest(key, known)}'?"
-                )
-        return cls(**values)
+        return build_settings(cls, values)
 
     @property
     def architecture(self) -> Architecture:
@@ -123,26 +126,3 @@ class Settings:
     @property
     def once_a_dialogue(self) -> bool:
         return self.encoder == "dialogue"
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, (int, float)) and not isinstance(value, bool) and math.isfinite(value)
-
-
-def _unmet_expectation(name: str, kind: str, value: Any) -> str | None:
-    if value is None and kind.endswith("None"):
-        return None
-    if name in _CHOICES:
-        met, expected = value in list(_CHOICES[name]), f"one of {', '.join(_CHOICES[name])}"
-    elif kind == "bool":
-        met, expected = isinstance(value, bool), "true or false"
-    elif kind.startswith("int"):
-        least = _LEAST.get(name, 1)
-        met, expected = type(value) is int and value >= least, f"a whole number from {least} up"
-    elif name in _SHARES:
-        met, expected = is_number(value) and 0 <= value < 1, "at least 0 and below 1"
-    elif name == "ponder_cost":
-        met, expected = is_number(value) and value >= 0, "a number from 0 up"
-    else:
-        met, expected = is_number(value) and value > 0, "a number above 0"
-    return None if met else expected

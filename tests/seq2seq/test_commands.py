@@ -70,7 +70,7 @@ def test_score_reads_files_as_people_save_them(run, tmp_path):
 @pytest.mark.parametrize(
     "flags, message",
     [
-        (["--heads", "many"], "'heads' must be a whole number"),
+        (["--heads", "many"], "'heads' is 'many', but must be a whole number"),
         (["--grid", "heads"], "as in heads=1,4"),
         (["--grid", "head=1,2"], "Did you mean 'heads'"),
         (["--workers", "2"], "add --grid"),

@@ -137,13 +137,13 @@ def test_a_failure_falls_back_and_a_misspelt_name_is_reported(make, caplog):
 @pytest.mark.parametrize(
     "keys, message",
     [
-        ({}, "'model' must be the folder"),
+        ({}, "'model' is '', but must be the folder"),
         ({"model": "nowhere"}, "nowhere: no such folder"),
         ({"model": "m", "respones": []}, "Did you mean 'responses'"),
         ({"model": "m", "responses": "utter_a"}, "must be a list"),
         ({"model": "m", "min_score": 70}, "from 0 to 1"),
         ({"model": "m", "timeout": "2s"}, "seconds above 0"),
-        ({"model": "m", "beam_size": 0}, "beam size"),
+        ({"model": "m", "beam_size": 0}, "'beam_size' is 0, but must be from 1 to 1000"),
     ],
 )
 def test_bad_endpoints_are_explained(keys, message):

@@ -136,7 +136,7 @@ def test_the_papers_preset_and_the_schedules():
     [
         ({"modle": "lstm"}, "Did you mean 'model'"),
         ({"model": "gpt"}, "one of lstm"),
-        ({"heads": 0}, "from 1 up"),
+        ({"heads": 0}, "1 or more"),
         ({"heads": True}, "whole number"),
         ({"dropout": 1}, "below 1"),
         ({"learning_rate": float("inf")}, "a number above 0"),

@@ -22,11 +22,12 @@ from ted_policy.seq2seq.data.examples import LONGEST_RESPONSE, Example, training
 from ted_policy.seq2seq.data.text import Speller, tokenize
 from ted_policy.seq2seq.data.vocabulary import Vocabulary, WordHider
 from ted_policy.seq2seq.generator import KIND, Generator
-from ted_policy.seq2seq.settings import Settings, is_number
+from ted_policy.seq2seq.settings import Settings
 from ted_policy.seq2seq.training.checkpoints import Checkpoint, Progress
 from ted_policy.seq2seq.training.update import Learner, step_size
 from ted_policy.storage import MANIFEST
 from ted_policy.support.files import read_text
+from ted_policy.support.settings import POSITIVE
 
 logger = logging.getLogger(__name__)
 
@@ -107,7 +108,7 @@ def prepare(dataset: Dataset, settings: Settings) -> tuple[Generator, Learner]:
 
 
 def check_minutes(minutes: Any) -> None:
-    if minutes is not None and not (is_number(minutes) and minutes > 0):
+    if minutes is not None and not POSITIVE.accepts(minutes):
         raise InputError(f"The time budget must be a number of minutes above 0, not {minutes!r}.")
 
 

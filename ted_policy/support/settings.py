@@ -1,0 +1,79 @@
+"""Settings as dataclass fields, each with the rule that its value must meet."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import field, fields
+from typing import Any, Callable, Mapping, NamedTuple, Type, TypeVar
+
+from ted_policy.errors import InputError, nearest
+
+S = TypeVar("S")
+
+
+class Rule(NamedTuple):
+    """A test of a value, and the words that complete "it must be ..." for one that fails."""
+
+    accepts: Callable[[Any], bool]
+    wanted: str
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, (int, float)) and not isinstance(value, bool)
+
+
+def whole(least: int) -> Rule:
+    return Rule(lambda v: type(v) is int and v >= least, f"a whole number, {least} or more")
+
+
+def number(low: float, high: float) -> Rule:
+    return Rule(lambda v: is_number(v) and low <= v <= high, f"a number from {low} to {high}")
+
+
+def one_of(*words: str) -> Rule:
+    return Rule(lambda v: v in words, f"one of {', '.join(words)}")
+
+
+def optional(rule: Rule) -> Rule:
+    return Rule(lambda v: v is None or rule.accepts(v), rule.wanted)
+
+
+def list_of(rule: Rule) -> Rule:
+    return Rule(
+        lambda v: isinstance(v, (list, tuple)) and all(map(rule.accepts, v)),
+        f"a list, each item {rule.wanted}",
+    )
+
+
+INTEGER = Rule(lambda v: type(v) is int, "a whole number")
+POSITIVE = Rule(lambda v: is_number(v) and 0 < v < math.inf, "a number above 0")
+FLAG = Rule(lambda v: isinstance(v, bool), "true or false")
+NAME = Rule(lambda v: isinstance(v, str), "a name")
+
+
+def setting(default: Any, rule: Rule) -> Any:
+    return field(default=default, metadata={"rule": rule})
+
+
+def check_settings(
+    kind: Any, given: Mapping[str, Any], ignored: Mapping[str, Rule] | None = None
+) -> None:
+    """Raises `InputError` on an unknown key or a bad value for the dataclass `kind`.
+
+    `ignored` has the rules of keys that are accepted, though they are no field of it.
+    """
+    rules = {**(ignored or {}), **{f.name: f.metadata["rule"] for f in fields(kind)}}
+    for key, value in given.items():
+        if key not in rules:
+            raise InputError(f"unknown key '{key}'. Did you mean '{nearest(str(key), rules)}'?")
+        if not rules[key].accepts(value):
+            raise InputError(f"'{key}' is {value!r}, but must be {rules[key].wanted}.")
+
+
+def build_settings(
+    kind: Type[S], given: Mapping[str, Any], ignored: Mapping[str, Rule] | None = None
+) -> S:
+    """`given`, checked, as a `kind`. Lists become tuples, so that it cannot change."""
+    check_settings(kind, given, ignored)
+    ours = {f.name: given[f.name] for f in fields(kind) if f.name in given}  # type: ignore[arg-type]
+    return kind(**{key: tuple(v) if isinstance(v, list) else v for key, v in ours.items()})
