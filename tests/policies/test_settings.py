@@ -65,10 +65,10 @@ def test_max_history_may_come_from_a_featurizer(tmp_path):
 
 
 def test_the_cache_key_follows_the_code(tmp_path):
-    (tmp_path / "networks").mkdir()
+    (tmp_path / "nn").mkdir()
     keys = set()
     for source in ("a = 1", "a = 2"):
-        (tmp_path / "networks" / "layers.py").write_text(source)
+        (tmp_path / "nn" / "layers.py").write_text(source)
         keys.add(base.code_fingerprint.__wrapped__(tmp_path))
     assert len(keys) == 2
     assert TransformerPolicy.fingerprint_addon({}) == base.code_fingerprint(ROOT / "ted_policy")
