@@ -1,4 +1,4 @@
-"""A TensorFlow function traced once, for small networks that are called often."""
+"""A TensorFlow function traced once, and never again whatever the sizes of its arguments."""
 
 from __future__ import annotations
 
@@ -13,27 +13,54 @@ DEVICE = "/CPU:0"
 EXECUTOR = "SINGLE_THREADED_EXECUTOR"
 
 
-class Compiled:
-    """Calls `function` on one nested argument of the form of `spec`, from arrays to arrays."""
+class Traced:
+    """`function` as one graph, from nested arrays to nested tensors.
+
+    `specs` has the form of its arguments. Without them it is traced at the first call, for
+    arrays of those ranks and any size. `updates` says that it changes variables.
+    """
+
+    def __init__(
+        self, function: Callable[..., Any], specs: tuple | None = None, updates: bool = False
+    ) -> None:
+        self._function, self._updates = function, updates
+        self._traced = None if specs is None else self._trace(specs)
+
+    def __call__(self, *arguments: Any) -> Any:
+        tensors = [tf.constant(array) for array in tf.nest.flatten(arguments)]
+        if self._traced is None:
+            specs = [tf.TensorSpec([None] * tensor.shape.rank, tensor.dtype) for tensor in tensors]
+            self._traced = self._trace(tf.nest.pack_sequence_as(arguments, specs))
+        return self._traced(*tensors)
+
+    def _trace(self, specs: tuple) -> Callable[..., Any]:
+        function, flat_specs = self._function, tf.nest.flatten(specs)
+
+        def flat_function(*tensors: tf.Tensor) -> Any:
+            return function(*tf.nest.pack_sequence_as(specs, tensors))
+
+        if self._updates:
+            return tf.function(flat_function, autograph=False).get_concrete_function(*flat_specs)
+        # Without tf.function's checks of its arguments, which cost as much as a prediction.
+        return tf.compat.v1.wrap_function(flat_function, flat_specs)
+
+
+class Compiled(Traced):
+    """For a policy's small network: traced now, and run on one thread of the CPU.
+
+    It takes one nested argument of the form of `spec`, and returns arrays.
+    """
 
     def __init__(
         self, function: Callable[[Any], tuple[tf.Tensor, ...]], spec: Any, updates: bool = False
     ) -> None:
-        """`updates` says that it changes variables."""
-
-        def flat_function(*tensors: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        def on_device(argument: Any) -> tuple[tf.Tensor, ...]:
             with tf.device(DEVICE):
-                return function(tf.nest.pack_sequence_as(spec, tensors))
+                return function(argument)
 
-        specs = tf.nest.flatten(spec)
         with tf.experimental.function_executor_type(EXECUTOR):
-            if updates:
-                traced = tf.function(flat_function, autograph=False)
-                self._traced = traced.get_concrete_function(*specs)
-            else:  # without tf.function's checks of its arguments, which cost as much as a step
-                self._traced = tf.compat.v1.wrap_function(flat_function, specs)
+            super().__init__(on_device, (spec,), updates)
 
-    def __call__(self, argument: Any) -> list[np.ndarray]:
-        tensors = [tf.constant(array) for array in tf.nest.flatten(argument)]
+    def __call__(self, *arguments: Any) -> list[np.ndarray]:
         with tf.experimental.function_executor_type(EXECUTOR):
-            return [output.numpy() for output in self._traced(*tensors)]
+            return [output.numpy() for output in super().__call__(*arguments)]

@@ -25,11 +25,11 @@ def eagerly(monkeypatch):
     """For a few calls, running a network is quicker than tracing it."""
     import tensorflow as tf
 
-    def untraced(function):
+    def untraced(function, updates=False):
         return lambda *arguments: function(*tf.nest.map_structure(tf.convert_to_tensor, arguments))
 
-    for module in ("decoding", "steps"):
-        monkeypatch.setattr(f"ted_policy.seq2seq.{module}.traced", untraced)
+    for module in ("search.decoding", "training.update"):
+        monkeypatch.setattr(f"ted_policy.seq2seq.{module}.Traced", untraced)
 
 
 @pytest.fixture(scope="session")

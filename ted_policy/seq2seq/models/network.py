@@ -5,7 +5,7 @@ Shapes: B examples, S source positions, T target positions or K hypotheses, V wo
 
 from __future__ import annotations
 
-from typing import Any, Callable, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -162,20 +162,3 @@ class Network(Layer):
 def _mean_over_words(values: tf.Tensor, words: tf.Tensor) -> tf.Tensor:
     real = tf.cast(tf.not_equal(tf.reshape(words, [-1]), PAD), tf.float32)
     return tf.reduce_sum(values * real) / tf.reduce_sum(real)
-
-
-def traced(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`function` as one graph, traced at the first call, for arrays of any size."""
-    graph = None
-
-    def call(*arguments: Any) -> Any:
-        nonlocal graph
-        flat = [tf.convert_to_tensor(argument) for argument in tf.nest.flatten(arguments)]
-        if graph is None:
-            graph = tf.function(
-                lambda *tensors: function(*tf.nest.pack_sequence_as(arguments, tensors)),
-                autograph=False,
-            ).get_concrete_function(*(tf.TensorSpec([None] * t.shape.rank, t.dtype) for t in flat))
-        return graph(*flat)
-
-    return call

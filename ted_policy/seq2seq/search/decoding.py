@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from ted_policy.nn.tracing import Traced
 from ted_policy.seq2seq.data.batches import Source, Target
 from ted_policy.seq2seq.data.vocabulary import PAD
-from ted_policy.seq2seq.models.network import Memory, Network, traced
+from ted_policy.seq2seq.models.network import Memory, Network
 
 
 class DecodingGraphs:
@@ -17,9 +18,9 @@ class DecodingGraphs:
 
     def __init__(self, network: Network) -> None:
         self._network = network
-        self.start = traced(self._start)
-        self.step = traced(self._step)
-        self.redo = traced(self._redo)
+        self.start = Traced(self._start)
+        self.step = Traced(self._step)
+        self.redo = Traced(self._redo)
 
     def _start(self, source: Source, last_seen: tf.Tensor) -> tuple[Memory, list]:
         memory, _ = self._network.encode(source)

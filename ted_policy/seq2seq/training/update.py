@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from ted_policy.nn.adam import Adam
 from ted_policy.nn.layers import Dropout
+from ted_policy.nn.tracing import Traced
 from ted_policy.seq2seq.data.batches import (
     Source,
     Target,
@@ -19,7 +20,6 @@ from ted_policy.seq2seq.data.batches import (
 from ted_policy.seq2seq.data.examples import Example
 from ted_policy.seq2seq.data.vocabulary import PAD, STAND_INS, WordHider
 from ted_policy.seq2seq.generator import Generator
-from ted_policy.seq2seq.models.network import traced
 from ted_policy.seq2seq.settings import Settings
 
 
@@ -48,8 +48,8 @@ class Learner:
         self.optimizer = Adam(
             self._network.trainable_variables, (settings.beta1, settings.beta2), settings.epsilon
         )
-        self._update = traced(self._traced_update)
-        self._loss = traced(lambda *batch: tf.reduce_sum(self._network.losses(*batch)[0]))
+        self._update = Traced(self._traced_update, updates=True)
+        self._loss = Traced(lambda *batch: tf.reduce_sum(self._network.losses(*batch)[0]))
 
     def learn(self, step: int, rate: float) -> float:
         """Make update number `step`, counted from 0, and return its loss."""
