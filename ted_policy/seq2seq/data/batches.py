@@ -6,10 +6,11 @@ one after another in its row, so that they share the encoded source and need no 
 
 from __future__ import annotations
 
-from typing import Any, Iterable, Mapping, NamedTuple, Sequence
+from typing import Any, Mapping, NamedTuple, Sequence
 
 import numpy as np
 
+from ted_policy.nn.buckets import group_by_length
 from ted_policy.seq2seq.data.dataset import SPEAKERS
 from ted_policy.seq2seq.data.examples import Example
 from ted_policy.seq2seq.data.vocabulary import END, END_OF_TURN, PAD, START, UNKNOWN, Vocabulary
@@ -75,12 +76,10 @@ def group_by_size(
     sizes: Sequence[int], tokens: int, rng: np.random.Generator | None = None
 ) -> list[list[int]]:
     """Batches of examples of like size, within `tokens` once padded. `rng` shuffles them."""
-    order: Iterable[int] = rng.permutation(len(sizes)).tolist() if rng else range(len(sizes))
-    groups: list[list[int]] = []
-    for index in sorted(order, key=sizes.__getitem__):
-        if not groups or (len(groups[-1]) + 1) * sizes[index] > tokens:
-            groups.append([])
-        groups[-1].append(index)
+    lengths = np.array(sizes)
+    order = rng.permutation(len(sizes)) if rng else np.arange(len(sizes))
+    order = order[np.argsort(lengths[order], kind="stable")]
+    groups = list(group_by_length(lengths, order, tokens))
     return [groups[index] for index in rng.permutation(len(groups))] if rng else groups
 
 
