@@ -12,7 +12,7 @@ from typing import Sequence
 from benchmarks.common import add_folders, new_parser
 from benchmarks.policy_report import report
 from benchmarks.policy_rows import BOTS, KINDS, TIMED_KINDS, Row, all_rows
-from benchmarks.policy_runs import RunStore
+from benchmarks.policy_runs import TrainedRuns
 from ted_policy.errors import InputError, TedPolicyError, nearest
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 
@@ -50,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     arguments = parser.parse_args(argv)
 
-    store = RunStore(arguments.out, arguments.bots)
+    store = TrainedRuns(arguments.out, arguments.bots)
     try:
         rows = select(all_rows(arguments.stock_epochs), arguments.rows)
         for bot in {row.bot for row in rows}:

@@ -6,14 +6,14 @@ from statistics import mean
 from typing import Any, Iterator, Sequence
 
 from benchmarks.policy_rows import Row
-from benchmarks.policy_runs import CORPUS_KEYS, Run, RunStore
+from benchmarks.policy_runs import CORPUS_KEYS, Run, TrainedRuns
 from ted_policy.support.tables import markdown_table
 
 HEADER = ["Bot", "Measure", "Stock", "Ours", "Ratio", "Target", "Met"]
 MISSING = "not run"
 
 
-def report(rows: Sequence[Row], store: RunStore) -> str:
+def report(rows: Sequence[Row], store: TrainedRuns) -> str:
     tables = []
     for kind, (title, lines_of) in _TABLES.items():
         chosen = [row for row in rows if row.kind == kind]
@@ -23,7 +23,7 @@ def report(rows: Sequence[Row], store: RunStore) -> str:
     return "\n\n".join(tables)
 
 
-def _training(row: Row, store: RunStore) -> Iterator[list[str]]:
+def _training(row: Row, store: TrainedRuns) -> Iterator[list[str]]:
     runs = _pair(row)
     policy = [store.policy_seconds(run) for run in runs]
     yield _speed("policy", policy, "s", target=30 if row.bot in CORPUS_KEYS else 10)
@@ -32,11 +32,11 @@ def _training(row: Row, store: RunStore) -> Iterator[list[str]]:
     )
 
 
-def _pass(row: Row, store: RunStore) -> Iterator[list[str]]:
+def _pass(row: Row, store: TrainedRuns) -> Iterator[list[str]]:
     yield _speed("one pass", [store.timing(r, "seconds_per_pass") for r in _pair(row)], "s", 10)
 
 
-def _prediction(row: Row, store: RunStore) -> Iterator[list[str]]:
+def _prediction(row: Row, store: TrainedRuns) -> Iterator[list[str]]:
     def medians(key: str) -> list[float | None]:
         return [store.value(run, "latency", key) for run in _pair(row)]
 
@@ -44,12 +44,12 @@ def _prediction(row: Row, store: RunStore) -> Iterator[list[str]]:
     yield _speed("Rasa's state replay by itself", medians("state_replay_seconds"), "ms")
 
 
-def _loading(row: Row, store: RunStore) -> Iterator[list[str]]:
+def _loading(row: Row, store: TrainedRuns) -> Iterator[list[str]]:
     seconds = [store.value(run, "latency", "load_seconds") for run in _pair(row)]
     yield _speed("load and first prediction", seconds, "s", target=10)
 
 
-def _memory(row: Row, store: RunStore) -> Iterator[list[str]]:
+def _memory(row: Row, store: TrainedRuns) -> Iterator[list[str]]:
     runs = [*_pair(row), *row.baseline]
     *peaks, baseline = (store.value(run, "training", "peak_megabytes") for run in runs)
     stock, ours = (peak - baseline if peak and baseline else None for peak in peaks)
@@ -63,7 +63,7 @@ def _memory(row: Row, store: RunStore) -> Iterator[list[str]]:
     ]
 
 
-def _accuracy(row: Row, store: RunStore) -> Iterator[list[str]]:
+def _accuracy(row: Row, store: TrainedRuns) -> Iterator[list[str]]:
     if row.bot == "redp":
         yield from _corpus_score(row, store, "stories_right", "test stories right, of 30", 29)
     elif row.bot == "multiwoz":
@@ -77,7 +77,7 @@ def _accuracy(row: Row, store: RunStore) -> Iterator[list[str]]:
                 yield _own_tests(f"{title}, ours at augmentation {augmentation}", *scores)
 
 
-def _calibration(row: Row, store: RunStore) -> Iterator[list[str]]:
+def _calibration(row: Row, store: TrainedRuns) -> Iterator[list[str]]:
     titles = {"error": ("expected calibration error", 0.03), "fallbacks": ("share under 0.3", 0.01)}
     for key, (title, most) in titles.items():
         stock, ours = (store.value(run, "calibration", key) for run in _pair(row))
@@ -86,7 +86,7 @@ def _calibration(row: Row, store: RunStore) -> Iterator[list[str]]:
 
 
 def _corpus_score(
-    row: Row, store: RunStore, key: str, title: str, target: float
+    row: Row, store: TrainedRuns, key: str, title: str, target: float
 ) -> Iterator[list[str]]:
     layout = "{:.3f}" if target < 1 else "{:g}"
     seeds = [store.value(run, "scores", "ensemble", key) for run in row.ours]

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Sequence
 
-from benchmarks.policy_runs import CORPUS_KEYS, MEMOIZATION, OURS, STOCK, Run, RunStore
+from benchmarks.policy_runs import CORPUS_KEYS, MEMOIZATION, OURS, STOCK, Run, TrainedRuns
 from ted_policy.evaluation.scoring import all_steps, score
 from ted_policy.support.files import read_text
 
@@ -24,7 +24,7 @@ class Row:
     ours: Sequence[Run]
     baseline: Sequence[Run] = ()
 
-    def measure(self, store: RunStore) -> None:
+    def measure(self, store: TrainedRuns) -> None:
         """Stock, then ours, back to back."""
         for run in (*self.stock, *self.ours, *self.baseline):
             store.train(run, timed=self.kind in ("training", "pass"))

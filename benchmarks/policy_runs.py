@@ -1,9 +1,7 @@
-"""The models that the policy benchmark trains, and the store that keeps them between calls."""
+"""The models that the policy benchmark trains, and what is kept of them between calls."""
 
 from __future__ import annotations
 
-import hashlib
-import json
 import logging
 from dataclasses import asdict, dataclass
 from functools import lru_cache
@@ -14,11 +12,13 @@ from typing import Any, Callable
 from benchmarks.common import EXAMPLE_BOT, ROOT
 from ted_policy.evaluation.comparison.configs import read_config
 from ted_policy.evaluation.comparison.training_runs import TrainingJob, train_bot
-from ted_policy.support.files import read_json, whole_folder, write_json
+from ted_policy.support.files import whole_folder
+from ted_policy.support.sweeps import JobStore, fingerprint, job_key
 
 logger = logging.getLogger(__name__)
 
 STOCK, OURS, MEMOIZATION = "TEDPolicy", "ted_policy.TransformerPolicy", "MemoizationPolicy"
+TRAINING = "training"  # the name of its result, beside those of the measurements
 
 # These come without a config. The policy is trained alone, with these keys and no augmentation.
 CORPUS_KEYS: dict[str, dict[str, Any]] = {"redp": {}, "multiwoz": {"max_history": 10}}
@@ -80,8 +80,11 @@ class BesideRules(Run):
         return [{"name": "RulePolicy"}, {"name": self.policy, **seed, **keys}]
 
 
-class RunStore:
-    """A folder a run: its archive, and a record of all that has been measured on it."""
+class TrainedRuns:
+    """A folder a run: its archive, and a `JobStore` of its training and its measurements.
+
+    A new training replaces the folder, so no measurement outlives the model it was made on.
+    """
 
     def __init__(self, folder: Path, bots: Path) -> None:
         self.folder, self.bots = folder, bots
@@ -89,72 +92,63 @@ class RunStore:
     def archive(self, run: Run) -> Path:
         return self.folder / run.name / "model.tar.gz"
 
-    def record(self, run: Run) -> dict[str, Any]:
-        """Empty unless the run is finished, and its config, data and code are today's.
-
-        Measurements made by other measuring code are left out.
-        """
-        if not self._record_file(run).exists():
-            return {}
-        record = read_json(self._record_file(run))
-        if record["fingerprint"] != self._fingerprint(run):
-            return {}
-        if record.get("measured_by") != _measuring_code():
-            record = {key: record[key] for key in ("fingerprint", "timed", "training")}
-        return record
-
     def train(self, run: Run, timed: bool) -> None:
         """A run made only to be scored is trained again when its time is wanted."""
-        record = self.record(run)
-        if record and (record["timed"] or not timed):
+        kept = self.value(run, TRAINING)
+        if kept and (kept["timed"] or not timed):
             return
         logger.info("Training %s", run.name)
-        fingerprint = self._fingerprint(run)
+        inputs = self._inputs(run, TRAINING)
         with whole_folder(self.folder / run.name) as draft:
             cost = train_bot(run.job(self.bots), draft / self.archive(run).name, run.name)
-            record = {"fingerprint": fingerprint, "timed": timed, "training": asdict(cost)}
-            write_json(draft / self._record_file(run).name, record)
+            result = {**asdict(cost), "timed": timed}
+            JobStore(draft).write(job_key(TRAINING, inputs), inputs, result)
 
-    def measure(self, run: Run, key: str, measurement: Callable[[Run, Path, Path], Any]) -> Any:
-        """A measurement of a trained run. It is made once, and kept in the run's record."""
-        record = {**self.record(run), "measured_by": _measuring_code()}
-        if key not in record:
-            logger.info("Measuring %s of %s", key, run.name)
-            record[key] = measurement(run, self.archive(run), run.folder(self.bots))
-            write_json(self._record_file(run), record)
-        return record[key]
+    def measure(self, run: Run, name: str, measurement: Callable[[Run, Path, Path], Any]) -> Any:
+        """A measurement of a trained run. It is made once."""
+        result = self.value(run, name)
+        if result is None:
+            logger.info("Measuring %s of %s", name, run.name)
+            inputs = self._inputs(run, name)
+            result = measurement(run, self.archive(run), run.folder(self.bots))
+            JobStore(self.folder / run.name).write(job_key(name, inputs), inputs, result)
+        return result
 
-    def value(self, run: Run, *keys: str) -> Any:
-        """What the record holds under these nested keys, or None."""
-        found: Any = self.record(run)
+    def value(self, run: Run, name: str, *keys: str) -> Any:
+        """What the training or a measurement gave, under these nested keys.
+
+        None unless it was made with today's config, data and code.
+        """
+        job = job_key(name, self._inputs(run, name))
+        found = JobStore(self.folder / run.name).read([job]).get(job)
         for key in keys:
             found = (found or {}).get(key)
         return found
 
     def timing(self, run: Run, *keys: str) -> Any:
         """A training time counts only if the run was made to be timed."""
-        return self.value(run, *keys) if self.value(run, "timed") else None
+        return self.value(run, *keys) if self.value(run, TRAINING, "timed") else None
 
     def policy_seconds(self, run: Run) -> float | None:
-        return self.timing(run, "training", "component_seconds", run.class_name)
+        return self.timing(run, TRAINING, "component_seconds", run.class_name)
 
-    def _record_file(self, run: Run) -> Path:
-        return self.folder / run.name / "record.json"
-
-    def _fingerprint(self, run: Run) -> str:
+    def _inputs(self, run: Run, name: str) -> dict[str, Any]:
+        """All that decides the result of the training, or of the measurement `name`."""
         job = run.job(self.bots)
-        inputs = [job.config, job.augmentation, version("rasa")]
+        inputs = {
+            "config": job.config,
+            "augmentation": job.augmentation,
+            "data": fingerprint(*sorted(job.bot_folder.rglob("*.yml"))),
+            "rasa": version("rasa"),
+        }
         if run.policy.startswith("ted_policy."):
             from ted_policy import TransformerPolicy
 
-            inputs.append(TransformerPolicy.fingerprint_addon({}))
-        digest = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode())
-        for path in sorted(job.bot_folder.rglob("*.yml")):
-            digest.update(path.read_bytes())
-        return digest.hexdigest()
+            inputs["policy_code"] = TransformerPolicy.fingerprint_addon({})
+        return inputs if name == TRAINING else {**inputs, "measuring_code": _measuring_code()}
 
 
 @lru_cache(maxsize=None)
 def _measuring_code() -> str:
-    sources = [*ROOT.glob("benchmarks/*.py"), *ROOT.glob("ted_policy/evaluation/*.py")]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()
+    sources = [*ROOT.glob("benchmarks/*.py"), *ROOT.glob("ted_policy/evaluation/**/*.py")]
+    return fingerprint(*sorted(sources))

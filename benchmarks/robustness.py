@@ -18,7 +18,7 @@ from rasa.shared.core.trackers import DialogueStateTracker
 
 from benchmarks.common import EXAMPLE_BOT, add_folders, new_parser, parse_with_names
 from benchmarks.perturbing import LISTEN, Conversation, Exchange, Perturber, read_known, read_tests
-from benchmarks.policy_runs import OURS, STOCK, BesideRules, Run, RunStore
+from benchmarks.policy_runs import OURS, STOCK, BesideRules, Run, TrainedRuns
 from ted_policy.evaluation.models import TrainedModel, is_rules, load_model
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.evaluation.replay import advance, decide_as_if_forms_ran
@@ -127,7 +127,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse_with_names(parser, PAIRS, argv)
     quiet_rasa()
 
-    store, rows = RunStore(arguments.out, arguments.bots), []
+    store, rows = TrainedRuns(arguments.out, arguments.bots), []
     for bot in arguments.names:
         ours, stock = PAIRS[bot]
         for run in [ours] if arguments.ours_only else [ours, stock]:

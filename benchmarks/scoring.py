@@ -15,7 +15,7 @@ from rasa.core.test import test as rasa_test
 from rasa.shared.importers.rasa import RasaFileImporter
 
 from benchmarks.common import add_folders, new_parser, timed
-from benchmarks.policy_runs import OURS, Run, RunStore
+from benchmarks.policy_runs import OURS, Run, TrainedRuns
 from ted_policy.evaluation.models import load_model
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.evaluation.replay import replay_stories
@@ -30,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     os.environ["RASA_MAX_CACHE_SIZE"] = "0"
     quiet_rasa()
-    store, run = RunStore(arguments.out, arguments.bots), Run("multiwoz", OURS, seed=0)
+    store, run = TrainedRuns(arguments.out, arguments.bots), Run("multiwoz", OURS, seed=0)
     store.train(run, timed=False)
     bot = run.folder(store.bots)
     agent, model = Agent.load(store.archive(run)), load_model(store.archive(run)).alone()

@@ -25,7 +25,7 @@ import requests
 
 from benchmarks.common import EXAMPLE_BOT, add_folders, new_parser, parse_with_names
 from benchmarks.perturbing import Exchange, read_tests
-from benchmarks.policy_runs import MEMOIZATION, OURS, STOCK, BesideRules, RunStore
+from benchmarks.policy_runs import MEMOIZATION, OURS, STOCK, BesideRules, TrainedRuns
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.importing import load_domain
 from ted_policy.support.tables import markdown_table
@@ -116,7 +116,7 @@ def scripts(bot: Path) -> list[list[str]]:
     ]
 
 
-def load(store: RunStore) -> bool:
+def load(store: TrainedRuns) -> bool:
     rows, all_same = [], True
     for policy in (STOCK, OURS):
         run = RUNS[policy]
@@ -141,7 +141,7 @@ def load(store: RunStore) -> bool:
     return all_same
 
 
-def swaps(store: RunStore) -> bool:
+def swaps(store: TrainedRuns) -> bool:
     """Memoization stands for what Rasa keeps whatever the policy."""
     rows, shown = [], (1, SWAPS // 2, SWAPS)
     for policy in (MEMOIZATION, OURS):
@@ -164,7 +164,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add_folders(parser)
     arguments = parse_with_names(parser, parts, argv)
     quiet_rasa()
-    store = RunStore(arguments.out, arguments.bots)
+    store = TrainedRuns(arguments.out, arguments.bots)
     passed = [parts[name](store) for name in arguments.names]
     return 0 if all(passed) else 1
 

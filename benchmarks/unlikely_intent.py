@@ -19,7 +19,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import EXAMPLE_BOT, add_folders, new_parser, parse_with_names
 from benchmarks.perturbing import LISTEN, Conversation, read_known, read_tests
-from benchmarks.policy_runs import RASA_DEFAULTS, Run, RunStore
+from benchmarks.policy_runs import RASA_DEFAULTS, Run, TrainedRuns
 from ted_policy.evaluation.models import is_learned, load_model
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.support.tables import markdown_table
@@ -90,7 +90,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add_folders(parser)
     arguments = parse_with_names(parser, BOTS, argv)
     quiet_rasa()
-    store, rows = RunStore(arguments.out, arguments.bots), []
+    store, rows = TrainedRuns(arguments.out, arguments.bots), []
     for bot in arguments.names:
         for policy in (STOCK, OURS):
             run = IntentRun(bot, policy, seed=0, augmentation=0)

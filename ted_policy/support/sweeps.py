@@ -11,7 +11,7 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Callable, Iterator, Mapping, Sequence
+from typing import Any, Callable, Iterable, Iterator, Mapping, Sequence
 
 from ted_policy.errors import InputError, TedPolicyError, TrainingError, import_extra
 from ted_policy.support.files import read_json, write_json, writing
@@ -38,9 +38,36 @@ class Job:
     @property
     def key(self) -> str:
         """A file name that changes with the name, the function and the settings."""
-        identity = json.dumps([self.name, self.function.__name__, self.settings], sort_keys=True)
-        readable = re.sub(r"[^A-Za-z0-9]+", "-", self.name).strip("-")[:80]
-        return f"{readable}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+        return job_key(self.name, self.function.__name__, self.settings)
+
+
+def job_key(name: str, *identity: Any) -> str:
+    """A file name that shows `name`, and changes with it and with the JSON data `identity`."""
+    digest = hashlib.sha256(json.dumps([name, *identity], sort_keys=True).encode()).hexdigest()
+    readable = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:80]
+    return f"{readable}-{digest[:12]}"
+
+
+@dataclass(frozen=True)
+class JobStore:
+    """The results of finished jobs: a JSON file for each key, written whole or not at all."""
+
+    folder: Path
+
+    def read(self, keys: Iterable[str]) -> dict[str, Any]:
+        """The results that are kept for any of `keys`."""
+        results = {}
+        for key in keys:
+            path = self.folder / f"{key}.json"
+            if path.exists():
+                try:
+                    results[key] = read_json(path)["result"]
+                except (InputError, KeyError, TypeError):
+                    logger.warning("%s is damaged, so its run is repeated.", path)
+        return results
+
+    def write(self, key: str, settings: Mapping[str, Any], result: Any) -> None:
+        write_json(self.folder / f"{key}.json", {"settings": settings, "result": result})
 
 
 @dataclass(frozen=True)
@@ -69,7 +96,8 @@ def run_jobs(
     One that raises does not stop the others: the error comes once they have finished.
     """
     by_key = {job.key: job for job in jobs}
-    results = _kept_results(by_key, folder)
+    store = JobStore(folder)
+    results = store.read(by_key)
     report = on_result or (lambda job, result: None)
     for key, result in results.items():
         report(by_key[key], result)
@@ -85,7 +113,7 @@ def run_jobs(
             logger.error("%s failed: %s", job.name, error, exc_info=not expected)
             failures.append(f"{job.name}: {error if expected else repr(error)}")
             continue
-        write_json(folder / f"{job.key}.json", {"settings": job.settings, "result": result})
+        store.write(job.key, job.settings, result)
         results[job.key] = result
         logger.info("Finished %s (%d of %d).", job.name, len(results), len(by_key))
         report(job, result)
@@ -111,18 +139,6 @@ def fingerprint(*paths: Path) -> str:
             except OSError as error:
                 raise InputError(f"{file}: cannot be read: {error.strerror}.") from None
     return digest.hexdigest()[:16]
-
-
-def _kept_results(jobs: Mapping[str, Job], folder: Path) -> dict[str, Any]:
-    results = {}
-    for key in jobs:
-        path = folder / f"{key}.json"
-        if path.exists():
-            try:
-                results[key] = read_json(path)["result"]
-            except (InputError, KeyError, TypeError):
-                logger.warning("%s is damaged, so its run is repeated.", path)
-    return results
 
 
 def _finished(jobs: Sequence[Job], folder: Path, cluster: Cluster) -> Iterator[tuple[Job, Any]]:

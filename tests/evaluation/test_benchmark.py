@@ -6,7 +6,7 @@ from benchmarks import policy_rows, policy_runs
 from benchmarks.policy import select
 from benchmarks.policy_report import report
 from benchmarks.policy_rows import all_rows
-from benchmarks.policy_runs import MEMOIZATION, OURS, STOCK, Run, RunStore
+from benchmarks.policy_runs import MEMOIZATION, OURS, STOCK, Run, TrainedRuns
 from ted_policy import TransformerPolicy
 from ted_policy.errors import InputError
 from ted_policy.evaluation.comparison.training_runs import TrainingCost
@@ -27,7 +27,7 @@ def store(tmp_path, monkeypatch):
 
     monkeypatch.setattr(policy_runs, "train_bot", train_bot)
     write_bot(tmp_path / "redp", [])
-    store = RunStore(tmp_path / "runs", tmp_path)
+    store = TrainedRuns(tmp_path / "runs", tmp_path)
     store.trained = []
     return store
 
@@ -73,6 +73,18 @@ def test_the_time_of_an_untimed_run_is_never_reported(store):
     assert store.trained.count(STOCK) == 2
 
 
+def test_a_measurement_lasts_as_long_as_its_model_and_its_code(store, monkeypatch):
+    run, counts = Run("redp", STOCK, 1), iter(range(9))
+
+    def measured(timed):
+        store.train(run, timed)
+        return store.measure(run, "count", lambda *_: next(counts))
+
+    assert [measured(timed) for timed in (False, False, True, False)] == [0, 0, 1, 1]
+    monkeypatch.setattr(policy_runs, "_measuring_code", lambda: "edited")
+    assert measured(True) == 2 and store.trained == [STOCK, STOCK]
+
+
 def test_stock_time_per_pass_comes_from_its_progress_bar(tmp_path):
     bar = "Epochs: {0}%|██| {0}/100 [{1}<00:00,  5.00s/it, t_loss=1]\r"
     clocks = {0: "00:00", 1: "00:46", 99: "59:58", 100: "1:00:10"}
@@ -100,7 +112,7 @@ def test_accuracy_rows_score_one_archive_in_both_ensembles(our_archive, tmp_path
         [{"name": STOCK}],
         tests={"a": "/hours utter_hours", "b": TESTS["endless"]},
     )
-    tables = measure(RunStore(tmp_path / "runs", tmp_path), "sara accuracy")
+    tables = measure(TrainedRuns(tmp_path / "runs", tmp_path), "sara accuracy")
     assert tables.count("| 1/2 stories") == 8 and tables.count("| yes |") == 4
     assert "rules only, ours at augmentation 0" in tables
 
