@@ -5,18 +5,29 @@ from __future__ import annotations
 import re
 from typing import Iterable, Sequence
 
+from terminaltables import AsciiTable
+
 _NUMERIC = re.compile(r"[-+]?[\d.,]+.{0,12}|-?")
+
+
+class _PlainTable(AsciiTable):
+    """Two spaces between columns, and no lines but the dashes under each title."""
+
+    CHAR_H_INNER_INTERSECT = CHAR_H_INNER_VERTICAL = CHAR_INNER_VERTICAL = "  "
+
+    def __init__(self, rows: Sequence[Sequence[str]]) -> None:
+        super().__init__(rows)
+        self.outer_border = False
+        self.padding_left = self.padding_right = 0
 
 
 def text_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Columns of numbers are aligned right, the others left."""
     body = [[" ".join(str(cell).splitlines()) for cell in row] for row in rows]
-    columns = []
-    for title, *cells in zip(header, *body):
-        width = max(map(len, [title, *cells]))
-        align = str.rjust if all(map(_NUMERIC.fullmatch, cells)) else str.ljust
-        columns.append([align(cell, width) for cell in [title, "-" * width, *cells]])
-    return "\n".join("  ".join(line).rstrip() for line in zip(*columns))
+    table = _PlainTable([header, *body])
+    for column, cells in enumerate(zip(*body)):
+        table.justify_columns[column] = "right" if all(map(_NUMERIC.fullmatch, cells)) else "left"
+    return "\n".join(line.rstrip() for line in table.table.splitlines())
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
