@@ -12,7 +12,8 @@ from ted_policy import seq2seq
 from ted_policy.cli.output import add_json_flag, print_json
 from ted_policy.errors import InputError
 from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.seq2seq.data.dataset import FORMATS, OPTIONS, Dataset
+from ted_policy.seq2seq.data.dataset import Dataset
+from ted_policy.seq2seq.data.reading import FORMATS, OPTIONS
 from ted_policy.seq2seq.scoring import line_files
 from ted_policy.seq2seq.scoring.evaluation import Questions
 from ted_policy.seq2seq.scoring.metrics import SCORINGS, STRICT, check_scoring

@@ -7,7 +7,7 @@ from typing import Any, List
 _DEFINED_IN = {
     "Settings": "settings",
     "Utterance": "data.dataset",
-    "read_dataset": "data.dataset",
+    "read_dataset": "data.reading",
     "train": "training.loop",
     "grid_search": "training.grid",
     "Generator": "generator",

@@ -8,7 +8,8 @@ from typing import Any, Iterator, Mapping, Sequence
 
 from ted_policy.corpora.dialogue import DEV, TEST, TRAIN
 from ted_policy.errors import InputError
-from ted_policy.seq2seq.data.dataset import Dataset, read_dataset
+from ted_policy.seq2seq.data.dataset import Dataset
+from ted_policy.seq2seq.data.reading import read_dataset
 from ted_policy.seq2seq.scoring.evaluation import Questions
 from ted_policy.seq2seq.scoring.metrics import AUTHORS, SCORINGS
 from ted_policy.seq2seq.settings import MODELS, Settings
