@@ -23,19 +23,19 @@ from ted_policy.seq2seq.scoring.evaluation import Questions
 from ted_policy.seq2seq.settings import Settings
 
 ENCODERS = ("dialogue", "turn")
-TIMED_STEPS = 100
+TIMED_UPDATES = 100
 
 
 def seconds_a_pass(dataset: Dataset, settings: Settings) -> float:
     """From the first batches of a shuffled pass. Tracing and the dev loss are left out."""
     from ted_policy.seq2seq.training.loop import prepare
 
-    _, learner = prepare(dataset, settings)
-    learner.learn(0, 1e-4)
+    _, updater = prepare(dataset, settings)
+    updater.update(0, 1e-4)
     start = time.perf_counter()
-    for step in range(TIMED_STEPS):
-        learner.learn(step, 1e-4)
-    return (time.perf_counter() - start) / TIMED_STEPS * learner.steps_an_epoch
+    for number in range(TIMED_UPDATES):
+        updater.update(number, 1e-4)
+    return (time.perf_counter() - start) / TIMED_UPDATES * updater.updates_an_epoch
 
 
 def seconds_to_answer(
@@ -93,7 +93,9 @@ def measure(dataset: Dataset, out: Path, epochs: int, with_bleu: bool) -> Report
         "seconds_to_answer": {"cached": cached, "uncached": uncached},
         "peak_gigabytes": memory,
     }
-    table = Table("Generation", ["Measure", "Fast path", "Plain", "Gain", "Target", "Met"], rows)
+    table = Table(
+        "Generation", ["Measure", "Fast path", "Plain", "Gain", "TargetBatch", "Met"], rows
+    )
     used = {"epochs": epochs, "training_dialogues": len(dataset.split("train"))}
     return Report("generation-benchmark", False, [Settings.seed], results, [table], used)
 

@@ -37,7 +37,7 @@ _SETTING_HELP = {
     "ponder_cost": "weight of the cost of adaptive computation time",
     "schedule": "how the learning rate falls: 'linear' or 'noam'",
     "learning_rate": "the peak rate, or the factor of the noam schedule",
-    "warmup_steps": "steps over which the rate rises",
+    "warmup_steps": "updates over which the learning rate rises",
     "beta1": "Adam's first decay",
     "beta2": "Adam's second decay",
     "epsilon": "Adam's epsilon",

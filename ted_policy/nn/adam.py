@@ -30,7 +30,7 @@ class Adam(Layer):
         self.squares = [variable(np.zeros(weight.shape), False) for weight in weights]
         self.updates = variable(np.zeros(()), False)
 
-    def minimize(self, loss: tf.Tensor, tape: tf.GradientTape, step_size: tf.Tensor) -> None:
+    def minimize(self, loss: tf.Tensor, tape: tf.GradientTape, learning_rate: tf.Tensor) -> None:
         weights = self._weights()
         gradients = tape.gradient(loss, weights, unconnected_gradients="zero")
         gradients = [tf.convert_to_tensor(gradient) for gradient in gradients]
@@ -46,7 +46,7 @@ class Adam(Layer):
                 v=square.handle,
                 beta1_power=beta1_power,
                 beta2_power=beta2_power,
-                lr=step_size,
+                lr=learning_rate,
                 beta1=beta1,
                 beta2=beta2,
                 epsilon=epsilon,

@@ -16,7 +16,7 @@ from ted_policy.seq2seq.data.dataset import SPEAKERS, Conversation, Utterance
 from ted_policy.seq2seq.data.entities import EntityFinder
 from ted_policy.seq2seq.data.examples import context_example
 from ted_policy.seq2seq.data.text import Speller, written_words
-from ted_policy.seq2seq.data.vocabulary import Vocabulary
+from ted_policy.seq2seq.data.vocabulary import WordVocabulary
 from ted_policy.seq2seq.models.network import Network
 from ted_policy.seq2seq.search.beam import beam_search
 from ted_policy.seq2seq.search.decoding import CachedDecoding, DecodingGraphs, UncachedDecoding
@@ -35,16 +35,20 @@ Context = Union[str, Sequence[str], Conversation]
 
 @dataclass(frozen=True)
 class Reply:
+    """A generated response."""
+
     text: str
     words: Sequence[str]  # as the metrics see them
     score: float  # the geometric mean of the words' probabilities, from 0 to 1
 
 
 class Generator:
+    """Writes the system's next turn: a network, its vocabulary and the search over it."""
+
     def __init__(
         self,
         settings: Settings,
-        vocabulary: Vocabulary,
+        vocabulary: WordVocabulary,
         speller: Speller,
         max_words: int,
         entity_values: Iterable[str] = (),
@@ -110,7 +114,7 @@ class Generator:
         try:
             generator = cls(
                 Settings.from_mapping(document["settings"]),
-                Vocabulary(document["words"]),
+                WordVocabulary(document["words"]),
                 Speller(**document["speller"]),
                 document["max_words"],
                 document["entity_values"],

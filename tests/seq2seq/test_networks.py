@@ -7,9 +7,14 @@ import pytest
 import tensorflow as tf
 
 from ted_policy.seq2seq.data.batches import source_arrays, target_arrays
-from ted_policy.seq2seq.data.examples import Example, Response, context_example, training_examples
+from ted_policy.seq2seq.data.examples import (
+    GenerationExample,
+    Response,
+    context_example,
+    training_examples,
+)
 from ted_policy.seq2seq.data.text import Speller
-from ted_policy.seq2seq.data.vocabulary import END, START, Vocabulary
+from ted_policy.seq2seq.data.vocabulary import END, START, WordVocabulary
 from ted_policy.seq2seq.generator import Generator
 from ted_policy.seq2seq.models.transformer import adaptive_depth
 from ted_policy.seq2seq.search.beam import Hypothesis, beam_search
@@ -29,7 +34,7 @@ each_variant = pytest.mark.parametrize(
 
 def untrained(max_words=3, **changes):
     settings = Settings(**{"width": 10, "feed_forward": 8, "heads": 3, "layers": 2, **changes})
-    generator = Generator(settings, Vocabulary(["a", "b"]), Speller.learn([]), max_words)
+    generator = Generator(settings, WordVocabulary(["a", "b"]), Speller.learn([]), max_words)
     generator.network.output.bias.assign([-1.5, 0, 0])  # or most responses would be one word
     return generator
 
@@ -47,7 +52,7 @@ def test_padding_and_later_turns_change_nothing(variant):
     examples = training_examples([LONG, SHORT], generator.settings)
     together = losses(generator, examples)
     alone = [
-        losses(generator, [Example(example.turns[: response.sees], [response])])[0]
+        losses(generator, [GenerationExample(example.turns[: response.sees], [response])])[0]
         for example in examples
         for response in example.responses
     ]
@@ -68,7 +73,9 @@ def test_a_wide_beam_equals_exhaustive_search(model):
     generator = untrained(model=model)
     turns = context_example(LONG[:3], 100).turns
     every = [list(w) for n in (1, 2, 3) for w in itertools.product(["a", "b", "new"], repeat=n)]
-    totals = -losses(generator, [Example(turns, [Response(3, words)]) for words in every]).sum(1)
+    totals = -losses(
+        generator, [GenerationExample(turns, [Response(3, words)]) for words in every]
+    ).sum(1)
     best = max(map(Hypothesis, every, totals), key=lambda hypothesis: hypothesis.rank)
     reply = generator.respond(LONG[:3], beam_size=len(every))
     assert reply.words == best.words
@@ -104,7 +111,7 @@ def test_a_beam_of_one_is_greedy_and_a_wider_one_finds_more():
     assert sum(found.rank for found in wide) > sum(found.rank for found in narrow)
 
 
-def test_each_position_halts_on_its_own_and_pays_for_its_steps():
+def test_each_position_halts_on_its_own_and_pays_for_its_depth():
     chances, seen = tf.Variable([[0.995], [0.6], [0.1]]), []
 
     def advance(level, states):
@@ -121,7 +128,7 @@ def test_each_position_halts_on_its_own_and_pays_for_its_steps():
 
 def test_the_ponder_cost_reaches_the_halting_units():
     network = untrained(model="universal-transformer-act").network
-    examples, vocabulary = training_examples([SHORT], network.settings), Vocabulary(["a", "b"])
+    examples, vocabulary = training_examples([SHORT], network.settings), WordVocabulary(["a", "b"])
     batch = [make(examples, [{}], vocabulary) for make in (source_arrays, target_arrays)]
     with tf.GradientTape() as tape:
         _, ponder = network.losses(*tf.nest.map_structure(tf.constant, batch))

@@ -8,7 +8,7 @@ from ted_policy.seq2seq.data.dataset import Utterance
 from ted_policy.seq2seq.data.entities import EntityFinder
 from ted_policy.seq2seq.data.examples import context_example, training_examples
 from ted_policy.seq2seq.data.text import Speller, tokenize
-from ted_policy.seq2seq.data.vocabulary import END, PAD, STAND_INS, Vocabulary, WordHider
+from ted_policy.seq2seq.data.vocabulary import END, PAD, STAND_INS, WordHider, WordVocabulary
 from ted_policy.seq2seq.settings import Settings
 from tests.seq2seq.toy import talk
 
@@ -72,7 +72,7 @@ def test_greetings_and_template_turns_are_not_targets():
 
 
 def test_a_new_word_is_a_target_only_once_it_has_been_said():
-    vocabulary = Vocabulary(["hi"])
+    vocabulary = WordVocabulary(["hi"])
     (example,) = training_examples([talk("hi", "zed", "hi", "zed")], Settings())
     target = target_arrays([example], [vocabulary.stand_ins(example)], vocabulary)
     assert target.outputs.tolist() == [[PAD, END, STAND_INS[0], END]]

@@ -11,7 +11,7 @@ from ted_policy.errors import InputError, ModelError, TrainingError
 from ted_policy.seq2seq import Generator, Settings
 from ted_policy.seq2seq.settings import MODELS
 from ted_policy.seq2seq.training import loop as training
-from ted_policy.seq2seq.training.update import Learner, step_size
+from ted_policy.seq2seq.training.update import GeneratorUpdater, scheduled_learning_rate
 from tests.seq2seq import toy
 
 SMALL = {"model": "lstm", "width": 8, "copy": False}
@@ -19,7 +19,7 @@ SMALL = {"model": "lstm", "width": 8, "copy": False}
 
 @pytest.fixture
 def clock(monkeypatch):
-    """Each step takes ten seconds."""
+    """Each update takes ten seconds."""
     monkeypatch.setattr(training, "monotonic", itertools.count(step=10).__next__)
 
 
@@ -53,20 +53,20 @@ def test_any_input_gets_an_answer(generator, context):
 def test_a_killed_training_resumes_to_the_same_weights(tmp_path, monkeypatch, clock, eagerly):
     settings = toy.settings(model="lstm", width=8, epochs=3, batch_tokens=70, dropout=0.2)
     whole = seq2seq.train(toy.dataset(), tmp_path / "whole", settings)
-    learn, steps = Learner.learn, []
+    update, numbers = GeneratorUpdater.update, []
 
-    def learn_and_die_once(self, step, rate):
-        steps.append(step)
-        if len(steps) == 6:
+    def update_and_die_once(self, number, learning_rate):
+        numbers.append(number)
+        if len(numbers) == 6:
             raise KeyboardInterrupt
-        return learn(self, step, rate)
+        return update(self, number, learning_rate)
 
-    monkeypatch.setattr(Learner, "learn", learn_and_die_once)
+    monkeypatch.setattr(GeneratorUpdater, "update", update_and_die_once)
     with pytest.raises(KeyboardInterrupt):
         seq2seq.train(toy.dataset(), tmp_path / "cut", settings)
     for _ in range(2):  # the second time, there is nothing left to do
         resumed = seq2seq.train(toy.dataset(), tmp_path / "cut", settings)
-    assert steps == [*range(6), *range(3, 9)]
+    assert numbers == [*range(6), *range(3, 9)]
     np.testing.assert_equal(resumed.network.get_weights(), whole.network.get_weights())
     assert not (tmp_path / "cut" / "checkpoints").exists()
 
@@ -92,8 +92,8 @@ def test_early_stopping_keeps_the_best_weights(tmp_path, monkeypatch, eagerly):
         weights.append(self._network.get_weights())
         return next(dev_losses)
 
-    monkeypatch.setattr(Learner, "loss", loss)
-    monkeypatch.setattr(training, "LEAST_STEPS_A_CHECK", 1)
+    monkeypatch.setattr(GeneratorUpdater, "loss", loss)
+    monkeypatch.setattr(training, "LEAST_UPDATES_A_CHECK", 1)
     seq2seq.train(toy.dataset(), tmp_path, toy.settings(**SMALL, patience=2))
     stored = Generator.load(tmp_path)
     assert [stored.record[key] for key in ("stopped_by", "dev_loss", "epochs")] == [
@@ -106,7 +106,7 @@ def test_early_stopping_keeps_the_best_weights(tmp_path, monkeypatch, eagerly):
 
 def test_a_failed_training_leaves_the_old_model(model_folder, tmp_path, monkeypatch):
     shutil.copytree(model_folder, tmp_path / "model")
-    monkeypatch.setattr(Learner, "learn", lambda *_: float("nan"))
+    monkeypatch.setattr(GeneratorUpdater, "update", lambda *_: float("nan"))
     with pytest.raises(TrainingError, match="learning_rate"):
         seq2seq.train(toy.dataset(), tmp_path / "model", toy.settings(**SMALL))
     assert Generator.load(tmp_path / "model").settings.model == "transformer"
@@ -126,9 +126,9 @@ def test_the_papers_preset_and_the_schedules():
     paper = Settings.preset("paper", model="lstm")
     assert (paper.width, paper.batch_tokens, paper.beta2, paper.epsilon) == (128, 4096, 0.997, 1e-9)
     peak = 0.2 / (128 * 200) ** 0.5
-    rates = [step_size(paper, step, 0.5) for step in (100, 200, 800)]
+    rates = [scheduled_learning_rate(paper, number, 0.5) for number in (100, 200, 800)]
     assert rates == pytest.approx([peak / 2, peak, peak / 2])
-    assert step_size(Settings(learning_rate=1.0), 1000, 0.75) == 0.25
+    assert scheduled_learning_rate(Settings(learning_rate=1.0), 1000, 0.75) == 0.25
 
 
 @pytest.mark.parametrize(

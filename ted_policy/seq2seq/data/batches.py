@@ -12,12 +12,12 @@ import numpy as np
 
 from ted_policy.nn.buckets import group_by_length
 from ted_policy.seq2seq.data.dataset import SPEAKERS
-from ted_policy.seq2seq.data.examples import Example
-from ted_policy.seq2seq.data.vocabulary import END, END_OF_TURN, PAD, START, UNKNOWN, Vocabulary
+from ted_policy.seq2seq.data.examples import GenerationExample
+from ted_policy.seq2seq.data.vocabulary import END, END_OF_TURN, PAD, START, UNKNOWN, WordVocabulary
 
 
-class Source(NamedTuple):
-    """Each is [B, S]."""
+class SourceBatch(NamedTuple):
+    """What the encoder reads. Each is [B, S]."""
 
     words: Any
     speakers: Any
@@ -25,8 +25,8 @@ class Source(NamedTuple):
     offsets: Any  # the position within that turn
 
 
-class Target(NamedTuple):
-    """Each is [B, T]."""
+class TargetBatch(NamedTuple):
+    """What the decoder reads and should write. Each is [B, T]."""
 
     inputs: Any  # the previous word
     outputs: Any
@@ -35,26 +35,30 @@ class Target(NamedTuple):
 
 
 def source_arrays(
-    examples: Sequence[Example], stand_ins: Sequence[Mapping[str, int]], vocabulary: Vocabulary
-) -> Source:
+    examples: Sequence[GenerationExample],
+    stand_ins: Sequence[Mapping[str, int]],
+    vocabulary: WordVocabulary,
+) -> SourceBatch:
     rows = []
     for example, borrowed in zip(examples, stand_ins):
-        row = Source([], [], [], [])
+        row = SourceBatch([], [], [], [])
         for number, turn in enumerate(example.turns):
             row.words.extend([*vocabulary.encode(turn.words, borrowed), END_OF_TURN])
             row.speakers.extend([SPEAKERS.index(turn.speaker)] * turn.size)
             row.turns.extend([number] * turn.size)
             row.offsets.extend(range(turn.size))
         rows.append(row)
-    return Source(*map(_padded, zip(*rows)))
+    return SourceBatch(*map(_padded, zip(*rows)))
 
 
 def target_arrays(
-    examples: Sequence[Example], stand_ins: Sequence[Mapping[str, int]], vocabulary: Vocabulary
-) -> Target:
+    examples: Sequence[GenerationExample],
+    stand_ins: Sequence[Mapping[str, int]],
+    vocabulary: WordVocabulary,
+) -> TargetBatch:
     rows = []
     for example, borrowed in zip(examples, stand_ins):
-        row = Target([], [], [], [])
+        row = TargetBatch([], [], [], [])
         for sees, words in example.responses:
             seen = example.turns[:sees]
             copyable = {
@@ -69,7 +73,7 @@ def target_arrays(
             row.offsets.extend(range(len(ids) + 1))
             row.last_seen.extend([sum(turn.size for turn in seen) - 1] * (len(ids) + 1))
         rows.append(row)
-    return Target(*map(_padded, zip(*rows)))
+    return TargetBatch(*map(_padded, zip(*rows)))
 
 
 def group_by_size(

@@ -15,6 +15,8 @@ SPEAKERS = (USER, SYSTEM, DATABASE)
 
 
 class Utterance(NamedTuple):
+    """One turn of a conversation, as text."""
+
     speaker: str  # "user", "system" or "database"
     text: str
     learn: bool = True  # False makes a system turn context only
@@ -25,6 +27,8 @@ Conversation = Sequence[Utterance]
 
 @dataclass(frozen=True)
 class Dataset:
+    """The conversations of each split, and the entity values known in them."""
+
     splits: Mapping[str, Sequence[Conversation]]
     entity_values: frozenset[str] = frozenset()  # what entity F1 looks for
     # Those that training may know of: no value that only a test set's labels give.

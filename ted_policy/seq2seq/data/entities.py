@@ -9,6 +9,8 @@ from ted_policy.seq2seq.data.text import tokenize
 
 
 class EntityFinder:
+    """Looks for a fixed set of entity values in text."""
+
     def __init__(self, values: Iterable[str]) -> None:
         self._by_first_word: dict[str, list[tuple[str, ...]]] = defaultdict(list)
         for words in sorted({tuple(tokenize(value)) for value in values}, key=len, reverse=True):

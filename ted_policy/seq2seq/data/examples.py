@@ -16,7 +16,9 @@ LONGEST_RESPONSE = 200  # words
 _LONGEST_WORD = 40  # characters, on average: bounds the work that a huge message causes
 
 
-class Turn(NamedTuple):
+class TokenizedTurn(NamedTuple):
+    """An utterance as words."""
+
     speaker: str
     words: Sequence[str]
 
@@ -26,13 +28,17 @@ class Turn(NamedTuple):
 
 
 class Response(NamedTuple):
+    """A system turn to learn, within an example."""
+
     sees: int  # how many turns of the example come before it
     words: Sequence[str]
 
 
 @dataclass(frozen=True)
-class Example:
-    turns: Sequence[Turn]
+class GenerationExample:
+    """The turns that the encoder reads at a go, and the responses learned from them."""
+
+    turns: Sequence[TokenizedTurn]
     responses: Sequence[Response] = ()
 
     @property
@@ -44,20 +50,22 @@ class Example:
         return sum(len(response.words) + 1 for response in self.responses)
 
 
-def context_example(context: Conversation, max_context: int) -> Example:
+def context_example(context: Conversation, max_context: int) -> GenerationExample:
     """The newest turns that fit, to generate from."""
     said = _from_first_user_turn(context)[-max_context:] or [Utterance(USER, "")]
     turns = [_turn(utterance, max_context) for utterance in said]
-    return Example(turns[_oldest_fitting(turns, len(turns), max_context) :])
+    return GenerationExample(turns[_oldest_fitting(turns, len(turns), max_context) :])
 
 
-def training_examples(conversations: Iterable[Conversation], settings: Settings) -> list[Example]:
+def training_examples(
+    conversations: Iterable[Conversation], settings: Settings
+) -> list[GenerationExample]:
     return [
         example for conversation in conversations for example in _examples(conversation, settings)
     ]
 
 
-def _examples(conversation: Conversation, settings: Settings) -> Iterator[Example]:
+def _examples(conversation: Conversation, settings: Settings) -> Iterator[GenerationExample]:
     """One example a response, or one for as many responses as its context can serve."""
     limit = settings.max_context
     said = _from_first_user_turn(conversation)
@@ -75,7 +83,7 @@ def _examples(conversation: Conversation, settings: Settings) -> Iterator[Exampl
         window = (start, 0 if settings.once_a_dialogue else position)
         windows.setdefault(window, []).append(Response(position - start, words))
     for (start, _), served in windows.items():
-        yield Example(turns[start : start + served[-1].sees], served)
+        yield GenerationExample(turns[start : start + served[-1].sees], served)
 
 
 def _from_first_user_turn(conversation: Conversation) -> list[Utterance]:
@@ -83,14 +91,14 @@ def _from_first_user_turn(conversation: Conversation) -> list[Utterance]:
     return list(dropwhile(lambda utterance: utterance.speaker == SYSTEM, conversation))
 
 
-def _turn(utterance: Utterance, max_context: int) -> Turn:
+def _turn(utterance: Utterance, max_context: int) -> TokenizedTurn:
     """No turn may take more than half of the context. A longer one keeps its end."""
     keep = max_context // 2 - 1
     words = tokenize(utterance.text[-keep * _LONGEST_WORD :])[-keep:]
-    return Turn(utterance.speaker, [sys.intern(word) for word in words])
+    return TokenizedTurn(utterance.speaker, [sys.intern(word) for word in words])
 
 
-def _oldest_fitting(turns: Sequence[Turn], end: int, room: int) -> int:
+def _oldest_fitting(turns: Sequence[TokenizedTurn], end: int, room: int) -> int:
     start = end
     while start and turns[start - 1].size <= room:
         start -= 1

@@ -11,7 +11,7 @@ from typing import Dict, Iterable, Iterator, Mapping, Sequence
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Chinese characters: a word each
 _MARKS = "\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0e4e"
 _LETTERS = rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])+"
-# Times, prices and addresses stay whole, so that each is copied in one step.
+# Times, prices and addresses stay whole, so that each is copied as one word.
 _WORD = re.compile(
     rf"\b[a-z]+(?=n['’]t\b)|n['’]t\b|['’](?:s|m|re|ve|ll|d)\b"
     rf"|{_LETTERS}(?:(?:[-:/@]|\.(?-i:(?![A-Z][a-z]))|(?<=\d),(?=\d{{3}}\b)){_LETTERS})*|\S",

@@ -10,7 +10,7 @@ import numpy as np
 from ted_policy.corpora.dialogue import SYSTEM
 from ted_policy.seq2seq.data.dataset import Conversation
 from ted_policy.seq2seq.data.entities import EntityFinder
-from ted_policy.seq2seq.data.examples import Example
+from ted_policy.seq2seq.data.examples import GenerationExample
 from ted_policy.seq2seq.data.text import tokenize
 
 PAD, UNKNOWN, START, END_OF_TURN = range(4)
@@ -22,7 +22,9 @@ FIRST_WORD = END + 1
 _MOST_WORDS = 20_000
 
 
-class Vocabulary:
+class WordVocabulary:
+    """The words of the training conversations, each with its id."""
+
     def __init__(self, words: Sequence[str]) -> None:
         self.words = list(words)
         self.ids = {word: number for number, word in enumerate(words, FIRST_WORD)}
@@ -31,14 +33,17 @@ class Vocabulary:
         return FIRST_WORD + len(self.words)
 
     @classmethod
-    def learn(cls, conversations: Iterable[Conversation]) -> Vocabulary:
+    def learn(cls, conversations: Iterable[Conversation]) -> WordVocabulary:
         counts = Counter(
             word for turns in conversations for t in turns for word in tokenize(t.text)
         )
         return cls([word for word, _ in counts.most_common(_MOST_WORDS)])
 
     def stand_ins(
-        self, example: Example, hidden: Container[str] = (), order: Iterable[int] = STAND_INS
+        self,
+        example: GenerationExample,
+        hidden: Container[str] = (),
+        order: Iterable[int] = STAND_INS,
     ) -> dict[str, int]:
         """Ids for the example's unknown and hidden words. The newest come first if ids run out."""
         newest_first = (word for turn in example.turns[::-1] for word in turn.words[::-1])
@@ -75,7 +80,7 @@ class WordHider:
             for word, count in dialogues.items()
         }
 
-    def choose(self, example: Example, rng: np.random.Generator) -> set[str]:
+    def choose(self, example: GenerationExample, rng: np.random.Generator) -> set[str]:
         # A word that the system says first cannot be copied, so it is never hidden.
         first_speaker = {word: turn.speaker for turn in example.turns[::-1] for word in turn.words}
         return {

@@ -13,19 +13,19 @@ import tensorflow as tf
 from ted_policy.nn.attention import MASKED
 from ted_policy.nn.layers import NO_DROPOUT, Dense, Dropout, Layer, random_variable
 from ted_policy.nn.losses import softmax_loss
-from ted_policy.seq2seq.data.batches import Source, Target
+from ted_policy.seq2seq.data.batches import SourceBatch, TargetBatch
 from ted_policy.seq2seq.data.dataset import SPEAKERS
 from ted_policy.seq2seq.data.vocabulary import END, PAD, STAND_INS, UNKNOWN
 from ted_policy.seq2seq.models.positions import memory_bias
 from ted_policy.seq2seq.models.recurrent import RecurrentDecoder, RecurrentEncoder
-from ted_policy.seq2seq.models.transformer import TransformerDecoder, TransformerEncoder
+from ted_policy.seq2seq.models.transformer import SelfAttentionDecoder, SelfAttentionEncoder
 from ted_policy.seq2seq.settings import Settings
 
 
 class Memory(NamedTuple):
     """An encoded source. Every tensor in it has B rows."""
 
-    source: Source
+    source: SourceBatch
     for_decoder: list
     for_pointer: list
 
@@ -51,7 +51,10 @@ class Pointer(Layer):
 
 
 class Network(Layer):
-    """Generating a word and copying a position compete in one softmax (Gu et al. 2016)."""
+    """An encoder and a decoder, and the choice of the next word.
+
+    Generating a word and copying a position compete in one softmax (Gu et al. 2016).
+    """
 
     def __init__(self, settings: Settings, vocabulary_size: int) -> None:
         super().__init__()
@@ -60,8 +63,8 @@ class Network(Layer):
         self.words = random_variable(rng, (vocabulary_size, width), 0.5 * width**-0.5)
         self.speakers = random_variable(rng, (len(SPEAKERS), width), 0.5)
         recurrent = settings.architecture.recurrent
-        self.encoder = (RecurrentEncoder if recurrent else TransformerEncoder)(rng, settings)
-        self.decoder = (RecurrentDecoder if recurrent else TransformerDecoder)(rng, settings)
+        self.encoder = (RecurrentEncoder if recurrent else SelfAttentionEncoder)(rng, settings)
+        self.decoder = (RecurrentDecoder if recurrent else SelfAttentionDecoder)(rng, settings)
         self.output = Dense(rng, width, vocabulary_size - END, gain=0.5)
         self.pointer = Pointer(rng, width) if settings.copy else None
 
@@ -69,7 +72,9 @@ class Network(Layer):
     def parameter_count(self) -> int:
         return sum(int(np.prod(weight.shape)) for weight in self.trainable_variables)
 
-    def encode(self, source: Source, dropout: Dropout = NO_DROPOUT) -> tuple[Memory, tf.Tensor]:
+    def encode(
+        self, source: SourceBatch, dropout: Dropout = NO_DROPOUT
+    ) -> tuple[Memory, tf.Tensor]:
         """The memory, and the mean ponder cost of a position."""
         embedded = self._embed(source.words)
         speakers = tf.one_hot(tf.reshape(source.speakers, [-1]), len(SPEAKERS)) @ self.speakers
@@ -78,11 +83,11 @@ class Network(Layer):
         if self.pointer:
             shape = [tf.shape(source.words)[0], -1, self.settings.width]
             keys = [self.pointer.keys(tf.reshape(encoded, shape), tf.reshape(embedded, shape))]
-        memory = Memory(source, self.decoder.remember(encoded, source), keys)
+        memory = Memory(source, self.decoder.prepare_memory(encoded, source), keys)
         return memory, _mean_over_words(ponder, source.words)
 
     def decode(
-        self, memory: Memory, target: Target, dropout: Dropout = NO_DROPOUT
+        self, memory: Memory, target: TargetBatch, dropout: Dropout = NO_DROPOUT
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """States [B*T, D], and the mean ponder cost of a position."""
         inputs = dropout(self._embed(target.inputs))
@@ -90,15 +95,15 @@ class Network(Layer):
         states, ponder = self.decoder(inputs, target, memory.for_decoder, bias, dropout)
         return states, _mean_over_words(ponder, target.inputs)
 
-    def step(
+    def advance(
         self, memory: Memory, last_seen: tf.Tensor, words: tf.Tensor, cache: list
     ) -> tuple[tf.Tensor, list]:
         """`decode` for one more of `words` [B, K], from what `cache` holds of the earlier ones."""
         bias = self._bias(memory, last_seen, self.settings.heads)
-        return self.decoder.step(self._embed(words), memory.for_decoder, bias, cache)
+        return self.decoder.advance(self._embed(words), memory.for_decoder, bias, cache)
 
     def losses(
-        self, source: Source, target: Target, dropout: Dropout = NO_DROPOUT
+        self, source: SourceBatch, target: TargetBatch, dropout: Dropout = NO_DROPOUT
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """Each target word's cross-entropy, [B, T], and the ponder cost."""
         memory, encoder_ponder = self.encode(source, dropout)

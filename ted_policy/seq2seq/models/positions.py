@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from ted_policy.nn.attention import MASKED
-from ted_policy.seq2seq.data.batches import Source, Target
+from ted_policy.seq2seq.data.batches import SourceBatch, TargetBatch
 from ted_policy.seq2seq.data.vocabulary import PAD
 
 
@@ -21,26 +21,26 @@ def sinusoids(positions: tf.Tensor, width: int) -> tf.Tensor:
     return tf.gather(table, positions)
 
 
-def encoder_bias(source: Source, heads: int, by_turn: bool, recency: bool) -> tf.Tensor:
+def encoder_bias(source: SourceBatch, heads: int, by_turn: bool, recency: bool) -> tf.Tensor:
     """[B, H or 1, S or 1, S]. With `by_turn`, a turn sees only itself and earlier turns."""
     allowed = tf.not_equal(source.words, PAD)[:, None, :]
     if by_turn:
         allowed &= source.turns[:, None, :] <= source.turns[:, :, None]
     bias = _mask(allowed)
     if recency:
-        places = tf.range(tf.shape(source.words)[1])
-        bias += 0.7 * _fading(tf.abs(places[:, None] - places)[None], heads)
+        positions = tf.range(tf.shape(source.words)[1])
+        bias += 0.7 * _fading(tf.abs(positions[:, None] - positions)[None], heads)
     return bias
 
 
-def decoder_bias(target: Target) -> tf.Tensor:
+def decoder_bias(target: TargetBatch) -> tf.Tensor:
     """[B, 1, T, T]: a word sees the start of its own response, up to itself."""
-    places = tf.range(tf.shape(target.offsets)[1])
-    back = (places[:, None] - places)[None]
+    positions = tf.range(tf.shape(target.offsets)[1])
+    back = (positions[:, None] - positions)[None]
     return _mask((back >= 0) & (back <= target.offsets[:, :, None]))
 
 
-def memory_bias(source: Source, last_seen: tf.Tensor, heads: int, recency: bool) -> tf.Tensor:
+def memory_bias(source: SourceBatch, last_seen: tf.Tensor, heads: int, recency: bool) -> tf.Tensor:
     """[B, H or 1, T, S]: a response sees the source up to `last_seen` [B, T]."""
     bias = _mask(tf.range(tf.shape(source.words)[1]) <= last_seen[:, :, None])
     if recency:

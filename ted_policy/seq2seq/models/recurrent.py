@@ -8,7 +8,7 @@ import tensorflow as tf
 from ted_policy.nn.attention import MultiHeadAttention
 from ted_policy.nn.layers import NO_DROPOUT, Dense, Dropout, Layer, RMSNorm
 from ted_policy.nn.lstm import LSTM
-from ted_policy.seq2seq.data.batches import Source, Target
+from ted_policy.seq2seq.data.batches import SourceBatch, TargetBatch
 from ted_policy.seq2seq.data.vocabulary import PAD
 from ted_policy.seq2seq.settings import Settings
 
@@ -19,20 +19,20 @@ _LENGTH_CLASSES = (range(1, 8), range(8, 16), range(16, tf.int32.max))
 class Runs:
     """Lays stretches of flat positions side by side, so that one LSTM call runs many.
 
-    `runs` numbers each position's stretch from 1, and `steps` is its place in it.
+    `runs` numbers each position's stretch from 1, and `offsets` is its position in that.
     In each call, column 0 takes the padding and the runs of the other length classes.
     """
 
-    def __init__(self, runs: tf.Tensor, steps: tf.Tensor, words: tf.Tensor) -> None:
+    def __init__(self, runs: tf.Tensor, offsets: tf.Tensor, words: tf.Tensor) -> None:
         real = tf.cast(tf.not_equal(tf.reshape(words, [-1]), PAD), tf.int32)
-        runs, steps = tf.reshape(runs, [-1]) * real, tf.reshape(steps, [-1])
+        runs, offsets = tf.reshape(runs, [-1]) * real, tf.reshape(offsets, [-1])
         lengths = tf.math.unsorted_segment_sum(real, runs, tf.reduce_max(runs) + 1)
         self._classes = []
         for allowed in _LENGTH_CLASSES:
             chosen = tf.cast((lengths >= allowed.start) & (lengths < allowed.stop), tf.int32)
             columns = tf.gather(tf.cumsum(chosen) * chosen, runs)
-            places = tf.stack([steps * tf.sign(columns), columns], 1)
-            self._classes.append((places, tf.pad(tf.where(chosen)[:, 0], [[1, 0]])))
+            indices = tf.stack([offsets * tf.sign(columns), columns], 1)
+            self._classes.append((indices, tf.pad(tf.where(chosen)[:, 0], [[1, 0]])))
 
     def through(
         self,
@@ -43,11 +43,11 @@ class Runs:
     ) -> tf.Tensor:
         """[N, D] -> [N, D]. `state` has a row for each run, and a first row for none."""
         outputs = []
-        for places, runs in self._classes:
-            shape = tf.concat([tf.reduce_max(places, 0) + 1, [lstm.units]], 0)
+        for indices, runs in self._classes:
+            shape = tf.concat([tf.reduce_max(indices, 0) + 1, [lstm.units]], 0)
             start = state and (tf.gather(state[0], runs), tf.gather(state[1], runs))
-            hidden = lstm(tf.scatter_nd(places, inputs, shape), start, training)[0]
-            outputs.append(tf.gather_nd(hidden, places) * tf.cast(places[:, 1:] > 0, tf.float32))
+            hidden = lstm(tf.scatter_nd(indices, inputs, shape), start, training)[0]
+            outputs.append(tf.gather_nd(hidden, indices) * tf.cast(indices[:, 1:] > 0, tf.float32))
         return tf.add_n(outputs)
 
 
@@ -57,7 +57,7 @@ def _run_starts(offsets: tf.Tensor, words: tf.Tensor) -> tuple[tf.Tensor, tf.Ten
     return starts, tf.cumsum(tf.cast(starts, tf.int32))
 
 
-def _backward_offsets(source: Source, by_turn: bool) -> tf.Tensor:
+def _backward_offsets(source: SourceBatch, by_turn: bool) -> tf.Tensor:
     """[B, S]: positions within what the backward LSTM reads at a go, a turn or the context."""
     return source.offsets if by_turn else tf.cumsum(tf.ones_like(source.words), 1, exclusive=True)
 
@@ -76,7 +76,7 @@ class RecurrentEncoder(Layer):
         self.norm = RMSNorm(width)
 
     def __call__(
-        self, inputs: tf.Tensor, source: Source, dropout: Dropout
+        self, inputs: tf.Tensor, source: SourceBatch, dropout: Dropout
     ) -> tuple[tf.Tensor, tf.Tensor]:
         width = self.settings.width
         backwards = self._backwards(source) if self.settings.architecture.bidirectional else None
@@ -91,7 +91,7 @@ class RecurrentEncoder(Layer):
             states = dropout(outputs)
         return self.norm(states), tf.zeros(tf.shape(states)[:1])
 
-    def _backwards(self, source: Source) -> Runs:
+    def _backwards(self, source: SourceBatch) -> Runs:
         offsets = _backward_offsets(source, self.settings.once_a_dialogue)
         _, runs = _run_starts(offsets, source.words)
         offsets = tf.reshape(tf.where(tf.equal(source.words, PAD), 0, offsets), [-1])
@@ -118,7 +118,7 @@ class RecurrentDecoder(Layer):
             self.combine = Dense(rng, 2 * width, width)
             self.combined_norm = RMSNorm(width)
 
-    def remember(self, encoded: tf.Tensor, source: Source) -> list[tf.Tensor]:
+    def prepare_memory(self, encoded: tf.Tensor, source: SourceBatch) -> list[tf.Tensor]:
         """What sums up the source at each position, [B, S, D or 2D], then any keys and values."""
         batch, architecture = tf.shape(source.words)[0], self.settings.architecture
         summary = tf.reshape(encoded, [batch, -1, self.settings.width])
@@ -129,7 +129,12 @@ class RecurrentDecoder(Layer):
         return [summary, *(self.attention.remember(encoded, batch) if architecture.attends else ())]
 
     def __call__(
-        self, inputs: tf.Tensor, target: Target, memory: list, bias: tf.Tensor, dropout: Dropout
+        self,
+        inputs: tf.Tensor,
+        target: TargetBatch,
+        memory: list,
+        bias: tf.Tensor,
+        dropout: Dropout,
     ) -> tuple[tf.Tensor, tf.Tensor]:
         starts, numbers = _run_starts(target.offsets, target.inputs)
         runs = Runs(numbers, target.offsets, target.inputs)
@@ -144,7 +149,7 @@ class RecurrentDecoder(Layer):
         """For each layer, the hidden and cell states, each [B*K, D]."""
         return self._bridge(self._summaries(memory, last_seen))
 
-    def step(
+    def advance(
         self, inputs: tf.Tensor, memory: list, bias: tf.Tensor, cache: list
     ) -> tuple[tf.Tensor, list]:
         states, advanced = inputs, []

@@ -20,15 +20,18 @@ from ted_policy.nn.layers import (
     RMSNorm,
     random_variable,
 )
-from ted_policy.seq2seq.data.batches import Source, Target
+from ted_policy.seq2seq.data.batches import SourceBatch, TargetBatch
 from ted_policy.seq2seq.models.positions import decoder_bias, encoder_bias, sinusoids
 from ted_policy.seq2seq.settings import Settings
 
 HALTING_THRESHOLD = 0.99
 
 
-class Block(Layer):
-    """Self-attention, attention to the source if `reads_source`, and a feed-forward layer."""
+class SelfAttentionBlock(Layer):
+    """Self-attention, attention to the source if `reads_source`, and a feed-forward layer.
+
+    Unlike in the policy's block, keys come from the layer below, and each norm comes first.
+    """
 
     def __init__(self, rng: np.random.Generator, settings: Settings, reads_source: bool) -> None:
         super().__init__()
@@ -72,7 +75,7 @@ class Stack(Layer):
         self.settings, self.depth = settings, depth
         self.universal = settings.architecture.universal
         count = 1 if self.universal else depth
-        self.blocks = [Block(rng, settings, reads_source) for _ in range(count)]
+        self.blocks = [SelfAttentionBlock(rng, settings, reads_source) for _ in range(count)]
         if self.universal:
             self.level_signals = random_variable(rng, (depth, settings.width), 0.1)
         if settings.architecture.halting:
@@ -88,17 +91,17 @@ class Stack(Layer):
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """`apply(level, block number, states)` takes the states one level further."""
 
-        def advance(level: int, states: tf.Tensor) -> tf.Tensor:
+        def deepen(level: int, states: tf.Tensor) -> tf.Tensor:
             if self.universal:
                 return apply(level, 0, states + self.level_signals[level])
             return apply(level, level, states)
 
         states = inputs + sinusoids(tf.reshape(positions, [-1]), self.settings.width)
         if self.settings.architecture.halting:
-            states, ponder = adaptive_depth(states, advance, self._halting_chance, self.depth)
+            states, ponder = adaptive_depth(states, deepen, self._halting_chance, self.depth)
             return self.norm(states), ponder
         for level in range(self.depth):
-            states = advance(level, states)
+            states = deepen(level, states)
         return self.norm(states), tf.zeros(tf.shape(states)[:1])
 
     def _halting_chance(self, states: tf.Tensor) -> tf.Tensor:
@@ -107,7 +110,7 @@ class Stack(Layer):
 
 def adaptive_depth(
     states: tf.Tensor,
-    advance: Callable[[int, tf.Tensor], tf.Tensor],
+    deepen: Callable[[int, tf.Tensor], tf.Tensor],
     halting_chance: Callable[[tf.Tensor], tf.Tensor],
     depth: int,
 ) -> tuple[tf.Tensor, tf.Tensor]:
@@ -115,12 +118,12 @@ def adaptive_depth(
 
     A position halts once its chances add up to the threshold, and keeps its state from then on.
     Its output is its states weighted by their chances, the last by the remainder R. Its ponder
-    cost is N + R, after N steps.
+    cost is N + R, after N levels.
     """
     running = tf.ones_like(states[:, :1])
     spent, ponder, output = tf.zeros_like(running), tf.zeros_like(running), tf.zeros_like(states)
     for level in range(depth):
-        states += running * (advance(level, states) - states)
+        states += running * (deepen(level, states) - states)
         chance = halting_chance(states)
         halts = running
         if level < depth - 1:
@@ -134,12 +137,14 @@ def adaptive_depth(
     return output, ponder[:, 0]
 
 
-class TransformerEncoder(Stack):
+class SelfAttentionEncoder(Stack):
+    """The encoder of Vaswani et al. (2017), over the words of the context."""
+
     def __init__(self, rng: np.random.Generator, settings: Settings) -> None:
         super().__init__(rng, settings, settings.encoder_depth, reads_source=False)
 
     def __call__(
-        self, inputs: tf.Tensor, source: Source, dropout: Dropout
+        self, inputs: tf.Tensor, source: SourceBatch, dropout: Dropout
     ) -> tuple[tf.Tensor, tf.Tensor]:
         settings = self.settings
         bias = encoder_bias(source, settings.heads, settings.once_a_dialogue, settings.recency)
@@ -151,17 +156,24 @@ class TransformerEncoder(Stack):
         )
 
 
-class TransformerDecoder(Stack):
+class SelfAttentionDecoder(Stack):
+    """Its decoder: each word attends to the response so far, and to the source."""
+
     def __init__(self, rng: np.random.Generator, settings: Settings) -> None:
         super().__init__(rng, settings, settings.decoder_depth, reads_source=True)
 
-    def remember(self, encoded: tf.Tensor, source: Source) -> list[list[tf.Tensor]]:
+    def prepare_memory(self, encoded: tf.Tensor, source: SourceBatch) -> list[list[tf.Tensor]]:
         """The source's keys and values for each block."""
         batch = tf.shape(source.words)[0]
         return [list(block.source_attention.remember(encoded, batch)) for block in self.blocks]
 
     def __call__(
-        self, inputs: tf.Tensor, target: Target, memory: list, bias: tf.Tensor, dropout: Dropout
+        self,
+        inputs: tf.Tensor,
+        target: TargetBatch,
+        memory: list,
+        bias: tf.Tensor,
+        dropout: Dropout,
     ) -> tuple[tf.Tensor, tf.Tensor]:
         own_bias = decoder_bias(target)
 
@@ -176,7 +188,7 @@ class TransformerDecoder(Stack):
         nothing = tf.zeros([tf.size(last_seen), attention.heads, 0, attention.head_width])
         return [[nothing, nothing] for _ in range(self.depth)]
 
-    def step(
+    def advance(
         self, inputs: tf.Tensor, memory: list, bias: tf.Tensor, cache: list
     ) -> tuple[tf.Tensor, list]:
         """One more word, [B*K, D], for each of K hypotheses."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Sequence
 from ted_policy.corpora.dialogue import TEST
 from ted_policy.seq2seq.data.dataset import Conversation, Dataset, responses
 from ted_policy.seq2seq.data.text import tokenize
-from ted_policy.seq2seq.scoring.metrics import STRICT, Scores, check_scoring, score
+from ted_policy.seq2seq.scoring.metrics import STRICT, GenerationScores, check_scoring, score
 
 if TYPE_CHECKING:
     from ted_policy.seq2seq.generator import Generator
@@ -37,7 +37,7 @@ class Questions:
     def ask(self, generator: Generator, beam_size: int) -> list[str]:
         return [" ".join(reply.words) for reply in generator.respond_all(self.contexts, beam_size)]
 
-    def score(self, answers: Sequence[str], scoring: str = STRICT) -> Scores:
+    def score(self, answers: Sequence[str], scoring: str = STRICT) -> GenerationScores:
         return score(answers, self.references, self.dialogue_ids, self.entities, scoring)
 
 
@@ -47,7 +47,7 @@ def evaluate(
     split: str = TEST,
     beam_size: int = 1,
     scoring: str = STRICT,
-) -> Scores:
+) -> GenerationScores:
     check_scoring(scoring)
     questions = Questions.of(dataset, split)
     return questions.score(questions.ask(generator, beam_size), scoring)

@@ -15,7 +15,7 @@ Words = Sequence[str]
 
 
 @dataclass(frozen=True)
-class Scores:
+class GenerationScores:
     """From 0 to 100. None where the dialogues or the entities are not known."""
 
     bleu: float
@@ -32,7 +32,7 @@ def score(
     dialogue_ids: Sequence[Hashable] | None = None,
     entities: Collection[str] = (),
     scoring: str = STRICT,
-) -> Scores:
+) -> GenerationScores:
     """Score generated responses against the true ones. Case never counts."""
     check_scoring(scoring)
     for name, given in {"hypotheses": hypotheses, "dialogue ids": dialogue_ids}.items():
@@ -49,7 +49,7 @@ def score(
     if dialogue_ids is not None:
         failed = {dialogue for dialogue, is_right in zip(dialogue_ids, right) if not is_right}
         per_dialogue = 100 * (1 - len(failed) / len(set(dialogue_ids)))
-    return Scores(
+    return GenerationScores(
         bleu=_bleu(said, true),
         per_turn=100 * sum(right) / len(right),
         per_dialogue=per_dialogue,

@@ -22,6 +22,8 @@ class Decoding(Protocol):
 
 
 class Hypothesis(NamedTuple):
+    """A finished response that the search has found."""
+
     words: list[int]  # without END
     log_probability: float  # with END
 

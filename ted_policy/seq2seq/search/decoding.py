@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from ted_policy.nn.tracing import Traced
-from ted_policy.seq2seq.data.batches import Source, Target
+from ted_policy.seq2seq.data.batches import SourceBatch, TargetBatch
 from ted_policy.seq2seq.data.vocabulary import PAD
 from ted_policy.seq2seq.models.network import Memory, Network
 
@@ -19,17 +19,17 @@ class DecodingGraphs:
     def __init__(self, network: Network) -> None:
         self._network = network
         self.start = Traced(self._start)
-        self.step = Traced(self._step)
+        self.advance = Traced(self._advance)
         self.redo = Traced(self._redo)
 
-    def _start(self, source: Source, last_seen: tf.Tensor) -> tuple[Memory, list]:
+    def _start(self, source: SourceBatch, last_seen: tf.Tensor) -> tuple[Memory, list]:
         memory, _ = self._network.encode(source)
         return memory, self._network.decoder.first_cache(memory.for_decoder, last_seen)
 
-    def _step(
+    def _advance(
         self, memory: Memory, last_seen: tf.Tensor, words: tf.Tensor, cache: list, order: tf.Tensor
     ) -> tuple[tf.Tensor, list]:
-        states, cache = self._network.step(memory, last_seen, words, _take(cache, order))
+        states, cache = self._network.advance(memory, last_seen, words, _take(cache, order))
         return self._network.next_words(states, memory, last_seen), cache
 
     def _redo(self, memory: Memory, last_seen: tf.Tensor, said: tf.Tensor) -> tf.Tensor:
@@ -37,15 +37,15 @@ class DecodingGraphs:
         batch, length = tf.shape(said)[0], tf.shape(said)[2]
         inputs = tf.reshape(said, [batch, -1])
         offsets = tf.reshape(tf.zeros_like(said) + tf.range(length), [batch, -1])
-        target = Target(inputs, inputs, offsets, tf.repeat(last_seen, length, 1))
+        target = TargetBatch(inputs, inputs, offsets, tf.repeat(last_seen, length, 1))
         states, _ = self._network.decode(memory, target)
         return self._network.next_words(states[length - 1 :: length], memory, last_seen)
 
 
 class CachedDecoding:
-    """Each step costs one word: the decoder's state for the earlier ones is kept."""
+    """Decodes only the newest word: the decoder's state for the earlier ones is kept."""
 
-    def __init__(self, graphs: DecodingGraphs, source: Source, beams: int) -> None:
+    def __init__(self, graphs: DecodingGraphs, source: SourceBatch, beams: int) -> None:
         self._graphs = graphs
         ends = np.sum(source.words != PAD, 1, dtype=np.int32, keepdims=True) - 1
         self._last_seen = np.repeat(ends, beams, 1)
@@ -54,7 +54,7 @@ class CachedDecoding:
 
     def advance(self, words: np.ndarray, parents: np.ndarray) -> np.ndarray:
         order = np.take_along_axis(self._slots, parents, 1).ravel()
-        scores, self._cache = self._graphs.step(
+        scores, self._cache = self._graphs.advance(
             self._memory, self._last_seen, words, self._cache, order
         )
         self._slots = self._every_slot()
@@ -69,9 +69,9 @@ class CachedDecoding:
 
 
 class UncachedDecoding(CachedDecoding):
-    """Decodes each hypothesis from its start at every step: the check on the cache."""
+    """Decodes each hypothesis from its start for every word: the check on the cache."""
 
-    def __init__(self, graphs: DecodingGraphs, source: Source, beams: int) -> None:
+    def __init__(self, graphs: DecodingGraphs, source: SourceBatch, beams: int) -> None:
         super().__init__(graphs, source, beams)
         self._said = np.zeros((*self._last_seen.shape, 0), np.int32)
 

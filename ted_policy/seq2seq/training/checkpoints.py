@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import shutil
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Dict, List, Mapping
 
@@ -23,9 +23,12 @@ _BEST = "best"
 
 @dataclass
 class Progress:
-    steps: int = 0
+    """How far a training has come, and its best weights so far."""
+
+    updates: int = 0
     seconds: float = 0.0  # over all sittings
-    checks: List[Dict[str, float]] = field(default_factory=list)  # steps, seconds and loss of each
+    # Of each: "seconds", "loss", and the updates so far, whose stored name is "steps".
+    checks: List[Dict[str, float]] = field(default_factory=list)
     best_weights: Dict[str, np.ndarray] = field(default_factory=dict)
 
     @property
@@ -45,9 +48,13 @@ class Checkpoint:
         self._layers = layers
 
     def save(self, progress: Progress) -> None:
-        document = asdict(progress)
+        document = {
+            "steps": progress.updates,
+            "seconds": progress.seconds,
+            "checks": progress.checks,
+        }
         parts = {name: layer.get_weights() for name, layer in self._layers.items()}
-        parts[_BEST] = document.pop("best_weights")
+        parts[_BEST] = progress.best_weights
         arrays = {f"{part}:{name}": a for part, held in parts.items() for name, a in held.items()}
         save_model(self._folder, _KIND, document, arrays)
 
@@ -66,7 +73,8 @@ class Checkpoint:
             parts.setdefault(part, {})[name] = array
         for part, layer in self._layers.items():
             layer.set_weights(parts[part])
-        return Progress(**stored.document, best_weights=parts[_BEST])
+        document = stored.document
+        return Progress(document["steps"], document["seconds"], document["checks"], parts[_BEST])
 
     def remove(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)

@@ -18,13 +18,13 @@ from ted_policy import __version__
 from ted_policy.corpora.dialogue import DEV, TRAIN
 from ted_policy.errors import InputError, ModelError, TrainingError
 from ted_policy.seq2seq.data.dataset import Dataset, responses
-from ted_policy.seq2seq.data.examples import LONGEST_RESPONSE, Example, training_examples
+from ted_policy.seq2seq.data.examples import LONGEST_RESPONSE, GenerationExample, training_examples
 from ted_policy.seq2seq.data.text import Speller, tokenize
-from ted_policy.seq2seq.data.vocabulary import Vocabulary, WordHider
+from ted_policy.seq2seq.data.vocabulary import WordHider, WordVocabulary
 from ted_policy.seq2seq.generator import KIND, Generator
 from ted_policy.seq2seq.settings import Settings
 from ted_policy.seq2seq.training.checkpoints import Checkpoint, Progress
-from ted_policy.seq2seq.training.update import Learner, step_size
+from ted_policy.seq2seq.training.update import GeneratorUpdater, scheduled_learning_rate
 from ted_policy.storage import MANIFEST
 from ted_policy.support.files import read_text
 from ted_policy.support.settings import POSITIVE
@@ -33,8 +33,8 @@ logger = logging.getLogger(__name__)
 
 # Without `epochs`, training makes this many passes, or more if the data is small.
 DEFAULT_EPOCHS = 20
-LEAST_STEPS = 600
-LEAST_STEPS_A_CHECK = 40
+LEAST_UPDATES = 600
+LEAST_UPDATES_A_CHECK = 40
 CHECKPOINT_SECONDS = 30.0
 
 BUDGET, CONVERGED, EPOCHS = "budget", "converged", "epochs"
@@ -60,23 +60,23 @@ def train(
         logger.info("%s already holds this model, fully trained.", out)
         return finished
 
-    generator, learner = prepare(dataset, settings)
+    generator, updater = prepare(dataset, settings)
     held_out = dataset.splits.get(DEV)
     if not held_out:
         logger.warning("There are no dev dialogues, so the loss shown is on the training ones.")
     checked = training_examples(held_out or dataset.split(TRAIN), settings)
-    layers = {"network": generator.network, "optimizer": learner.optimizer}
+    layers = {"network": generator.network, "optimizer": updater.optimizer}
     checkpoint = Checkpoint(out, identity, layers)
-    run = _Run(generator, learner, checked, checkpoint, minutes)
-    stopped_by = run.finish()
+    loop = ResumableLoop(generator, updater, checked, checkpoint, minutes)
+    stopped_by = loop.finish()
 
-    progress = run.progress
+    progress = loop.progress
     generator.network.set_weights(progress.best_weights)
     generator.record = {
         "identity": identity,
         "data": dict(dataset.origin),
         "stopped_by": stopped_by,
-        "epochs": progress.steps / learner.steps_an_epoch,
+        "epochs": progress.updates / updater.updates_an_epoch,
         "seconds": progress.seconds,
         "seconds_to_best": progress.best["seconds"],
         "dev_loss": progress.best["loss"] if held_out else None,
@@ -89,7 +89,7 @@ def train(
     return generator
 
 
-def prepare(dataset: Dataset, settings: Settings) -> tuple[Generator, Learner]:
+def prepare(dataset: Dataset, settings: Settings) -> tuple[Generator, GeneratorUpdater]:
     """An untrained generator for the dataset, and what updates it."""
     conversations = dataset.split(TRAIN)
     texts = [said[position].text for said in conversations for position in responses(said)]
@@ -98,13 +98,13 @@ def prepare(dataset: Dataset, settings: Settings) -> tuple[Generator, Learner]:
     longest = max(len(tokenize(text)) for text in texts)
     generator = Generator(
         settings,
-        Vocabulary.learn(conversations),
+        WordVocabulary.learn(conversations),
         Speller.learn(texts),
         min(longest + 5, LONGEST_RESPONSE),  # a copied name may be longer than any seen
         dataset.training_values,
     )
     hider = WordHider(conversations, generator.entities, settings.hide_rate)
-    return generator, Learner(generator, training_examples(conversations, settings), hider)
+    return generator, GeneratorUpdater(generator, training_examples(conversations, settings), hider)
 
 
 def check_minutes(minutes: Any) -> None:
@@ -133,24 +133,24 @@ def _finished_model(out: Path, identity: str) -> Generator | None:
     )
 
 
-class _Run:
-    """The training loop."""
+class ResumableLoop:
+    """The generators' training loop: it keeps to a time budget, and goes on from a checkpoint."""
 
     def __init__(
         self,
         generator: Generator,
-        learner: Learner,
-        checked: Sequence[Example],
+        updater: GeneratorUpdater,
+        checked: Sequence[GenerationExample],
         checkpoint: Checkpoint,
         minutes: float | None,
     ) -> None:
         self._network, self._settings = generator.network, generator.settings
-        self._learner, self._checked, self._checkpoint = learner, checked, checkpoint
+        self._updater, self._checked, self._checkpoint = updater, checked, checkpoint
         self._budget = 60 * minutes if minutes else math.inf
-        pass_steps = learner.steps_an_epoch
-        epochs = self._settings.epochs or max(DEFAULT_EPOCHS, math.ceil(LEAST_STEPS / pass_steps))
-        self._total_steps = epochs * pass_steps
-        self._steps_a_check = math.ceil(LEAST_STEPS_A_CHECK / pass_steps) * pass_steps
+        an_epoch = updater.updates_an_epoch
+        epochs = self._settings.epochs or max(DEFAULT_EPOCHS, math.ceil(LEAST_UPDATES / an_epoch))
+        self._total_updates = epochs * an_epoch
+        self._updates_a_check = math.ceil(LEAST_UPDATES_A_CHECK / an_epoch) * an_epoch
         self.progress: Progress = checkpoint.restore()
         self._clock_zero = monotonic() - self.progress.seconds
         self._save()  # an unwritable folder is found before the work, not after
@@ -158,52 +158,58 @@ class _Run:
     def finish(self) -> str:
         """Train until there is a reason to stop, and return it."""
         progress = self.progress
-        if progress.steps:
+        if progress.updates:
             logger.info("Resuming after %.1f epochs and %.0f s.", self._epochs, progress.seconds)
         layout = "Training {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
         bar = tqdm(total=1, initial=self._share_done, bar_format=layout, leave=False, disable=None)
         with bar, logging_redirect_tqdm():
             while not (reason := self._reason_to_stop()):
-                loss = self._step()
+                loss = self._update()
                 bar.set_postfix_str(f"epoch {self._epochs:.1f}, loss {loss:.3f}", refresh=False)
                 bar.update(self._share_done - bar.n)
-                if progress.steps % self._steps_a_check == 0:
+                if progress.updates % self._updates_a_check == 0:
                     self._check()
                 elif progress.seconds - self._saved_at >= CHECKPOINT_SECONDS:
                     self._save()
-            if not progress.checks or progress.checks[-1]["steps"] < progress.steps:
+            if not progress.checks or progress.checks[-1]["steps"] < progress.updates:
                 self._check()
         return reason
 
     @property
     def _epochs(self) -> float:
-        return self.progress.steps / self._learner.steps_an_epoch
+        return self.progress.updates / self._updater.updates_an_epoch
 
     @property
     def _share_done(self) -> float:
-        """By steps or by time, whichever runs out first: the rate has fallen when either does."""
+        """By updates or by time, whichever runs out first: the rate has fallen when either does."""
         progress = self.progress
-        return min(1.0, max(progress.steps / self._total_steps, progress.seconds / self._budget))
+        return min(
+            1.0, max(progress.updates / self._total_updates, progress.seconds / self._budget)
+        )
 
     def _reason_to_stop(self) -> str | None:
         if self.progress.checks_since_best >= self._settings.patience:
             return CONVERGED
-        if self.progress.steps >= self._total_steps:
+        if self.progress.updates >= self._total_updates:
             return EPOCHS
-        return BUDGET if self.progress.steps and self.progress.seconds >= self._budget else None
+        return BUDGET if self.progress.updates and self.progress.seconds >= self._budget else None
 
-    def _step(self) -> float:
+    def _update(self) -> float:
         progress = self.progress
-        rate = step_size(self._settings, progress.steps + 1, self._share_done)
-        loss = self._finite(self._learner.learn(progress.steps, rate))
-        progress.steps += 1
+        learning_rate = scheduled_learning_rate(
+            self._settings, progress.updates + 1, self._share_done
+        )
+        loss = self._finite(self._updater.update(progress.updates, learning_rate))
+        progress.updates += 1
         progress.seconds = monotonic() - self._clock_zero
         return loss
 
     def _check(self) -> None:
         progress = self.progress
-        loss = self._finite(self._learner.loss(self._checked))
-        progress.checks.append({"steps": progress.steps, "seconds": progress.seconds, "loss": loss})
+        loss = self._finite(self._updater.loss(self._checked))
+        progress.checks.append(
+            {"steps": progress.updates, "seconds": progress.seconds, "loss": loss}
+        )
         if not progress.checks_since_best:
             progress.best_weights = self._network.get_weights()
         logger.info("Epoch %.1f, %.0f s: loss %.4f", self._epochs, progress.seconds, loss)
@@ -216,6 +222,6 @@ class _Run:
     def _finite(self, loss: float) -> float:
         if not math.isfinite(loss):
             raise TrainingError(
-                f"The loss is {loss} after {self.progress.steps} steps. Lower 'learning_rate'."
+                f"The loss is {loss} after {self.progress.updates} updates. Lower 'learning_rate'."
             )
         return loss
