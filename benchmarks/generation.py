@@ -17,7 +17,7 @@ from unittest.mock import patch
 from benchmarks.common import CORPORA, ROOT, new_parser, peak_megabytes, timed
 from ted_policy import seq2seq
 from ted_policy.errors import TedPolicyError
-from ted_policy.experiments.reports import Report, Table
+from ted_policy.experiments.reports import ExperimentReport, Table
 from ted_policy.seq2seq.data.dataset import Conversation, Dataset
 from ted_policy.seq2seq.scoring.evaluation import Questions
 from ted_policy.seq2seq.settings import Settings
@@ -57,7 +57,7 @@ def seconds_to_answer(
     return {"decoding": sum(searches), "encoding and decoding": whole}
 
 
-def measure(dataset: Dataset, out: Path, epochs: int, with_bleu: bool) -> Report:
+def measure(dataset: Dataset, out: Path, epochs: int, with_bleu: bool) -> ExperimentReport:
     settings = {encoder: Settings(encoder=encoder, epochs=epochs) for encoder in ENCODERS}
     passes = {encoder: seconds_a_pass(dataset, settings[encoder]) for encoder in ENCODERS}
     generators = {
@@ -97,7 +97,7 @@ def measure(dataset: Dataset, out: Path, epochs: int, with_bleu: bool) -> Report
         "Generation", ["Measure", "Fast path", "Plain", "Gain", "TargetBatch", "Met"], rows
     )
     used = {"epochs": epochs, "training_dialogues": len(dataset.split("train"))}
-    return Report("generation-benchmark", False, [Settings.seed], results, [table], used)
+    return ExperimentReport("generation-benchmark", False, [Settings.seed], results, [table], used)
 
 
 def _verdict(met: bool) -> str:

@@ -17,7 +17,7 @@ from ted_policy.support.tables import text_table
 
 if TYPE_CHECKING:
     from ted_policy.evaluation.comparison.comparing import Trial
-    from ted_policy.evaluation.comparison.configs import Edit
+    from ted_policy.evaluation.comparison.configs import ConfigEdit
 
 _COSTS = (  # title, key, unit, factor from seconds or megabytes
     ("Training the learned policies", "policy_seconds", "s", 1),
@@ -114,7 +114,7 @@ def _ensembles(trials: Sequence[Trial]) -> dict[str, list[list[StoryResult]]]:
 
 
 def _document(
-    trials: Sequence[Trial], changes: Sequence[Sequence[Edit]], cross_validated: bool
+    trials: Sequence[Trial], changes: Sequence[Sequence[ConfigEdit]], cross_validated: bool
 ) -> dict[str, Any]:
     columns: list[dict[str, Any]] = [
         {"title": trial.config.title, **_costs(trial), "edits": [asdict(edit) for edit in lines]}
@@ -178,7 +178,7 @@ def _describe(found: Disagreement, titles: Sequence[str]) -> str:
     return "\n".join(lines)
 
 
-def _advice(first: Trial, other: Trial, changes: Sequence[Edit], config: Path) -> str:
+def _advice(first: Trial, other: Trial, changes: Sequence[ConfigEdit], config: Path) -> str:
     gain = score(other.results.stories).stories_right - score(first.results.stories).stories_right
     count = f"{abs(gain)} {'more' if gain > 0 else 'fewer'}" if gain else "as many"
     stories = "story" if abs(gain) == 1 else "stories"

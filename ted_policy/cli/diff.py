@@ -11,7 +11,7 @@ from typing import Any, Iterator, Sequence
 from ted_policy.cli.bot_files import existing, find_archive
 from ted_policy.cli.output import add_json_flag, print_json
 from ted_policy.cli.steps import add_all_flag, choice, place, shortened
-from ted_policy.evaluation.changes import UNKNOWN, VERDICTS, WORSE, Change
+from ted_policy.evaluation.changes import UNKNOWN, VERDICTS, WORSE, ChangedDecision
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 
 _HEADINGS = dict(
@@ -80,7 +80,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if counts[WORSE] else 0
 
 
-def _sections(changes: Sequence[Change], in_full: bool) -> Iterator[str]:
+def _sections(changes: Sequence[ChangedDecision], in_full: bool) -> Iterator[str]:
     groups = defaultdict(list)
     for change in changes:
         groups[VERDICTS.index(change.verdict), change.kind].append(change)
@@ -93,11 +93,11 @@ def _sections(changes: Sequence[Change], in_full: bool) -> Iterator[str]:
         yield "\n".join([heading, *map(_describe, shown)]) + more
 
 
-def _pair(change: Change) -> tuple[str, str]:
+def _pair(change: ChangedDecision) -> tuple[str, str]:
     return change.old.predicted, change.new.predicted
 
 
-def _describe(change: Change) -> str:
+def _describe(change: ChangedDecision) -> str:
     return (
         f"  {place(change.story, change.source, change.number, change.new)}\n"
         f"    {'recorded' if change.verdict == UNKNOWN else 'expected'} {change.new.expected}\n"

@@ -11,7 +11,9 @@ WORSE, BETTER, STILL_WRONG, UNKNOWN = VERDICTS = ("worse", "better", "still wron
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangedDecision:
+    """A step at which the old model and the new one choose differently."""
+
     story: str
     source: str
     number: int  # the story's first predicted action is 1
@@ -28,6 +30,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Disagreement:
+    """A step at which several models do not all choose alike."""
+
     story: str
     source: str
     number: int
@@ -46,9 +50,9 @@ def disagreements(results: Sequence[Sequence[StoryResult]]) -> list[Disagreement
 
 def changed_decisions(
     old: Sequence[StoryResult], new: Sequence[StoryResult], right_is_known: bool = True
-) -> list[Change]:
+) -> list[ChangedDecision]:
     return [
-        Change(
+        ChangedDecision(
             found.story,
             found.source,
             found.number,

@@ -18,6 +18,8 @@ THRESHOLDS = tuple(tenths / 10 for tenths in range(10))
 
 @dataclass(frozen=True)
 class ConfidenceBin:
+    """The steps in one range of confidence, and how often they were right."""
+
     lower: float
     steps: int
     confidence: float
@@ -26,6 +28,8 @@ class ConfidenceBin:
 
 @dataclass(frozen=True)
 class ThresholdRow:
+    """What one fallback threshold would do to the replayed steps."""
+
     threshold: float
     coverage: float  # share of the steps on which the policy acts
     error: float  # share of those actions that are wrong

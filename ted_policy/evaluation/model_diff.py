@@ -9,7 +9,7 @@ from typing import Sequence
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.trackers import DialogueStateTracker
 
-from ted_policy.evaluation.changes import Change, changed_decisions
+from ted_policy.evaluation.changes import ChangedDecision, changed_decisions
 from ted_policy.evaluation.conversations import (
     conversation_files,
     read_conversations,
@@ -28,8 +28,10 @@ from ted_policy.evaluation.stories import (
 
 @dataclass(frozen=True)
 class ModelDiff:
+    """All that differs between two models on the same conversations."""
+
     decisions: int
-    changes: list[Change]
+    changes: list[ChangedDecision]
     domain_changes: dict[str, list[str]]  # such as "actions_added"; only those that occur
 
 

@@ -53,6 +53,8 @@ def is_learned_actor(policy: type) -> bool:
 
 @dataclass(frozen=True)
 class LoadedPolicy:
+    """One policy of an archive, ready to predict."""
+
     policy: Policy
     inputs: tuple[str, ...]  # the arguments that Rasa passes to its prediction
 
@@ -63,6 +65,8 @@ class LoadedPolicy:
 
 @dataclass(frozen=True)
 class TrainedModel:
+    """An archive's domain and policies, loaded without a Rasa agent."""
+
     archive: Path
     domain: Domain
     policies: Sequence[LoadedPolicy]
@@ -124,6 +128,8 @@ class TrainedModel:
 
 @dataclass(frozen=True)
 class UnpackedArchive:
+    """A model archive's files, from which any of its policies can be loaded."""
+
     path: Path
     storage: ModelStorage
     metadata: ModelMetadata

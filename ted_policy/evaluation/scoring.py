@@ -15,6 +15,8 @@ ACTION_LISTEN = "action_listen"
 
 @dataclass(frozen=True)
 class Choice:
+    """An action that a policy chose, and how sure it was."""
+
     action: str
     confidence: float
 
@@ -40,6 +42,8 @@ class Step:
 
 @dataclass(frozen=True)
 class StoryResult:
+    """A replayed story, step by step."""
+
     name: str
     steps: Sequence[Step]
     source: str = ""
@@ -60,6 +64,8 @@ class ActionScore:
 
 @dataclass(frozen=True)
 class Scores:
+    """Counts and rates over all the replayed stories."""
+
     stories: int
     stories_right: int
     steps: int

@@ -1,1 +1,1 @@
-"""The papers' tables and figures. Each experiment is a module with `run(options) -> Report`."""
+"""The papers' tables and figures. Each experiment is a module with a function `run(options)`."""

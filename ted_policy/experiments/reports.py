@@ -35,6 +35,8 @@ class Options:
 
 @dataclass(frozen=True)
 class Table:
+    """A titled table of a report."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
@@ -42,7 +44,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Report:
+class ExperimentReport:
     """An experiment's outcome: `results` is JSON data, and `tables` show it to a reader."""
 
     experiment: str

@@ -1,7 +1,7 @@
 import pytest
 
 from ted_policy.errors import InputError
-from ted_policy.evaluation.comparison.configs import Edit, edits, read_config, stock_and_ours
+from ted_policy.evaluation.comparison.configs import ConfigEdit, edits, read_config, stock_and_ours
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def test_a_bot_that_has_switched_is_compared_with_a_fairly_trained_stock_ted(con
 
 def test_edits_between_any_two_configs(config):
     assert edits(config("a: 1\nb: 2"), config("a: 1\nb: 3\nc: 4")) == [
-        Edit(2, ["b: 2"], ["b: 3", "c: 4"])
+        ConfigEdit(2, ["b: 2"], ["b: 3", "c: 4"])
     ]
 
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ted_policy.errors import InputError, TedPolicyError, TrainingError
-from ted_policy.experiments.reports import Report, Table
+from ted_policy.experiments.reports import ExperimentReport, Table
 from ted_policy.support import sweeps
 from ted_policy.support.sweeps import Cluster, Job, fingerprint, run_jobs
 from tests.conftest import ROOT
@@ -142,7 +142,9 @@ def test_keys_follow_settings_and_data(tmp_path):
 
 def test_a_report_records_seeds_and_versions(tmp_path):
     table = Table("Scores", ["model", "score"], [["a|b", 0.5]], "A note.")
-    Report("trial", False, [1, 2], {"a": 0.5}, [table], plots=["curve.png"]).write(tmp_path)
+    ExperimentReport("trial", False, [1, 2], {"a": 0.5}, [table], plots=["curve.png"]).write(
+        tmp_path
+    )
     document = json.loads((tmp_path / "trial.json").read_text())
     assert (document["seeds"], document["results"]) == ([1, 2], {"a": 0.5})
     assert document["versions"]["distributed"] == distributed.__version__

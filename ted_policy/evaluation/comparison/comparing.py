@@ -35,6 +35,8 @@ _CACHE_SIZE = "RASA_MAX_CACHE_SIZE"
 
 @dataclass(frozen=True)
 class Bot:
+    """Where a bot's files are."""
+
     folder: Path
     domain: Path
     data: Path
@@ -43,6 +45,8 @@ class Bot:
 
 @dataclass(frozen=True)
 class Results:
+    """One config's replayed test stories."""
+
     learned_policies: list[str]
     stories: list[StoryResult]
     # Memoization alone passes most test stories, and so hides what the learned policy knows.

@@ -28,13 +28,17 @@ _STOCK_FOR_OURS = {
 
 @dataclass(frozen=True)
 class Config:
+    """A config.yml, as it is written and as it parses."""
+
     title: str
     text: str
     settings: dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Edit:
+class ConfigEdit:
+    """Lines to replace in one config on the way to another."""
+
     line: int
     remove: list[str]
     add: list[str]
@@ -83,11 +87,11 @@ def stock_and_ours(config: Config) -> tuple[Config, Config]:
     return Config("stock", config.text, config.settings), ours
 
 
-def edits(old: Config, new: Config) -> list[Edit]:
+def edits(old: Config, new: Config) -> list[ConfigEdit]:
     before, after = old.text.splitlines(), new.text.splitlines()
     matcher = difflib.SequenceMatcher(a=before, b=after, autojunk=False)
     return [
-        Edit(start + 1, before[start:end], after[new_start:new_end])
+        ConfigEdit(start + 1, before[start:end], after[new_start:new_end])
         for operation, start, end, new_start, new_end in matcher.get_opcodes()
         if operation != "equal"
     ]

@@ -18,6 +18,8 @@ from ted_policy.support.files import read_text, write_file
 
 @dataclass(frozen=True)
 class Fold:
+    """One round of cross-validation."""
+
     training: Path  # all the bot's data but the held-out stories
     held_out: frozenset[str]  # their names
 

@@ -31,6 +31,8 @@ _ROUNDS = 5  # one round is over so soon that a moment's noise would decide its 
 
 @dataclass(frozen=True)
 class Latency:
+    """How long a policy takes to load and to predict."""
+
     load_seconds: float  # from the unpacked archive to the end of the first prediction
     prediction_seconds: float  # median, from tracker to probabilities
     state_replay_seconds: float  # median of Rasa's `past_states` on the same trackers

@@ -25,6 +25,8 @@ _FINISHED = re.compile(r"([\d.]+) Hook 'LoggingHook.on_after_node' running for n
 
 @dataclass(frozen=True)
 class TrainingJob:
+    """What one run of `rasa train` is given."""
+
     bot_folder: Path
     domain: Path
     stories: Path
@@ -35,6 +37,8 @@ class TrainingJob:
 
 @dataclass(frozen=True)
 class TrainingCost:
+    """The time and memory that a training took."""
+
     command_seconds: float
     component_seconds: dict[str, float]  # by class name: featurizing, tracing and saving included
     peak_megabytes: float | None

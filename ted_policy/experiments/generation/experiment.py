@@ -10,7 +10,7 @@ from ted_policy.errors import InputError, nearest
 from ted_policy.experiments.generation import runs as generation_runs
 from ted_policy.experiments.generation.runs import BEAM_SIZES, SEED, Run
 from ted_policy.experiments.generation.tables import learning_curves, tables
-from ted_policy.experiments.reports import Options, Report
+from ted_policy.experiments.reports import ExperimentReport, Options
 from ted_policy.seq2seq.scoring.metrics import check_scoring
 from ted_policy.support.files import write_file
 from ted_policy.support.sweeps import Job, run_jobs
@@ -18,7 +18,7 @@ from ted_policy.support.sweeps import Job, run_jobs
 PLOT = "generation-curves.png"
 
 
-def run(options: Options, only: Sequence[str] = ()) -> Report:
+def run(options: Options, only: Sequence[str] = ()) -> ExperimentReport:
     """`only` holds patterns for the runs to do. The tables also show those done earlier."""
     check_scoring()
     runs = list(generation_runs.quick_runs() if options.quick else generation_runs.all_runs())
@@ -41,9 +41,9 @@ def run(options: Options, only: Sequence[str] = ()) -> Report:
     ]
     results: dict[str, Any] = {}
 
-    def report() -> Report:
+    def report() -> ExperimentReport:
         settings = {run.name: {"minutes": run.minutes, "settings": run.settings} for run in runs}
-        return Report(
+        return ExperimentReport(
             "generation",
             options.quick,
             [SEED],

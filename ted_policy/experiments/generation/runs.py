@@ -82,6 +82,8 @@ _QUICK_DIALOGUES = 8
 
 @dataclass(frozen=True)
 class Run:
+    """One row of the tables: a corpus, and the generator or baseline tried on it."""
+
     corpus: str
     group: str  # "floor", "plain", "heads", "paper" or "ours"
     label: str

@@ -9,7 +9,7 @@ from ted_policy.corpora.dialogue import E2E, MODULAR
 from ted_policy.errors import InputError, nearest
 from ted_policy.experiments.next_action.jobs import TEST_FILE, Converted, measured, run_rows, spread
 from ted_policy.experiments.next_action.pinned import POLICIES, settings_of
-from ted_policy.experiments.reports import Options, Report, Table
+from ted_policy.experiments.reports import ExperimentReport, Options, Table
 
 SEEDS = (1,)
 HISTORY = 256  # the whole dialogue
@@ -37,7 +37,7 @@ _MEASURES = {
 }
 
 
-def run(options: Options, only: Sequence[str] = ()) -> Report:
+def run(options: Options, only: Sequence[str] = ()) -> ExperimentReport:
     """`only` names the corpora to use; by default, all."""
     for name in only:
         if name not in TASKS:
@@ -67,7 +67,7 @@ def run(options: Options, only: Sequence[str] = ()) -> Report:
     ]
     note = "End to end, a turn is one action, so 'without listens' is the per-turn accuracy."
     table = Table("Accuracy", ["corpus", "mode", "split", "policy", *_MEASURES], rows, note)
-    return Report("corpora", options.quick, SEEDS, results, [table], settings)
+    return ExperimentReport("corpora", options.quick, SEEDS, results, [table], settings)
 
 
 def _project(options: Options, name: str) -> tuple[Converted, str]:

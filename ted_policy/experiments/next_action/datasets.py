@@ -39,6 +39,8 @@ class BagOfWords(NluFeatures):
 
 @dataclass(frozen=True)
 class Split:
+    """The stories of one split, and the bot texts in them."""
+
     stories: list[Story]
     bot_texts: frozenset[str]
 

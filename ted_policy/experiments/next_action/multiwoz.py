@@ -16,7 +16,7 @@ from ted_policy.experiments.next_action.jobs import (
     spread,
 )
 from ted_policy.experiments.next_action.pinned import settings_of
-from ted_policy.experiments.reports import Options, Report, Table
+from ted_policy.experiments.reports import ExperimentReport, Options, Table
 from ted_policy.support.sweeps import Job
 
 SEEDS = (1, 2, 3)
@@ -48,7 +48,7 @@ class Row(NamedTuple):
     beyond: bool = False
 
 
-def run(options: Options) -> Report:
+def run(options: Options) -> ExperimentReport:
     data = {mode: _project(options, mode) for mode in MODES}
     seeds = SEEDS[:1] if options.quick else SEEDS
     histories = HISTORIES[:1] if options.quick else HISTORIES
@@ -61,7 +61,7 @@ def run(options: Options) -> Report:
     by_row, results, settings = run_rows(jobs, options)
     examples = [by_row[Row(mode, "TED", HISTORIES[0])][0]["example"] for mode in (E2E, MODULAR)]
     tables = [_table_one(by_row), _beyond(by_row), _figure_four(*examples)]
-    return Report("multiwoz", options.quick, seeds, results, tables, settings)
+    return ExperimentReport("multiwoz", options.quick, seeds, results, tables, settings)
 
 
 def _project(options: Options, mode: str) -> Converted:

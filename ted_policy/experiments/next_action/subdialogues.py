@@ -22,7 +22,7 @@ from ted_policy.experiments.next_action.jobs import (
 )
 from ted_policy.experiments.next_action.pinned import POLICIES, settings_of
 from ted_policy.experiments.next_action.plots import attention_map, learning_curves
-from ted_policy.experiments.reports import Options, Report, Table
+from ted_policy.experiments.reports import ExperimentReport, Options, Table
 from ted_policy.support.files import write_file
 from ted_policy.support.sweeps import Job
 
@@ -44,6 +44,8 @@ _SPLITS = {
 
 
 class Point(NamedTuple):
+    """One point of a learning curve."""
+
     beyond: bool
     restaurants: bool
     policy: str
@@ -58,7 +60,7 @@ Results = Mapping[Point, Sequence[Any]]
 _SHOWN = Point(beyond=False, restaurants=True, policy="TED", size=SIZES[-1])  # in Figure 3
 
 
-def run(options: Options) -> Report:
+def run(options: Options) -> ExperimentReport:
     data = Converted(_convert(options.corpus, options.out / "data" / "redp"), options.quick)
     seeds = SEEDS[:1] if options.quick else SEEDS
     rows = {point: [_job(data, point, seed) for seed in seeds] for point in points(options.quick)}
@@ -76,7 +78,7 @@ def run(options: Options) -> Report:
     tables = [_stories_right(by_point, beyond, tested) for beyond in (False, True)]
     tables.append(_costs(by_point))
     plots = [CURVES, ATTENTION]
-    return Report("subdialogues", options.quick, seeds, results, tables, settings, plots)
+    return ExperimentReport("subdialogues", options.quick, seeds, results, tables, settings, plots)
 
 
 def points(quick: bool) -> list[Point]:
