@@ -113,11 +113,12 @@ def test_a_list_of_domains_or_none(tmp_path):
 
 
 @pytest.mark.parametrize(("percentage", "kept"), [(1, 0), (25, 6), (100, 8)])
-def test_the_same_stories_are_excluded(percentage, kept, tmp_path):
+def test_the_same_stories_are_excluded(percentage, kept, tmp_path, monkeypatch):
     write_bot(tmp_path, {f"data/{n}.yml": STORIES.replace("café", f"s{n}") for n in range(8)})
     names = []
     for kind in (FastImporter, RasaFileImporter):
-        random.seed(0)
+        # Not `random.seed`: any thread may draw from the global generator.
+        monkeypatch.setattr(random, "shuffle", random.Random(0).shuffle)
         importer = kind(None, str(tmp_path / "domain.yml"), str(tmp_path / "data"))
         names.append([step.block_name for step in importer.get_stories(percentage).story_steps])
     assert names[0] == names[1] and len(names[0]) == kept

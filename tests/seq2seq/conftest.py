@@ -62,7 +62,8 @@ def _m2m_turn(system, user):
     return turn
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def scheduler():
+    """Not kept for the session: even idle, its threads draw from the global random generator."""
     with scheduler_in_this_process() as address:
         yield address
