@@ -27,3 +27,11 @@ def shared():
     if not (folder / "bots").is_dir():
         pytest.skip("needs the reference bots and corpora in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def our_archive(tmp_path_factory):
+    """Trained once, for the tests of evaluation and of the benchmarks."""
+    from tests.evaluation.bots import MEMOIZATION, OURS, RULES, trained_bot  # imports Rasa
+
+    return trained_bot(tmp_path_factory.mktemp("ours"), [RULES, MEMOIZATION, OURS])

@@ -11,6 +11,10 @@ from rasa.shared.core.domain import Domain
 from rasa.shared.core.trackers import DialogueStateTracker
 from ruamel.yaml import YAML
 
+RULES, MEMOIZATION = {"name": "RulePolicy"}, {"name": "MemoizationPolicy", "max_history": 3}
+OURS = {"name": "ted_policy.TransformerPolicy"}
+WATCHER = {"name": "tests.evaluation.bots.GreetingWatcher"}
+
 DOMAIN = {
     "intents": ["greet", "order", "thank", "hours", "inform", "complain"],
     "entities": ["size"],
@@ -56,7 +60,7 @@ STORIES = {
     "at once": "/order:small utter_small",
     "interrupted": f"{FORM} /thank utter_welcome name_form loop= utter_noted",
 }
-RULES = {"hours": "/hours utter_hours", "complaint": FORM}
+RULE_STORIES = {"hours": "/hours utter_hours", "complaint": FORM}
 TESTS = {
     "small order": "/greet utter_hello /order:small utter_small",
     "large order": "/greet utter_hello /order:large utter_large /thank|/greet utter_welcome",
@@ -85,7 +89,7 @@ def write_bot(folder, policies, stories=STORIES, domain=DOMAIN, tests=TESTS):
     write_yaml(folder / "config.yml", {"assistant_id": "cafe", "policies": policies})
     write_yaml(folder / "domain.yml", {"version": "3.1", **domain})
     write_stories(folder / "data" / "stories.yml", stories)
-    write_stories(folder / "data" / "rules.yml", RULES, "rule")
+    write_stories(folder / "data" / "rules.yml", RULE_STORIES, "rule")
     if tests:
         write_stories(folder / "tests" / "test_stories.yml", tests)
     return folder

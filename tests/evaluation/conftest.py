@@ -3,16 +3,7 @@ import json
 import pytest
 
 from ted_policy.cli.main import main
-from tests.evaluation.bots import trained_bot
-
-RULES, MEMOIZATION = {"name": "RulePolicy"}, {"name": "MemoizationPolicy", "max_history": 3}
-OURS = {"name": "ted_policy.TransformerPolicy"}
-WATCHER = {"name": "tests.evaluation.bots.GreetingWatcher"}
-
-
-@pytest.fixture(scope="session")
-def our_archive(tmp_path_factory):
-    return trained_bot(tmp_path_factory.mktemp("ours"), [RULES, MEMOIZATION, OURS])
+from tests.evaluation.bots import MEMOIZATION, RULES, trained_bot
 
 
 @pytest.fixture(scope="session")

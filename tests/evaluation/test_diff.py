@@ -8,8 +8,7 @@ from rasa.shared.core.trackers import EventVerbosity
 from ted_policy.errors import InputError
 from ted_policy.evaluation.conversations import read_conversations, replay_conversations
 from ted_policy.evaluation.models import load_model
-from tests.evaluation.bots import DOMAIN, STORIES, trained_bot, write_stories
-from tests.evaluation.conftest import MEMOIZATION, RULES
+from tests.evaluation.bots import DOMAIN, MEMOIZATION, RULES, STORIES, trained_bot, write_stories
 
 
 @pytest.fixture(scope="module")

@@ -9,8 +9,7 @@ from ted_policy.evaluation.models import load_model
 from ted_policy.evaluation.replay import CIRCUIT_BREAKER, replay_stories, walk_story
 from ted_policy.evaluation.scoring import all_steps, score
 from ted_policy.evaluation.stories import read_stories
-from tests.evaluation.bots import trained_bot
-from tests.evaluation.conftest import MEMOIZATION, RULES, WATCHER
+from tests.evaluation.bots import MEMOIZATION, RULES, WATCHER, trained_bot
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from ted_policy import seq2seq
+from ted_policy.cli.main import main
 from tests.dask_cluster import scheduler_in_this_process
 from tests.seq2seq import toy
 
@@ -18,6 +19,18 @@ def model_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def generator(model_folder):
     return seq2seq.Generator.load(model_folder)
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*words, status=0):
+        assert main([str(word) for word in words]) == status
+        printed = capsys.readouterr()
+        return (
+            json.loads(printed.out) if "--json" in words else printed.err if status else printed.out
+        )
+
+    return run
 
 
 @pytest.fixture

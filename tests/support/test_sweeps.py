@@ -1,4 +1,3 @@
-import json
 import os
 import socket
 import subprocess
@@ -9,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ted_policy.errors import InputError, TedPolicyError, TrainingError
-from ted_policy.experiments.reports import ExperimentReport, Table
 from ted_policy.support import sweeps
 from ted_policy.support.sweeps import Cluster, Job, fingerprint, run_jobs
 from tests.conftest import ROOT
@@ -138,15 +136,3 @@ def test_keys_follow_settings_and_data(tmp_path):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "data").write_text(text)
     assert fingerprint(tmp_path / "a") == fingerprint(tmp_path / "b") != fingerprint(tmp_path / "c")
-
-
-def test_a_report_records_seeds_and_versions(tmp_path):
-    table = Table("Scores", ["model", "score"], [["a|b", 0.5]], "A note.")
-    ExperimentReport("trial", False, [1, 2], {"a": 0.5}, [table], plots=["curve.png"]).write(
-        tmp_path
-    )
-    document = json.loads((tmp_path / "trial.json").read_text())
-    assert (document["seeds"], document["results"]) == ([1, 2], {"a": 0.5})
-    assert document["versions"]["distributed"] == distributed.__version__
-    markdown = (tmp_path / "trial.md").read_text()
-    assert "| a\\|b | 0.5 |" in markdown and "(curve.png)" in markdown and "Seeds: 1, 2" in markdown

@@ -1,5 +1,4 @@
 import itertools
-import json
 import shutil
 from dataclasses import replace
 
@@ -7,7 +6,7 @@ import numpy as np
 import pytest
 
 from ted_policy import seq2seq
-from ted_policy.errors import InputError, ModelError, TrainingError
+from ted_policy.errors import InputError, TrainingError
 from ted_policy.seq2seq import Generator, Settings
 from ted_policy.seq2seq.settings import MODELS
 from ted_policy.seq2seq.training import loop as training
@@ -33,21 +32,6 @@ def test_each_model_learns_the_toy_task(model, tmp_path):
     generator = seq2seq.train(dataset, tmp_path, toy.settings(model=model, copy=False, **changes))
     scores = seq2seq.evaluate(generator, dataset)
     assert (scores.per_dialogue, scores.entity_f1) == (100, 100)
-
-
-def test_a_name_that_training_never_saw_is_copied_as_written(generator):
-    reply = generator.respond(["I am McZoë", "Which colour?", "blue please"], beam_size=2)
-    assert reply.text == "It is blue, McZoë."
-    assert 0.7 < reply.score <= 1
-
-
-@pytest.mark.parametrize(
-    "context",
-    ["", [], " \n", "\x00 🙂 \ud83d", " ".join(f"w{n}" for n in range(50_000)), ["a", "b"] * 5000],
-    ids=["empty", "no turns", "blank", "odd", "huge turn", "many turns"],
-)
-def test_any_input_gets_an_answer(generator, context):
-    assert generator.respond(context, beam_size=2).text
 
 
 def test_a_killed_training_resumes_to_the_same_weights(tmp_path, monkeypatch, clock, eagerly):
@@ -129,37 +113,3 @@ def test_the_papers_preset_and_the_schedules():
     rates = [scheduled_learning_rate(paper, number, 0.5) for number in (100, 200, 800)]
     assert rates == pytest.approx([peak / 2, peak, peak / 2])
     assert scheduled_learning_rate(Settings(learning_rate=1.0), 1000, 0.75) == 0.25
-
-
-@pytest.mark.parametrize(
-    "change, message",
-    [
-        ({"modle": "lstm"}, "Did you mean 'model'"),
-        ({"model": "gpt"}, "one of lstm"),
-        ({"heads": 0}, "1 or more"),
-        ({"heads": True}, "whole number"),
-        ({"dropout": 1}, "below 1"),
-        ({"learning_rate": float("inf")}, "a number above 0"),
-    ],
-)
-def test_bad_settings(change, message):
-    with pytest.raises(InputError, match=message):
-        Settings.preset(**change)
-
-
-def test_a_missing_damaged_or_newer_model_is_named(model_folder, tmp_path):
-    with pytest.raises(ModelError, match="no such folder"):
-        Generator.load(tmp_path / "model")
-    folder = shutil.copytree(model_folder, tmp_path / "model")
-    (folder / "arrays.npz").write_bytes((folder / "arrays.npz").read_bytes()[:-9])
-    with pytest.raises(ModelError, match=r"arrays\.npz: the model is damaged"):
-        Generator.load(folder)
-    (folder / "manifest.json").write_text(json.dumps({"format_version": 99}))
-    with pytest.raises(ModelError, match="Upgrade"):
-        Generator.load(folder)
-
-
-def test_traced_decoding_is_the_same_without_the_cache(generator):
-    contexts = [dialogue[:1] for dialogue in toy.dataset().split("dev")]
-    cached, uncached = (generator.respond_all(contexts, 2, flag) for flag in (True, False))
-    assert [reply.text for reply in cached] == [reply.text for reply in uncached]

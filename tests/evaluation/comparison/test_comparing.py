@@ -13,8 +13,17 @@ from ted_policy.evaluation.comparison.processes import run_python
 from ted_policy.evaluation.comparison.training_runs import TrainingCost, TrainingJob, train_bot
 from ted_policy.evaluation.stories import needs_nlu, read_stories
 from ted_policy.importing import load_domain
-from tests.evaluation.bots import STORIES, train, write_bot, write_stories, write_yaml
-from tests.evaluation.conftest import MEMOIZATION, OURS, RULES, WATCHER
+from tests.evaluation.bots import (
+    MEMOIZATION,
+    OURS,
+    RULES,
+    STORIES,
+    WATCHER,
+    train,
+    write_bot,
+    write_stories,
+    write_yaml,
+)
 
 
 def contents(folder):

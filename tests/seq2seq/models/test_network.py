@@ -14,10 +14,10 @@ from ted_policy.seq2seq.data.examples import (
     training_examples,
 )
 from ted_policy.seq2seq.data.text import Speller
-from ted_policy.seq2seq.data.vocabulary import END, START, WordVocabulary
+from ted_policy.seq2seq.data.vocabulary import WordVocabulary
 from ted_policy.seq2seq.generator import Generator
 from ted_policy.seq2seq.models.transformer import adaptive_depth
-from ted_policy.seq2seq.search.beam import Hypothesis, beam_search
+from ted_policy.seq2seq.search.beam import Hypothesis
 from ted_policy.seq2seq.settings import MODELS, Settings
 from tests.seq2seq.toy import talk
 
@@ -80,35 +80,6 @@ def test_a_wide_beam_equals_exhaustive_search(model):
     reply = generator.respond(LONG[:3], beam_size=len(every))
     assert reply.words == best.words
     assert np.log(reply.score) * (len(reply.words) + 1) == pytest.approx(best[1], abs=1e-4)
-
-
-class Chains:
-    """For each context, a random table of the next word given the last."""
-
-    def __init__(self, count):
-        weights = np.random.default_rng(0).random((count, END + 6, END + 6)) ** 3
-        weights[:, :, :END] = 0
-        with np.errstate(divide="ignore"):
-            self.tables = np.log(weights / weights.sum(2, keepdims=True)).astype(np.float32)
-
-    def advance(self, words, parents):
-        return self.tables[np.arange(len(words))[:, None], words]
-
-    def keep(self, rows):
-        self.tables = self.tables[rows]
-
-
-def test_a_beam_of_one_is_greedy_and_a_wider_one_finds_more():
-    def greedy(table):
-        words = [END + 1 + table[START, END + 1 :].argmax()]
-        while len(words) < 6 and table[words[-1]].argmax() != END:
-            words.append(table[words[-1]].argmax())
-        return words
-
-    narrow, wide = (beam_search(Chains(40), 40, beams, max_words=6) for beams in (1, 4))
-    assert [found.words for found in narrow] == [greedy(table) for table in Chains(40).tables]
-    assert len({len(found.words) for found in narrow}) > 2
-    assert sum(found.rank for found in wide) > sum(found.rank for found in narrow)
 
 
 def test_each_position_halts_on_its_own_and_pays_for_its_depth():

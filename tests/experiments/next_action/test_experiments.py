@@ -2,7 +2,6 @@ import json
 import shutil
 from concurrent.futures import Future
 from dataclasses import fields
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,8 +18,9 @@ from ted_policy.experiments.next_action.runs import thin
 from ted_policy.next_action.settings import parse_settings
 from ted_policy.stories.states import LISTEN, State, Story
 from ted_policy.support import sweeps
+from tests.conftest import ROOT
 
-DATA = Path(__file__).resolve().parents[2] / "data"
+DATA = ROOT / "data"
 # These act only on Rasa's side, which the experiments do not use.
 UNPINNED = {
     "priority",
