@@ -34,7 +34,7 @@ def save_model(
     """Write a model into `folder`. Killed at any moment, it leaves the old model or the new.
 
     The new files wait beside the old ones until the manifest, replaced in one step, vouches
-    for them.
+    for them. The folder is not swapped whole, as it may hold checkpoints or a user's files.
     """
     packed = io.BytesIO()
     np.savez(packed, **arrays)

@@ -90,7 +90,10 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def _exchange(one: Path, other: Path) -> bool:
-    """Swaps two names in one step, where the system can. Python has no call for it."""
+    """Swaps two names in one step, where the system can. Python has no call for it.
+
+    With two renames, a kill between them would leave no folder under the name.
+    """
     swap = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
     arguments = (_AT_FDCWD, bytes(one), _AT_FDCWD, bytes(other), _RENAME_EXCHANGE)
     return swap is not None and swap(*arguments) == 0
