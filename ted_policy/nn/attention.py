@@ -24,7 +24,7 @@ class MultiHeadAttention(Layer):
         self.value = Dense(rng, width, inner)
         self.output = Dense(rng, inner, width, gain=0.5)
 
-    def remember(self, memory: tf.Tensor, batch: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    def keys_and_values(self, memory: tf.Tensor, batch: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """[B*S, D] -> keys and values, each [B, H, S, D/H]."""
         return self._split(self.key(memory), batch), self._split(self.value(memory), batch)
 

@@ -63,7 +63,7 @@ class MemoryBlock(Layer):
         dropout: Dropout,
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """[B*Q, D] and memory [B*T, D] -> [B*Q, D], and attention weights [B, H, Q, T]."""
-        keys, values = self.attention.remember(memory, batch)
+        keys, values = self.attention.keys_and_values(memory, batch)
         read, weights = self.attention(states, keys, values, self.bias(memory, batch, distances))
         states = self.read_norm(states + dropout(read))
         return self.output_norm(states + dropout(self.feed_forward(states))), weights

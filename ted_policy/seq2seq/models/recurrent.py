@@ -126,7 +126,10 @@ class RecurrentDecoder(Layer):
             offsets = _backward_offsets(source, self.settings.once_a_dialogue)
             starts = tf.range(tf.shape(offsets)[1]) - offsets
             summary = tf.concat([summary, tf.gather(summary, starts, batch_dims=1)], 2)
-        return [summary, *(self.attention.remember(encoded, batch) if architecture.attends else ())]
+        return [
+            summary,
+            *(self.attention.keys_and_values(encoded, batch) if architecture.attends else ()),
+        ]
 
     def __call__(
         self,

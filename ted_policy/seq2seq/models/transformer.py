@@ -56,7 +56,7 @@ class SelfAttentionBlock(Layer):
         positions, which are returned with those of `states` added.
         """
         normed = self.own_norm(states)
-        keys, values = self.own_attention.remember(normed, tf.shape(bias)[0])
+        keys, values = self.own_attention.keys_and_values(normed, tf.shape(bias)[0])
         if past:
             keys, values = tf.concat([past[0], keys], 2), tf.concat([past[1], values], 2)
         states += dropout(self.own_attention(normed, keys, values, bias)[0])
@@ -165,7 +165,9 @@ class SelfAttentionDecoder(Stack):
     def prepare_memory(self, encoded: tf.Tensor, source: SourceBatch) -> list[list[tf.Tensor]]:
         """The source's keys and values for each block."""
         batch = tf.shape(source.words)[0]
-        return [list(block.source_attention.remember(encoded, batch)) for block in self.blocks]
+        return [
+            list(block.source_attention.keys_and_values(encoded, batch)) for block in self.blocks
+        ]
 
     def __call__(
         self,
