@@ -37,18 +37,20 @@ def write_release(source: Path, folder: Path, size: int) -> None:
             for _, record in islice(object_entries(file.text(), file.name, "MultiWOZ"), 2000)
         ]
     folder.mkdir()
-    with (folder / "data.json").open("w") as stream:
+    with (folder / "data.json").open("w", encoding="utf-8") as stream:
         for number, record in enumerate(islice(cycle(records), size)):
             stream.write(f'{"," if number else "{"}\n"D{number}.json": {record}')
         stream.write("\n}")
     for offset, name in enumerate(("valListFile.txt", "testListFile.txt")):
-        (folder / name).write_text("".join(f"D{n}.json\n" for n in range(offset, size, 10)))
+        (folder / name).write_text(
+            "".join(f"D{n}.json\n" for n in range(offset, size, 10)), "utf-8"
+        )
 
 
 def time_command(arguments: list[str], report: Path) -> tuple[float, float]:
     """Seconds and peak megabytes of one whole command."""
     start = time.perf_counter()
-    with report.open("w") as stream:
+    with report.open("w", encoding="utf-8") as stream:
         process = subprocess.Popen([sys.executable, "-m", "ted_policy", *arguments], stdout=stream)
         _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -66,7 +68,7 @@ def speed(arguments: argparse.Namespace) -> None:
                 command = ["convert", "multiwoz", str(release), "--db", str(arguments.source)]
                 command += ["--mode", mode, "--out", f"{scratch}/out", "--force", "--json"]
                 seconds, peak = time_command(command, report)
-                splits = json.loads(report.read_text())["splits"].values()
+                splits = json.loads(report.read_text("utf-8"))["splits"].values()
                 turns = sum(split["turns"]["read"] for split in splits)
                 stored = (release / "data.json").stat().st_size >> 20
                 speeds = [f"{seconds:.1f}", round(turns / seconds), round(peak)]

@@ -37,16 +37,16 @@ def our_pass(bot: Path) -> float:
 def stock_pass(bot: Path, limit: float) -> tuple[float, bool]:
     """The seconds from the start of its first pass, and whether the pass had ended by then."""
     config = config_with(bot, name=STOCK, epochs=1, constrain_similarities=True)
-    (bot / "stock.yml").write_text(json.dumps(config))
+    (bot / "stock.yml").write_text(json.dumps(config), "utf-8")
     command = [sys.executable, "-m", "rasa", "train", "-c", "stock.yml"]
     command += ["--augmentation", "0", "--skip-validation"]
     log = bot / "stock.log"
-    with log.open("w") as output:
+    with log.open("wb") as output:
         process = subprocess.Popen(command, cwd=bot, stdout=output, stderr=output)
 
     def wait_for(sign: str, seconds: float) -> bool:
         deadline = time.perf_counter() + seconds
-        while sign not in (said := log.read_text(errors="replace")):
+        while sign not in (said := log.read_text("utf-8", "replace")):
             if process.poll() is not None:
                 sys.exit(f"Stock TED stopped before its pass ended:\n{said[-2000:]}")
             if time.perf_counter() > deadline:

@@ -66,7 +66,7 @@ class Server:
         return replies, seconds
 
     def megabytes(self) -> float:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        status = Path(f"/proc/{self.process.pid}/status").read_text("utf-8")
         return int(re.findall(r"VmRSS:\s+(\d+)", status)[0]) / 1024
 
 
@@ -77,7 +77,7 @@ def serve(archive: Path) -> Iterator[Server]:
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "rasa", "run", "--enable-api", "--quiet"]
     command += ["-m", str(archive.resolve()), "--interface", LOOPBACK, "--port", str(port)]
-    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w+") as log:
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("wb") as log:
         process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
         try:
             server, deadline = (
@@ -86,7 +86,9 @@ def serve(archive: Path) -> Iterator[Server]:
             )
             while not _is_up(server):
                 if process.poll() is not None or time.time() > deadline:
-                    sys.exit(f"The server did not start:\n{Path(log.name).read_text()[-2000:]}")
+                    sys.exit(
+                        f"The server did not start:\n{Path(log.name).read_text('utf-8')[-2000:]}"
+                    )
                 time.sleep(0.5)
             yield server
         finally:

@@ -111,7 +111,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)  # so that the archive records relative paths
         BOT.write(Path(), POLICIES, PIPELINE)
-        Path("data/nlu.yml").write_text(yaml.safe_dump({"version": "3.1", "nlu": []}))
+        Path("data/nlu.yml").write_text(yaml.safe_dump({"version": "3.1", "nlu": []}), "utf-8")
         options = {"core_additional_arguments": {"augmentation_factor": 0}}
         trained = model_training.train("domain.yml", "config.yml", ["data"], **options)
         shutil.move(trained.model, folder / "bot.tar.gz")

@@ -79,7 +79,7 @@ def _has_ended(process: subprocess.Popen) -> bool:
 def _peak_megabytes(pid: int) -> float | None:
     # The kernel's high-water mark. `getrusage` will not do: a child inherits its parent's peak.
     try:
-        found = re.search(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+        found = re.search(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text("utf-8"))
     except OSError:
         return None
     return int(found[1]) / 1024 if found else None

@@ -54,11 +54,12 @@ def train_bot(job: TrainingJob, archive: Path, title: str = "Training") -> Train
         scratch = Path(folder)
         graph_log = scratch / "graph.log"
         graph_log.touch()
-        (scratch / "logging.yml").write_text(json.dumps(_logging_config(graph_log)))
-        YAML(typ="safe").dump(_portable_config(job), scratch / "config.yml")
+        (scratch / "logging.yml").write_text(json.dumps(_logging_config(graph_log)), "utf-8")
+        with (scratch / "config.yml").open("w", encoding="utf-8") as config:
+            YAML(typ="safe").dump(_portable_config(job), config)
 
         def show_component() -> None:
-            started = _STARTED.findall(graph_log.read_text())
+            started = _STARTED.findall(graph_log.read_text("utf-8", "replace"))
             names = [name for _, _, name in started if name != "FingerprintComponent"]
             progress.set_postfix_str(names[-1] if names else "reading the bot")
 
@@ -70,7 +71,7 @@ def train_bot(job: TrainingJob, archive: Path, title: str = "Training") -> Train
         archive.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(str(trained), archive)
         write_file(archive.with_name("training.log"), process.output)
-        seconds = component_seconds(graph_log.read_text())
+        seconds = component_seconds(graph_log.read_text("utf-8"))
     return TrainingCost(process.seconds, seconds, process.peak_megabytes)
 
 
@@ -106,6 +107,7 @@ def _portable_config(job: TrainingJob) -> dict[str, Any]:
 
 def _logging_config(graph_log: Path) -> dict[str, Any]:
     handler = {"class": "logging.FileHandler", "filename": str(graph_log), "formatter": "timed"}
+    handler["encoding"] = "utf-8"
     logger = {"level": "DEBUG", "handlers": ["graph"], "propagate": False}
     return {
         "version": 1,
