@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import errno
 import io
 import logging
 import os
@@ -18,6 +19,7 @@ COMMANDS = ("evaluate", "compare", "explain", "diff", "convert", "seq2seq", "rep
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+_REFUSALS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENAMETOOLONG, errno.ENOMEM)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -41,14 +43,46 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(stream=sys.stderr, format="%(message)s", level=logging.WARNING)
     logging.getLogger("ted_policy").setLevel(logging.INFO)
     try:
-        return arguments.run(arguments)
+        status = arguments.run(arguments)
+        sys.stdout.flush()  # where the output goes to a full disk, it may fail only now
+        return status
     except TedPolicyError as error:
         print(f"ted-policy: error: {error}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         print("ted-policy: interrupted", file=sys.stderr)
         return INTERRUPTED
-    except BrokenPipeError:
-        # The reader (`| head`) has seen enough. Python would complain again when it flushes.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # the reader (`| head`) has seen enough
+        _finish_output()
         return 0
+    except Exception as error:
+        refusal = _refusal(error)
+        if refusal is None:
+            raise
+        _finish_output()
+        print(f"ted-policy: error: {refusal}", file=sys.stderr)
+        return BAD_INPUT
+
+
+def _refusal(error: BaseException) -> str | None:
+    """What the machine refused, if that is behind `error`. Rasa wraps what a component raises."""
+    causes = [error]
+    while (earlier := causes[-1].__cause__) and earlier not in causes:
+        causes.append(earlier)
+    for cause in causes:
+        # TensorFlow raises this one for a full disk too, and is too slow to import for its name.
+        if isinstance(cause, MemoryError) or type(cause).__name__ == "ResourceExhaustedError":
+            is_disk = os.strerror(errno.ENOSPC) in str(cause)
+            return f"{os.strerror(errno.ENOSPC)}." if is_disk else "Out of memory."
+        if isinstance(cause, OSError) and cause.errno in _REFUSALS:
+            place = f"{cause.filename}: " if cause.filename else ""
+            return f"{place}{os.strerror(cause.errno)}."
+    return None
+
+
+def _finish_output() -> None:
+    """Python would complain again, at exit, of output that cannot be written."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
