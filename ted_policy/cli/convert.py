@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 from ted_policy.cli.output import add_json_flag, print_json
@@ -12,9 +12,15 @@ from ted_policy.errors import InputError
 from ted_policy.support.tables import text_table
 
 _FORMATS = ("redp", "markdown", "multiwoz", "dstc2", "babi", "m2m")
-_FORMAT_OF_OPTION = {"db": "multiwoz", "user_text": "dstc2", "task": "babi"}
+_FORMAT_OF_OPTION = {
+    "db": "multiwoz",
+    "user_text": "dstc2",
+    "task": "babi",
+    **dict.fromkeys(("bot", "as_training", "as_tests", "leave_out"), "markdown"),
+}
 _TESTS = "tests/test_stories.yml"
 _MAX_LINES = 20
+_MAX_NAMES = 8  # of the files that are left out for one reason
 
 
 def add_parser(commands: Any) -> None:
@@ -52,6 +58,18 @@ def add_parser(commands: Any) -> None:
         help="dstc2: transcripts (default), or the recogniser's best hypothesis",
     )
     own.add_argument("--task", type=int, metavar="N", help="babi: the task, if SOURCE has several")
+
+    files = parser.add_argument_group(
+        "for markdown",
+        "PATH is a file or folder in SOURCE, and may hold *. Repeat a flag for more.",
+    )
+    files.add_argument("--bot", metavar="FOLDER", help="the bot to convert, if SOURCE has several")
+    for flag, effect in {
+        "--as-training": "train on these files",
+        "--as-tests": "test on these files",
+        "--leave-out": "do not read these files",
+    }.items():
+        files.add_argument(flag, action="append", metavar="PATH", help=effect)
     parser.set_defaults(run=run)
 
 
@@ -99,6 +117,8 @@ def _report(summary: dict[str, Any], out: str) -> str:
     ]
     header = ["split", "dialogues", "written", "skipped", "turns", "written", "skipped", "file"]
     parts = [f"Wrote {out} ({summary['format']}, {summary['mode']}).", text_table(header, rows)]
+    if summary["files"]:
+        parts += _file_lists(summary["files"])
     for title, counts in {
         "Dialogues skipped": Counter(item["reason"] for item in summary["skipped"]),
         "Substitutions": summary["substitutions"],
@@ -113,5 +133,26 @@ def _report(summary: dict[str, Any], out: str) -> str:
         parts.append("There is no test split. --test-fraction 0.2 would hold some stories out.")
     elif files[_TESTS] != "test":
         parts.append(f"There is no test split, so {_TESTS} repeats the dev split.")
+    if summary["warnings"]:
+        parts.append("\n  ".join(["Warnings:", *summary["warnings"]]))
     parts.append("\n  ".join(["Next:", *summary["commands"]]))
     return "\n\n".join(parts)
+
+
+def _file_lists(files: list[dict[str, Any]]) -> list[str]:
+    read, left_out = ["Files read:"], defaultdict(list)
+    for file in files:
+        if file["reason"]:
+            left_out[file["reason"]].append(file["path"])
+        else:
+            counts = [f"{what}: {count:,}" for what, count in file["counts"].items()]
+            read.append(f"{file['path']}: {file['use']}" + f" ({', '.join(counts)})" * bool(counts))
+    lines = ["Files left out:"]
+    for reason, paths in left_out.items():
+        # A repository may hold thousands of pictures, but every file of Markdown is named.
+        texts = [path for path in paths if path.lower().endswith(".md")]
+        named = sorted({*texts, *paths[:_MAX_NAMES]})
+        lines += [f"{path}: {reason}" for path in named]
+        if len(paths) > len(named):
+            lines.append(f"and {len(paths) - len(named):,} more for that reason; --json lists all")
+    return ["\n  ".join(part) for part in (read, lines) if len(part) > 1]

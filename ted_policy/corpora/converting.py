@@ -82,4 +82,6 @@ def _summary(project: Project) -> dict[str, Any]:
         "skipped": [item._asdict() for item in project.skipped],
         "substitutions": dict(sorted(project.substitutions.items())),
         "notes": dict(project.notes),
+        "files": [{"path": path, **use._asdict()} for path, use in sorted(project.files.items())],
+        "warnings": project.warnings,
     }

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import io
 import os
+import posixpath
 import re
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, Callable, Iterator, Union
+from typing import IO, Any, Callable, Iterator, Sequence, Union
 
 from ted_policy.corpora import archives
 from ted_policy.errors import InputError
@@ -56,10 +57,11 @@ class File:
 class Source:
     """Use in a `with` block: archives stay open until it ends."""
 
-    def __init__(self, path: SourcePath, inner_archives: bool = True) -> None:
+    def __init__(self, path: SourcePath, inner_archives: bool = True, sealed: str = "") -> None:
+        """Archives in a folder named `sealed` are listed, but never opened."""
         self.root = Path(path)
         self.name = str(path)
-        self._inner_archives = inner_archives
+        self._inner_archives, self._sealed = inner_archives, sealed.lower()
         self._open = ExitStack()
         self.files: list[File] = []
         self.is_one_file = False
@@ -91,21 +93,45 @@ class Source:
         return _named(pattern, self.files)
 
     def companion(self, pattern: str) -> File | None:
-        """A list, database or ontology. Where the source is one file, it may lie beside it."""
-        found = self.find(pattern)
-        if not found and self.is_one_file:
-            beside = sorted([*self.root.parent.glob("*"), *self.root.parent.glob("db/*")])
-            files = [_on_disk(path, PurePosixPath(path.name)) for path in beside if path.is_file()]
-            found = _named(pattern, files)
-        return only(found)
+        """A list, database or ontology, in the source or else beside it."""
+        return only(self.find(pattern)) or self.beside(pattern)
 
-    def drop_common_folders(self) -> None:
+    def beside(self, pattern: str) -> File | None:
+        """Where the source is one file, one that lies next to it."""
+        if not self.is_one_file:
+            return None
+        paths = sorted([*self.root.parent.glob("*"), *self.root.parent.glob("db/*")])
+        files = [_on_disk(path, PurePosixPath(path.name)) for path in paths if path.is_file()]
+        return only(_named(pattern, files))
+
+    def nearest(self, path: str, start: PurePosixPath) -> File | None:
+        """The file that `start` means by `path`, which may be relative to any folder above it."""
+        wanted = PurePosixPath(path.replace("\\", "/"))
+        found = self.find(re.escape(wanted.name))
+        for folder in start.parents:
+            for file in found:
+                if str(file.path) == posixpath.normpath(folder / wanted):
+                    return file
+
+        # It was written on another machine, or before the files were moved.
+        def fit(file: File) -> tuple[int, int]:
+            ending = _shared(file.path.parts[::-1], wanted.parts[::-1])
+            return ending, _shared(file.path.parts, start.parts)
+
+        best = max(map(fit, found), default=None)
+        return only([file for file in found if fit(file) == best])
+
+    def drop_common_folders(self, but: str) -> None:
         """Forget the folders that hold everything, such as an archive's "bot-master"."""
-        levels = zip(*(file.path.parent.parts for file in self.files))
-        depth = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+        common = self.files[0].path.parent.parts
+        depth = min(_shared(common, file.path.parent.parts) for file in self.files)
+        depth -= common[:depth][-1:] == (but,)
         self.files = [
             replace(file, path=PurePosixPath(*file.path.parts[depth:])) for file in self.files
         ]
+
+    def _opens_archives(self, folder: PurePosixPath) -> bool:
+        return self._inner_archives and self._sealed not in map(str.lower, folder.parts)
 
     def _walk(self) -> Iterator[File]:
         def fail(error: OSError) -> None:
@@ -121,7 +147,7 @@ class Source:
             folders[:] = sorted(name for name in folders if not _is_clutter(name))
             within = PurePosixPath(Path(folder).relative_to(self.root).as_posix())
             for path in (Path(folder, name) for name in sorted(names) if not _is_clutter(name)):
-                if path.is_file() and self._inner_archives:
+                if path.is_file() and self._opens_archives(within):
                     yield from self._expand(path, within)
                 elif path.is_file():
                     yield _on_disk(path, within / path.name)
@@ -151,22 +177,28 @@ class Source:
             if any(map(_is_clutter, path.parts)):
                 continue
             file = File(f"{name}/{path}", within / path, member.size, member.read)
-            if self._inner_archives and _is_archive(path.name):
+            if self._opens_archives(file.path.parent) and _is_archive(path.name):
                 inner = io.BytesIO(file.content())
                 yield from self._members(inner, file.name, file.path.parent, allowance, depth + 1)
             else:
                 yield file
 
 
-def only(files: list[File]) -> File | None:
+def only(
+    files: list[File], advice: str = "Give the folder or archive that holds the one you mean."
+) -> File | None:
     """The one file that has a job. Copies of it do no harm."""
     for other in files[1:]:
         if other.content() != files[0].content():
             raise InputError(
-                f"{files[0].name} and {other.name} differ, and only one can be used. "
-                "Give the folder or archive that holds the one you mean."
+                f"{files[0].name} and {other.name} differ, and only one can be used. {advice}"
             )
     return files[0] if files else None
+
+
+def _shared(one: Sequence[str], other: Sequence[str]) -> int:
+    """The length of the start that both have."""
+    return len(list(takewhile(bool, map(str.__eq__, one, other))))
 
 
 def _named(pattern: str, files: list[File]) -> list[File]:

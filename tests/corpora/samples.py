@@ -6,11 +6,13 @@ from pathlib import Path
 import yaml
 
 DATA = Path(__file__).resolve().parents[2] / "data"
+STORY = "## s\n* hi\n- utter_hi\n"
 
 SOURCES = {
     "redp": "redp",
     "markdown": "markdown",
     "multiwoz": "multiwoz",
+    "multiwoz-2.2": "multiwoz",
     "dstc2/official": "dstc2",
     "dstc2/simplified": "dstc2",
     "babi": "babi",

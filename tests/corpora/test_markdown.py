@@ -4,23 +4,7 @@ import pytest
 
 from ted_policy.corpora import convert
 from ted_policy.errors import InputError
-from tests.corpora.samples import DATA, load, steps
-
-STORY = "## s\n* hi\n- utter_hi\n"
-
-
-@pytest.fixture
-def bot(tmp_path, out):
-    """Converts a bot made of the given files."""
-
-    def convert_files(stories=STORY, mode=None, **others):
-        source = tmp_path / "bot"
-        source.mkdir(exist_ok=True)
-        for name, text in {"stories_md": stories, **others}.items():
-            (source / ".".join(name.rsplit("_", 1))).write_text(text, encoding="utf-8")
-        return convert("markdown", source, out, mode, force=True)
-
-    return convert_files
+from tests.corpora.samples import DATA, STORY, load, steps
 
 
 def test_sample_stories(out):
@@ -109,13 +93,65 @@ def test_file_names_give_the_split_unless_they_name_a_topic(bot):
 
 
 def test_what_is_left_out_is_counted(bot):
-    summary = bot(
-        STORY + '- export\n- utter_hi{"a": 1}\nstray\n## empty\n', notes_md="# Ideas\nSome prose.\n"
-    )
+    summary = bot(STORY + '- export\n- utter_hi{"a": 1}\nstray\n## empty\n- export\n')
     assert [item["reason"] for item in summary["skipped"]] == ["no steps"]
     notes = "\n".join(summary["notes"])
-    for expected in ("'export' events", "arguments of", "stories.md, line 6", "notes.md"):
+    for expected in ("'export' events", "arguments of", "stories.md, line 6"):
         assert expected in notes
+
+
+def test_comments_and_chapter_titles_are_no_stories(bot):
+    summary = bot(f"#### Keep these short.\n# Greetings\n## Part one\n{STORY}#- utter_bye\n")
+    assert summary["splits"]["train"]["dialogues"] == {"read": 1, "written": 1, "skipped": 0}
+
+
+def test_only_a_section_heading_ends_an_intent(bot, out):
+    bot(
+        nlu_md="# My data\n## intent:hi\n- a\n#- b\n- c\n# note: new\n- d\n## Formal\n- e\n"
+        "## story:x\n- f\n### Intent: bye\n- g\n# ## intent:old\n#- h\n"
+    )
+    assert load(out / "data/nlu.yml")["nlu"] == [
+        {"intent": "hi", "examples": "- a\n- c\n- d\n- e\n"},
+        {"intent": "bye", "examples": "- g\n"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "step"),
+    [
+        ("* a{'x': y}", {"intent": "a"}),
+        ('* a{"x": } OR b', {"or": [{"intent": "a"}, {"intent": "b"}]}),
+        ("* a: [b]{c} [d](e)", {"intent": "a", "user": "b [d](e)"}),
+        ('* a: [b]{"entity": "c", "role": 1}', {"intent": "a", "user": "b"}),
+    ],
+)
+def test_a_bad_annotation_costs_only_itself(bot, out, line, step):
+    (note,) = [note for note in bot(STORY + line)["notes"] if "annotation left out" in note]
+    assert steps(out)[2:] == [step] and "stories.md, line 4" in note
+
+
+@pytest.mark.parametrize(
+    "bad", [{"start": 9, "end": 99}, {"start": 4, "end": 8}, {"start": "3", "end": 6}, {}]
+)
+def test_a_bad_span_costs_only_itself(bot, out, bad):
+    entities = [{"start": 3, "end": 6, "entity": "city"}, {**bad, "entity": "day"}]
+    example = {"text": "to NYC today", "intent": "hi", "entities": entities}
+    summary = bot(nlu_json=json.dumps({"rasa_nlu_data": {"common_examples": [example]}}))
+    assert load(out / "data/nlu.yml")["nlu"][0]["examples"] == "- to [NYC](city) today\n"
+    assert sum("annotation left out" in note for note in summary["notes"]) == 1
+
+
+def test_of_a_repeated_key_the_last_counts_and_is_named(bot, out):
+    summary = bot(domain_yml="templates:\n  utter_hi: [Old]\n  utter_hi: [New]\n")
+    assert load(out / "domain.yml")["responses"] == {"utter_hi": [{"text": "New"}]}
+    assert summary["warnings"] == [
+        "domain.yml, line 3: 'utter_hi' is repeated, and its earlier value left out."
+    ]
+
+
+def test_retrieval_responses_need_no_spaces(bot, out):
+    bot(responses_md="## a\n* faq/hours\n- 九点开门\n")
+    assert load(out / "domain.yml")["responses"]["utter_faq/hours"] == [{"text": "九点开门"}]
 
 
 def test_domain_is_inferred(bot, out):
@@ -183,16 +219,14 @@ def test_text_stories_with_their_labels(bot, out):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"stories": STORY + '* a{"x": }'}, "stories.md, line 4: not valid JSON"),
+        ({"stories": STORY + '- slot{"x": }'}, "stories.md, line 4: not valid JSON"),
         ({"stories": STORY + "<!-- a\n* b"}, "line 4: this comment is never closed"),
         ({"stories": STORY + "* a/b/c"}, "line 4: .* name of an intent"),
-        ({"stories": STORY + "* a: [b]{c}"}, "line 4: .* should look like"),
         ({"stories": STORY + '- slot{"a": 1} x'}, "line 4: expected a name"),
         ({"stories": "just prose"}, "holds no Markdown stories"),
         ({"domain_yml": "intents: [a\n"}, "domain.yml, line 2: not valid YAML"),
         ({"domain_yml": "slots: {a: {}}"}, "slot 'a': the field 'type' is missing"),
         ({"domain_yml": "name: x"}, "not a Rasa domain"),
-        ({"nlu_md": "## lookup:a\ngone.txt"}, "nlu.md, line 2: the lookup table 'gone.txt' is"),
         ({"mode": "e2e"}, "cannot serve --mode e2e"),
     ],
 )

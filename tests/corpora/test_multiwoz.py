@@ -9,7 +9,7 @@ from ted_policy.corpora.readers.multiwoz.database import Database
 from ted_policy.corpora.readers.multiwoz.delexicalising import Lexicon, delexicalise
 from ted_policy.corpora.source import Source
 from ted_policy.errors import InputError
-from tests.corpora.samples import DATA, load, steps
+from tests.corpora.samples import DATA, load, replace_in, steps
 
 SAMPLE = DATA / "multiwoz"
 
@@ -138,3 +138,37 @@ def test_zipped_files_by_split_need_a_choice_of_training_split(tmp_path, out):
         "train": 3,
         "test": 2,
     }
+
+
+def test_release_2_2_gives_the_story_that_2_1_gives(tmp_path, out):
+    convert("multiwoz", SAMPLE, tmp_path / "earlier")
+    summary = convert("multiwoz", DATA / "multiwoz-2.2", out, db=SAMPLE)
+    assert steps(out) == steps(tmp_path / "earlier")
+    assert [item["id"] for item in summary["skipped"]] == ["SNG9013"]
+    # The time is reworded in the second turn, which changes nothing.
+    ride = steps(out, file="tests/test_stories.yml")
+    assert [step.get("entities") for step in ride if "intent" in step] == [
+        [{"taxi_leaveAt": "17:00"}],
+        [{"taxi_departure": "the green kettle"}, {"taxi_destination": "weir lane"}],
+    ]
+    assert ride[-3:-1] == [
+        {"action": "utter_book_taxi"},
+        {"slot_was_set": [{"taxi_status": "booked"}]},
+    ]
+
+
+def test_release_2_2_needs_its_acts_but_no_databases(copy):
+    source = copy("multiwoz-2.2")
+    corpus = read_multiwoz(source)
+    turns = corpus.split("train")[0].turns
+    assert [v for turn in turns for slot, v in turn.slots if "status" in slot] == ["booked"]
+    assert "--db" in next(iter(corpus.notes))
+    (source / "dialog_acts.json").unlink()
+    with pytest.raises(InputError, match=r"dialog_acts\.json, which holds the actions, is missing"):
+        read_multiwoz(source)
+
+
+def test_states_may_list_their_wordings(copy):
+    source = copy("multiwoz")
+    replace_in(source / "data.json", '"food": "thai"', '"food": ["thai", "thai food"], "name": []')
+    assert read_multiwoz(source).dialogues == read_multiwoz(SAMPLE).dialogues

@@ -98,7 +98,6 @@ def test_babi_needs_a_task_only_where_there_are_two(copy):
     ("name", "file", "old", "new", "message"),
     [
         ("m2m", "dev.json", '"user_acts"', '"x"', "movies_3, turn 1: the field 'user_acts' is"),
-        ("m2m", "dev.json", '"exclusive_end": 6', '"exclusive_end": 60', "tokens 4 to 60"),
         ("m2m", "dev.json", '"how many seats ?"', "7", "turn 2: 'text' should be text"),
         ("m2m", "dev.json", "\n]", "", r"line \d+, column \d+: not valid JSON"),
         ("babi", BABI_TRAIN, "2 greek", "3 greek", "line 2: is numbered 3, but 2 comes next"),
@@ -165,3 +164,30 @@ def test_values_are_located_as_whole_words():
         ("people", "4 p"),
         ("price", "moderately p"),
     ]
+
+
+def test_a_bad_m2m_span_costs_only_itself(copy):
+    def spans(corpus):
+        return sum(len(turn.spans) for dialogue in corpus.dialogues for turn in dialogue.turns)
+
+    source = copy("m2m")
+    replace_in(source / "dev.json", '"exclusive_end": 6', '"exclusive_end": 60')
+    corpus = read_m2m(source)
+    assert spans(corpus) == spans(read_m2m(DATA / "m2m")) - 1
+    (note,) = corpus.notes
+    assert "dev.json, dialogue movies_3, turn" in note and "tokens 4 to 60" in note
+
+
+def test_m2ms_whole_repository_is_read_without_sim_gen(tmp_path):
+    repository = tmp_path / "simulated-dialogue"
+    shutil.copytree(DATA / "m2m", repository / "sim-M")
+    (repository / "sim-GEN/data").mkdir(parents=True)
+    for name in ("data/train.json", "data.zip"):
+        (repository / "sim-GEN" / name).write_text("of another layout, and never opened")
+    packed = shutil.make_archive(str(tmp_path / "download"), "zip", tmp_path, repository.name)
+    for source in (repository, packed):
+        corpus = read_m2m(source)
+        assert corpus.dialogues == read_m2m(DATA / "m2m").dialogues
+        assert list(corpus.notes) == ["sim-GEN left out, as only sim-M and sim-R are read"]
+    with pytest.raises(InputError, match="holds only sim-GEN"):
+        read_m2m(repository / "sim-GEN/data")

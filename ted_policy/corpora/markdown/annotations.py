@@ -4,37 +4,43 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 
 from ted_policy.corpora.project.escaping import Escaper
-from ted_policy.errors import InputError
 
+DROPPED = "annotation left out"
 _ANNOTATION = re.compile(
-    r"\[[^\[\]]+\](?:\((?P<name>[^:()]+)(?::[^()]+)?\)|(?P<attributes>\{[^{}]+\}))"
+    r"\[(?P<words>[^\[\]]+)\](?:\((?P<name>[^:()]+)(?::[^()]+)?\)|(?P<attributes>\{[^{}]+\}))"
 )
 
 
-def annotated_entities(text: str, where: str) -> list[str]:
-    """The entity types. Refuses an annotation that would stop Rasa from loading the project."""
-    names = []
-    for match in _ANNOTATION.finditer(text):
-        try:
-            name = match["name"] or json.loads(match["attributes"])["entity"]
-        except (ValueError, KeyError, RecursionError):
-            name = None
-        if not isinstance(name, str):
-            raise InputError(
-                f'{where}: {match[0][:60]!r} should look like [Rome]{{"entity": "city"}}.'
-            )
-        names.append(name)
-    return names
+def annotated_entities(text: str) -> list[str]:
+    return [name for name in map(_entity, _ANNOTATION.finditer(text)) if name]
 
 
-def safe_annotated(text: str, escape: Escaper, where: str) -> str:
-    """The text with its annotations kept, and no other brackets that Rasa 3 would take for one."""
-    text = escape.characters(text)
-    is_annotated = bool(annotated_entities(text, where))
+def safe_annotated(text: str, escape: Escaper, notes: Counter[str], where: str) -> str:
+    """The text with its sound annotations, and no other brackets that Rasa 3 would take for one."""
+
+    def checked(match: re.Match[str]) -> str:
+        if _entity(match):
+            return match[0]
+        notes[f"{DROPPED}, as it names no entity in valid JSON: {where}"] += 1
+        return match["words"]
+
+    text = _ANNOTATION.sub(checked, escape.characters(text))
+    sound = [match for match in _ANNOTATION.finditer(text) if _entity(match)]
     pieces, copied = [], 0
-    for match in _ANNOTATION.finditer(text):
-        pieces += [escape.brackets(text[copied : match.start()], is_annotated), match[0]]
+    for match in sound:
+        pieces += [escape.brackets(text[copied : match.start()], True), match[0]]
         copied = match.end()
-    return "".join([*pieces, escape.brackets(text[copied:], is_annotated)])
+    return "".join([*pieces, escape.brackets(text[copied:], bool(sound))])
+
+
+def _entity(match: re.Match[str]) -> str | None:
+    """The entity's type, or None if the annotation would stop Rasa from loading the project."""
+    try:
+        attributes = {"entity": match["name"]} if match["name"] else json.loads(match["attributes"])
+    except (ValueError, RecursionError):
+        return None
+    names = [attributes.get("entity"), attributes.get("role", ""), attributes.get("group", "")]
+    return names[0] if all(isinstance(name, str) for name in names) else None

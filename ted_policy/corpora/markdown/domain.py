@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterable, Iterator
+from typing import Any, Collection, Iterable, Iterator
 
 from ted_policy.corpora.dialogue import E2E
 from ted_policy.corpora.fields import expect, field
+from ted_policy.corpora.markdown.forms import Form, FormEvidence, read_forms
 from ted_policy.corpora.markdown.nlu import retrieval_intents
 from ted_policy.corpora.markdown.responses import converted_response
 from ted_policy.corpora.markdown.slots import HIDDEN, converted_slot, inferred_slot
@@ -31,23 +32,21 @@ class DomainConverter:
         self._used = Usage(project)
         self._retrieval_intents = retrieval_intents(project.nlu)
 
-    def convert(
-        self, requested_slots: dict[str, dict[str, None]], texts: dict[str, list[str]]
-    ) -> None:
+    def convert(self, evidence: FormEvidence, texts: dict[str, list[str]]) -> None:
         """Set the project's domain and rules. `texts` answer the retrieval intents."""
         for key in sorted(self._old.keys() - SECTIONS - _SETTINGS):
             self._notes[f"domain section '{key}' left out, which Rasa 3 lacks"] += 1
         if self._is_inferred:
             self._notes["no domain found, so it is inferred from the stories"] = 1
+        forms = self._forms(evidence)
         intents = self._intents()
-        forms = self._forms(requested_slots)
         entities, entity_names = self._entities()
-        actions, responses = self._actions(forms, texts)
+        actions, responses = self._actions(forms, texts, evidence.classes)
         domain = {
             "intents": intents,
             "entities": entities,
             "slots": self._slots(entity_names, forms),
-            "forms": {name: {"required_slots": slots} for name, slots in forms.items()},
+            "forms": {name: {"required_slots": form.slots} for name, form in forms.items()},
             "actions": actions,
             "responses": responses,
             "session_config": self._session(),
@@ -80,14 +79,20 @@ class DomainConverter:
         hidden = [{name: {"influence_conversation": False}} for name in added]
         return [*declared, *hidden], {*declared, *added}
 
-    def _forms(self, requested_slots: dict[str, dict[str, None]]) -> dict[str, list[str]]:
+    def _forms(self, evidence: FormEvidence) -> dict[str, Form]:
         declared = dict(self._named("forms"))
-        names = [*declared, *self._undeclared("forms", requested_slots, declared)]
-        if names:
-            self._notes["forms whose slots are taken from the stories; check them"] = len(names)
-        return {name: list(requested_slots.get(name, ())) for name in names}
+        names = [*declared, *self._undeclared("forms", evidence.requested, declared)]
+        questions = self._old_responses().keys() - self._used.actions
+        slots = [*dict(self._named("slots")), *self._used.slot_values]
+        askable = [slot for slot in dict.fromkeys(slots) if f"utter_ask_{slot}" in questions]
+        forms = read_forms(names, evidence, askable, self._project)
+        for form in forms:
+            for mapping in (m for slot in form.slots for m in form.mappings.get(slot, ())):
+                self._used.intents.update(mapping.get("intent", ()))
+                self._used.entities.update([mapping["entity"]] if "entity" in mapping else ())
+        return {form.name: form for form in forms}
 
-    def _slots(self, entities: set[str], forms: dict[str, list[str]]) -> dict[str, Any]:
+    def _slots(self, entities: set[str], forms: dict[str, Form]) -> dict[str, Any]:
         config = field(self._old, "config", dict, self._name, optional=True)
         auto_fill = config.get("store_entities_as_slots", True)
         declared = dict(self._named("slots"))
@@ -95,7 +100,7 @@ class DomainConverter:
             name: converted_slot(old, self._place("slot", name), self._notes)
             for name, old in declared.items()
         }
-        used = {*self._used.slot_values, *(slot for form in forms.values() for slot in form)}
+        used = {*self._used.slot_values, *(slot for form in forms.values() for slot in form.slots)}
         if forms:
             used.discard("requested_slot")  # Rasa adds it
         for name in self._undeclared("slots", used, declared):
@@ -104,17 +109,37 @@ class DomainConverter:
             slots[name] = inferred_slot(values, name in entities) if is_seen else dict(HIDDEN)
         for name, slot in slots.items():
             fills = auto_fill and name in entities and declared.get(name, {}).get("auto_fill", True)
-            slot["mappings"] = slot_mappings(name, bool(fills))
+            slot["mappings"] = self._mappings(name, name in entities, bool(fills), forms)
         return slots
 
-    def _actions(
-        self, forms: dict[str, list[str]], texts: dict[str, list[str]]
-    ) -> tuple[list[str], dict[str, Any]]:
-        old = {
+    def _mappings(
+        self, slot: str, is_entity: bool, auto_fills: bool, forms: dict[str, Form]
+    ) -> list[dict[str, Any]]:
+        """The first that fits counts, and an old form had the last word."""
+        general: list[dict[str, Any]] = slot_mappings(slot, auto_fills)
+        mappings: list[dict[str, Any]] = []
+        for form in forms.values():
+            if slot not in form.slots or (
+                auto_fills and form.mappings.get(slot, general) == general
+            ):
+                continue
+            mappings += form.slot_mappings(slot, is_entity)
+            if not is_entity and slot not in form.mappings:
+                self._project.warn(
+                    f"No entity is named {slot}, so {form.name} fills it with the whole answer"
+                )
+        return [*mappings, *general] if auto_fills else mappings or general
+
+    def _old_responses(self) -> dict[str, Any]:
+        return {
             **field(self._old, "templates", dict, self._name, optional=True),
             **field(self._old, "responses", dict, self._name, optional=True),
-            **texts,
         }
+
+    def _actions(
+        self, forms: Collection[str], texts: dict[str, list[str]], coded: Collection[str]
+    ) -> tuple[list[str], dict[str, Any]]:
+        old = {**self._old_responses(), **texts}
         converted = {name: converted_response(value, self._notes) for name, value in old.items()}
         responses = {name: variants for name, variants in converted.items() if variants}
         if self._project.mode == E2E:  # its actions are texts, which Rasa finds in the stories
@@ -136,7 +161,10 @@ class DomainConverter:
                 self._notes["responses with stand-in text, as the bot has none for them"] += 1
                 responses[name] = stand_in_response(name)
                 answered.update((name, name.partition("/")[0]))
-            elif name not in responses and name not in forms and name not in DEFAULT_ACTIONS:
+            elif name in DEFAULT_ACTIONS and name not in coded:
+                # Listing it sends it to the action server, and many list it with no code behind.
+                self._notes[f"{name} is Rasa's own, as no Python class has that name"] = 1
+            elif name not in responses and name not in forms:
                 actions.append(name)
         return actions, responses
 

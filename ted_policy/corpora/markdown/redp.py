@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ted_policy.corpora.dialogue import TEST, TRAIN
-from ted_policy.corpora.markdown.bot import convert_bot, domain_file
+from ted_policy.corpora.markdown.bot import convert_bot
+from ted_policy.corpora.markdown.kinds import DOMAIN_NAME
 from ted_policy.corpora.markdown.sections import read_sections
 from ted_policy.corpora.markdown.stories import is_stories
 from ted_policy.corpora.project.contents import Project
@@ -27,7 +28,7 @@ def read_redp(source: SourcePath, mode: str | None) -> Project:
             if names.count(name) != 1:
                 fault = "is there more than once" if name in names else "is missing"
                 raise InputError(f"{source}: not the REDP data set: {name} {fault}.")
-        if domain_file(tree) is None:
+        if not tree.find(DOMAIN_NAME):
             raise InputError(f"{source}: domain.yml, with the authors' slot settings, is missing.")
         for file in tree.files:
             if file.path.name in _SPLITS and not is_stories(read_sections(file)):

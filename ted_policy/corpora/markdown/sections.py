@@ -24,6 +24,7 @@ class Section:
     where: str
     title: str | None  # None for the lines above the first heading
     lines: list[MarkdownLine]
+    level: int = 0  # how many `#` the heading has
 
 
 def read_sections(file: File) -> list[Section]:
@@ -32,7 +33,8 @@ def read_sections(file: File) -> list[Section]:
     for number, raw in enumerate(text.split("\n"), 1):
         line, where = raw.strip(), f"{file.name}, line {number}"
         if line.startswith("#"):
-            sections.append(Section(where, line.lstrip("#").strip(), []))
+            title = line.lstrip("#")
+            sections.append(Section(where, title.strip(), [], len(line) - len(title)))
         elif line:
             marker = line[0] if line[0] in "*-+>" and line.strip("-") else ""
             sections[-1].lines.append(MarkdownLine(where, marker, line[len(marker) :].strip()))

@@ -6,7 +6,7 @@ import json
 import re
 from typing import Any, Container, Iterator, Sequence
 
-from ted_policy.corpora.markdown.annotations import safe_annotated
+from ted_policy.corpora.markdown.annotations import DROPPED, safe_annotated
 from ted_policy.corpora.markdown.nlu import retrieval_intents
 from ted_policy.corpora.markdown.sections import MarkdownLine, Section
 from ted_policy.corpora.markdown.values import plain_data
@@ -38,7 +38,12 @@ _EVENTS_DROPPED = frozenset(
 )
 _FORM_PREFIX = re.compile(r"form: +")
 _NAME = re.compile(r"[^{\[:]*")
+_QUOTE = re.compile(r"[^\s{\[:]+ *:")
 _OR = re.compile(r" *OR +")
+
+
+class _InvalidJsonError(InputError):
+    """In a user's line, it costs only the entities."""
 
 
 def is_stories(sections: Sequence[Section]) -> bool:
@@ -52,6 +57,13 @@ def is_end_to_end(sections: Sequence[Section]) -> bool:
     texts = [line.text for section in sections for line in section.lines if line.marker == "-"]
     names = [_FORM_PREFIX.sub("", text) for text in texts if not text.endswith("}")]
     return 2 * sum(" " in name for name in names) > len(names)
+
+
+def quotes_the_user(sections: Sequence[Section]) -> bool:
+    """Whether most of the user's lines are `* intent: text`, the form of an end-to-end test."""
+    texts = [line.text for section in sections for line in section.lines if line.marker == "*"]
+    quoted = sum(bool(_QUOTE.match(_FORM_PREFIX.sub("", text))) for text in texts)
+    return 2 * quoted > len(texts) and not is_end_to_end(sections)
 
 
 def renamed_action(name: str, retrieval_intents: Container[str]) -> str:
@@ -71,6 +83,7 @@ class StoryParser:
         self._form: str | None = None
         # The slots that each form asked for. The real lists are in the bot's Python code.
         self.requested_slots: dict[str, dict[str, None]] = {}
+        self.filled_slots: dict[str, dict[str, None]] = {}
 
     def story(self, section: Section, split: str) -> ProjectStory:
         self._form = None
@@ -80,6 +93,9 @@ class StoryParser:
         steps = [step for line in lines for step in self._steps(line)]
         return ProjectStory(section.title or "unnamed", split, steps, count_turns(steps))
 
+    def note_stray_lines(self, lines: Sequence[MarkdownLine]) -> None:
+        self._notes.update(f"not a story line, left out: {line.where}" for line in lines)
+
     def _without_underscore(self, line: MarkdownLine) -> MarkdownLine:
         """The earliest stories mark every intent with one, as in `_greet OR _hello`."""
         if line.marker != "*" or self._end_to_end:
@@ -88,7 +104,7 @@ class StoryParser:
 
     def _steps(self, line: MarkdownLine) -> list[Step]:
         if line.marker not in ("*", "-", ">"):
-            self._notes[f"not a story line, left out: {line.where}"] += 1
+            self.note_stray_lines([line])
             return []
         if line.marker == ">":
             return [self._checkpoint(line)]
@@ -113,6 +129,9 @@ class StoryParser:
             requested = arguments.get("requested_slot")
             if self._form and isinstance(requested, str):
                 self.requested_slots[self._form][requested] = None
+            if self._form:
+                filled = (slot for slot, value in arguments.items() if value is not None)
+                self.filled_slots.setdefault(self._form, {}).update(dict.fromkeys(filled))
             if arguments:
                 yield slot_step(arguments.items())
         elif name in ("form", "active_loop"):
@@ -153,7 +172,8 @@ class StoryParser:
             elif text:
                 if entities:
                     self._notes["entities left out that stand beside a text, not in it"] += 1
-                yield {"intent": intent, "user": safe_annotated(text, self._escape, line.where)}
+                text = safe_annotated(text, self._escape, self._notes, line.where)
+                yield {"intent": intent, "user": text}
                 return
         elif rest:
             raise InputError(f"{line.where}: cannot make sense of {rest[:40]!r} after the intent.")
@@ -173,7 +193,11 @@ class StoryParser:
             inner, _, rest = rest[1:].partition("]")
             pairs = (item.partition("=") for item in inner.split(",") if item.strip())
             return intent, {key.strip(): value.strip() for key, _, value in pairs}, rest.strip()
-        return (intent, *self._arguments(rest, where))
+        try:
+            return (intent, *self._arguments(rest, where))
+        except _InvalidJsonError as error:  # old Rasa too went on with the intent alone
+            self._notes[f"{DROPPED}: {error}"] += 1
+            return intent, {}, "".join(rest.partition(" OR ")[1:])
 
     def _arguments(self, text: str, where: str) -> tuple[dict[str, Any], str]:
         if not text.startswith("{"):
@@ -184,7 +208,9 @@ class StoryParser:
             raise InputError(f"{where}: the JSON is nested too deeply.") from None
         except ValueError as error:
             cause = getattr(error, "msg", error)
-            raise InputError(f"{where}: not valid JSON: {cause}, in {text[:60]!r}.") from None
+            raise _InvalidJsonError(
+                f"{where}: not valid JSON: {cause}, in {text[:60]!r}."
+            ) from None
         if "" in arguments:
             raise InputError(f"{where}: an entity or slot has no name.")
         return plain_data(arguments, self._escape, where), text[end:].strip()

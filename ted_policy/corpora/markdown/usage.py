@@ -19,6 +19,8 @@ class Usage:
             for step in story.steps:
                 for alternative in step.get("or", [step]):
                     self._add(alternative)
+        for rule in project.rules:
+            self.actions.update(step["action"] for step in rule["steps"] if "action" in step)
         for item in project.nlu:
             for text in item["examples"] if "intent" in item else ():
                 self._add({"intent": item["intent"], "user": text})
@@ -26,7 +28,7 @@ class Usage:
     def _add(self, step: Step) -> None:
         if "intent" in step:
             self.intents.add(step["intent"].partition("/")[0])
-            self.entities.update(annotated_entities(step.get("user", ""), "a user's text"))
+            self.entities.update(annotated_entities(step.get("user", "")))
         for entity in step.get("entities", ()):
             self.entities.update([entity] if isinstance(entity, str) else entity)
         for slot in step.get("slot_was_set", ()):

@@ -6,7 +6,7 @@ import json
 import re
 import warnings
 from collections import deque
-from typing import Any
+from typing import Any, Callable
 
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
@@ -27,20 +27,30 @@ _SURROGATE_PAIR = re.compile(
 class _PlainData(SafeConstructor):
     """Leaves dates and `=` as the text that they were meant to be."""
 
+    repeated_keys: list[tuple[int, str]]  # with their line numbers
+
+    def check_mapping_key(self, _: Any, key_node: Any, mapping: Any, key: Any, value: Any) -> bool:
+        """Bots from before Rasa refused a repeated key ran with the last of its values."""
+        if key in mapping:
+            self.repeated_keys.append((key_node.start_mark.line + 1, str(key)))
+        return True
+
 
 for _tag in ("timestamp", "value"):
     _PlainData.add_constructor(f"tag:yaml.org,2002:{_tag}", SafeConstructor.construct_yaml_str)
 
 
-def read_yaml(file: File) -> Any:
+def read_yaml(file: File, warn: Callable[[str], None]) -> Any:
     text = _SURROGATE_PAIR.sub(lambda pair: json.loads(f'"{pair[0]}"'), file.text(MAX_YAML_BYTES))
     parser = YAML(typ="safe")
-    parser.Constructor = _PlainData
+    repeated: list[tuple[int, str]] = []
+    # ruamel builds the constructor itself, so a class is the only way to hand it something.
+    parser.Constructor = type("OfOneFile", (_PlainData,), {"repeated_keys": repeated})
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             deque(within_limits(YAML(typ="safe").parse(text), file.name), maxlen=0)
-            return parser.load(text)
+            document = parser.load(text)
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         place = f"{file.name}, line {mark.line + 1}" if mark else file.name
@@ -48,3 +58,6 @@ def read_yaml(file: File) -> Any:
     except (YAMLError, ValueError, TypeError, LookupError, AssertionError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{file.name}: not valid YAML: {cause}.") from None
+    for line, key in sorted(repeated):
+        warn(f"{file.path}, line {line}: {key!r} is repeated, and its earlier value left out")
+    return document

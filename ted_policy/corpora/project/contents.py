@@ -4,11 +4,29 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, Dict
+from typing import Any, Dict, NamedTuple
 
 from ted_policy.corpora.dialogue import DEV, TEST, TRAIN, Skipped
+from ted_policy.corpora.source import File
 
 Step = Dict[str, Any]
+
+LEFT_OUT, NOT_BOT_DATA = "left out", "not a bot's data"
+
+
+class Fallback(NamedTuple):
+    action: str
+    core_threshold: float
+    nlu_threshold: float
+    ambiguity_threshold: float
+
+
+class FileUse(NamedTuple):
+    """What became of one file of the source."""
+
+    use: str  # such as "training", "tests", "NLU" or "left out"
+    counts: dict[str, int]
+    reason: str = ""
 
 
 @dataclass
@@ -36,6 +54,24 @@ class Project:
     skipped: list[Skipped] = field(default_factory=list)
     substitutions: Counter[str] = field(default_factory=Counter)
     notes: Counter[str] = field(default_factory=Counter)
+    needs_rule_policy: bool = False  # even without rules or forms, as for /restart
+    fallback: Fallback | None = None
+    files: dict[str, FileUse] = field(default_factory=dict)  # by their paths within the source
+    warnings: list[str] = field(default_factory=list)
+
+    def count_file(self, file: File, use: str, **counts: int) -> None:
+        earlier = self.files.get(str(file.path), FileUse(use, {})).counts
+        added = {what: earlier.get(what, 0) + count for what, count in counts.items()}
+        self.files[str(file.path)] = FileUse(use, {**earlier, **added})
+
+    def leave_out(self, file: File, reason: str) -> None:
+        self.files[str(file.path)] = FileUse(LEFT_OUT, {}, reason)
+
+    def warn(self, sentence: str) -> None:
+        """Of something that the user must see to, as the bot may not behave as it did."""
+        sentence = f"{sentence.rstrip('.')}."
+        if sentence not in self.warnings:
+            self.warnings.append(sentence)
 
     def counts(self) -> dict[str, dict[str, dict[str, int]]]:
         """Split -> "dialogues" or "turns" -> "read", "written" or "skipped" -> how many."""

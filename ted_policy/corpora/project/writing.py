@@ -6,7 +6,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ted_policy.corpora.dialogue import DEV, E2E, TEST, TRAIN
+from ted_policy.corpora.dialogue import DEV, TEST, TRAIN
+from ted_policy.corpora.project.config import project_config
 from ted_policy.corpora.project.contents import Project
 from ted_policy.corpora.project.yaml_writing import Lines, write_yaml
 from ted_policy.support.files import whole_folder
@@ -28,7 +29,7 @@ def story_files(project: Project) -> dict[str, str]:
 def write_project(project: Project, out: Path) -> None:
     """Replace `out` by the project, whole or not at all."""
     with whole_folder(out) as folder:
-        write_yaml(folder / "config.yml", _config(project))
+        write_yaml(folder / "config.yml", project_config(project))
         write_yaml(folder / "domain.yml", {**_VERSION, **project.domain})
         for name, split in story_files(project).items():
             stories = [
@@ -52,47 +53,3 @@ def _examples(item: dict[str, Any]) -> Any:
     if "intent" in item and not all(text.isprintable() for text in texts):
         return [{"text": text} for text in texts]  # a block would split these into lines
     return Lines("".join(f"- {text}\n" for text in texts))
-
-
-def _config(project: Project) -> dict[str, Any]:
-    policies: list[dict[str, Any]] = [{"name": "ted_policy.TransformerPolicy"}]
-    if project.rules or project.domain.get("forms"):
-        # As in old Rasa: a trigger overrules the stories, and nothing falls back unasked.
-        settings = {"check_for_contradictions": False, "enable_fallback_prediction": False}
-        policies.insert(0, {"name": "RulePolicy", **settings})
-    return {
-        "recipe": "default.v1",
-        "assistant_id": f"{project.format}-{project.mode}",
-        "language": project.language,
-        "importers": [{"name": "ted_policy.FastImporter"}],
-        "pipeline": _pipeline(project),
-        "policies": policies,
-    }
-
-
-def _pipeline(project: Project) -> list[dict[str, Any]]:
-    """The lightest components that put the project's NLU data to use."""
-    if not project.nlu and project.mode != E2E:
-        return []
-    kinds = {kind for item in project.nlu for kind in item}
-    names = [item["intent"] for item in project.nlu if "intent" in item]
-    intents = {name.partition("/")[0] for name in names}
-    texts = "\n".join(text for item in project.nlu if "intent" in item for text in item["examples"])
-    has_entities = "](" in texts or "]{" in texts
-    needed = {
-        "WhitespaceTokenizer": True,
-        "RegexFeaturizer": bool(kinds & {"regex", "lookup"}),
-        "CountVectorsFeaturizer": True,
-        "LogisticRegressionClassifier": len(intents) > 1,
-        "KeywordIntentClassifier": len(intents) == 1,
-        "CRFEntityExtractor": has_entities,
-        "EntitySynonymMapper": has_entities and project.format == "markdown",
-        "ResponseSelector": any("/" in name for name in names),
-    }
-    settings: dict[str, dict[str, Any]] = {
-        # As in the pipeline that Rasa suggests. The default of 300 epochs takes minutes.
-        "ResponseSelector": {"epochs": 100, "constrain_similarities": True},
-        # With no intents to learn a vocabulary from, it would fail on Rasa's built-in ones.
-        "CountVectorsFeaturizer": {"use_shared_vocab": True} if project.mode == E2E else {},
-    }
-    return [{"name": name, **settings.get(name, {})} for name in needed if needed[name]]

@@ -56,15 +56,15 @@ def read_exchanges(log: list[Any], separate_acts: dict[str, Any], place: str) ->
             Exchange(
                 field(user, "text", str, asked).strip(),
                 field(system, "text", str, answered).strip(),
-                _acts(user.get("dialog_act"), asked),
-                _acts(system_acts, answered),
+                read_acts(user.get("dialog_act"), asked),
+                read_acts(system_acts, answered),
                 _beliefs(field(system, "metadata", dict, answered), answered),
             )
         )
     return exchanges
 
 
-def _acts(record: Any, where: str) -> tuple[Act, ...]:
+def read_acts(record: Any, where: str) -> tuple[Act, ...]:
     if record is None or isinstance(record, str):  # "No Annotation"
         return ()
     acts = []
@@ -81,18 +81,20 @@ def _beliefs(metadata: dict[str, Any], where: str) -> dict[str, Belief]:
     for domain, record in metadata.items():
         book = field(record, "book", dict, where)
         beliefs[identifier(domain)] = Belief(
-            _given(field(record, "semi", dict, where), where),
-            _given({slot: value for slot, value in book.items() if slot != "booked"}, where),
+            given_values(field(record, "semi", dict, where), where),
+            given_values({slot: value for slot, value in book.items() if slot != "booked"}, where),
             list_field(book, "booked", dict, where, optional=True),
         )
     return beliefs
 
 
-def _given(slots: dict[str, Any], where: str) -> dict[str, str]:
+def given_values(slots: dict[str, Any], where: str) -> dict[str, str]:
     given = {}
     for slot, raw in slots.items():
         if not raw:
             continue
+        if isinstance(raw, list):  # its wordings, where release 2.2's script wrote this layout
+            raw = raw[0]
         value = expect(raw, str, where, f"the slot '{slot}'").strip().lower()
         if value not in _ABSENT:
             indifferent = "".join(filter(str.isalpha, value)) in _DONT_CARE

@@ -1,9 +1,9 @@
-"""Finding MultiWOZ's files, in the release's layout or with one file a split."""
+"""Finding MultiWOZ's files, in a release's layout or with one file a split."""
 
 from __future__ import annotations
 
 import re
-from typing import Any, Iterator
+from typing import Any, Iterator, List, Tuple
 
 from ted_policy.corpora.dialogue import (
     AVAILABLE,
@@ -17,17 +17,20 @@ from ted_policy.corpora.dialogue import (
     UNIQUE,
     Corpus,
 )
-from ted_policy.corpora.fields import expect, list_field, object_entries
+from ted_policy.corpora.fields import expect, field, list_field, object_entries
 from ted_policy.corpora.readers.collecting import DONT_CARE, Collector
 from ted_policy.corpora.readers.multiwoz.annotations import Exchange, read_exchanges
 from ted_policy.corpora.readers.multiwoz.database import Database
 from ted_policy.corpora.readers.multiwoz.delexicalising import Lexicon, kind_of
+from ted_policy.corpora.readers.multiwoz.schema_guided import DIALOGUE_FILE, read_frames
 from ted_policy.corpora.readers.multiwoz.turns import STATUS_SUFFIX, derive_turns
 from ted_policy.corpora.source import File, Source, SourcePath, only
 from ted_policy.corpora.splits import split_of_path
 from ted_policy.errors import InputError
 
 _LISTS = {DEV: "valListFile", TEST: "testListFile"}
+# A dialogue's id, its split, its turns as stored, and the exchanges that they make.
+_Record = Tuple[str, str, List[Any], List[Exchange]]
 
 
 def read_multiwoz(source: SourcePath, db: SourcePath | None = None) -> Corpus:
@@ -35,15 +38,15 @@ def read_multiwoz(source: SourcePath, db: SourcePath | None = None) -> Corpus:
     corpus = Corpus("multiwoz", str(source), [], (MODULAR, E2E), action_per_act=True)
     collector = Collector(corpus)
     with Source(source) as tree:
-        files = _dialogue_files(tree)
+        # Release 2.2 comes without databases, and its repository also holds the earlier ones.
+        is_2_2 = bool(tree.find(DIALOGUE_FILE)) and not tree.find(rf"{_LISTS[DEV]}.*")
         database = None
-        for file, name, split, log, acts in _logs(tree, files, corpus):
-            exchanges = read_exchanges(log, acts, f"{file.name}, dialogue {name}")
+        for name, split, log, exchanges in _release_2_2(tree) if is_2_2 else _logs(tree, corpus):
             if database is None:  # only now, so that the wrong corpus is reported as such
-                database = _database(tree, db, corpus)
+                database = _database(tree, db, corpus, is_optional=is_2_2)
                 lexicon = Lexicon.of_database(database)
                 collector.add_values(_database_values(database))
-            gap = _gap(log, exchanges)
+            gap = _gap(log, exchanges, "dialog_acts.json" if is_2_2 else "dialogue_acts.json")
             if gap:
                 collector.skip(name, split, len(log), f"incompletely annotated: {gap}")
             else:
@@ -68,15 +71,30 @@ def _dialogue_files(tree: Source) -> list[File]:
     files = [whole] if whole else [part for part in parts if part]
     if not files:
         raise InputError(
-            f"{tree.name}: not MultiWOZ: it has no data.json, and no train, val or test.json."
+            f"{tree.name}: not MultiWOZ: it has no data.json, no train, val or test.json, "
+            "and no dialogues_001.json."
         )
     return files
 
 
-def _logs(
-    tree: Source, files: list[File], corpus: Corpus
-) -> Iterator[tuple[File, str, str, list[Any], dict[str, Any]]]:
-    """Each dialogue's file, id, split, turns and separately stored acts."""
+def _release_2_2(tree: Source) -> Iterator[_Record]:
+    acts_file = tree.companion(r"dialog_acts\.json")
+    if acts_file is None:
+        raise InputError(f"{tree.name}: dialog_acts.json, which holds the actions, is missing.")
+    acts = expect(acts_file.json(), dict, acts_file.name, "the dialogue acts")
+    for file in tree.find(DIALOGUE_FILE):
+        for number, record in enumerate(expect(file.json(), list, file.name, "the dialogues"), 1):
+            key = field(record, "dialogue_id", str, f"{file.name}, dialogue {number}")
+            where = f"{file.name}, dialogue {_plain_id(key)}"
+            turns = list_field(record, "turns", dict, where)
+            own = field(acts, key, dict, acts_file.name, optional=True)
+            yield _plain_id(key), split_of_path(file.path), turns, read_frames(turns, own, where)
+
+
+def _logs(tree: Source, corpus: Corpus) -> Iterator[_Record]:
+    files = _dialogue_files(tree)
+    if tree.find(DIALOGUE_FILE):
+        corpus.notes["release 2.2 left out; to convert it, give its own folder"] = 1
     is_per_split = re.fullmatch(r"(train|val|dev|test)\.json", files[0].path.name.lower())
     listed = {} if is_per_split else _listed(tree)
     separate: dict[str, Any] | None = None
@@ -90,7 +108,7 @@ def _logs(
                 separate = _separate_acts(tree) if separate is None else separate
                 acts = expect(separate.get(name, {}), dict, where, "its entry in the acts file")
             split = split_of_path(file.path) if is_per_split else listed.pop(name, TRAIN)
-            yield file, name, split, log, acts
+            yield name, split, log, read_exchanges(log, acts, where)
     if listed:
         corpus.notes["listed dialogues that the source lacks"] = len(listed)
 
@@ -116,7 +134,10 @@ def _separate_acts(tree: Source) -> dict[str, Any]:
     return {_plain_id(key): value for key, value in acts.items()}
 
 
-def _database(tree: Source, db: SourcePath | None, corpus: Corpus) -> Database:
+def _database(tree: Source, db: SourcePath | None, corpus: Corpus, is_optional: bool) -> Database:
+    if db is None and is_optional and not tree.find(r"\w+_db\.json"):
+        corpus.notes["no databases, so status slots only tell of bookings; --db gives them"] = 1
+        return Database({})
     if db is None:
         return Database.read(tree, corpus.notes)
     with Source(db) as elsewhere:
@@ -133,11 +154,11 @@ def _database_values(database: Database) -> set[str]:
     }
 
 
-def _gap(log: list[Any], exchanges: list[Exchange]) -> str:
+def _gap(log: list[Any], exchanges: list[Exchange], acts_file: str) -> str:
     if len(log) % 2:
         return "the last user turn has no answer"
     if exchanges and not any(exchange.system_acts for exchange in exchanges):
-        return "no acts, inline or in dialogue_acts.json"
+        return f"no acts, inline or in {acts_file}"
     if not all(exchange.system_acts for exchange in exchanges):
         return "a system turn has no acts"
     if not all(exchange.beliefs for exchange in exchanges):

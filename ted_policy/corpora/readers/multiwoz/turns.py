@@ -41,7 +41,7 @@ def derive_turns(exchanges: list[Exchange], database: Database, lexicon: Lexicon
         statuses = tuple(
             (domain + STATUS_SUFFIX, database.status(domain, belief.constraints))
             for domain, belief in sorted(after.items())
-            if belief.constraints != before.get(domain, _NO_BELIEF).constraints
+            if database.tables and belief.constraints != before.get(domain, _NO_BELIEF).constraints
         )
         yield Turn(
             USER,
