@@ -1,0 +1,1 @@
+"""Bots whose right behaviour is a short program, learned from stories of a random user."""

@@ -1,0 +1,83 @@
+"""Trains on drawn stories, and plays new conversations through a live agent."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Any, Sequence
+
+from rasa.core.agent import Agent
+from rasa.shared.core.domain import Domain
+from rasa.shared.core.training_data.story_reader.yaml_story_reader import YAMLStoryReader
+
+from benchmarks.scripted.bots import BOTS
+from benchmarks.scripted.program import Program, Turn
+from benchmarks.scripted.project import domain_of, draw, training_data
+from benchmarks.unseen.outcomes import LISTEN, RIGHT, WRONG_CUSTOM, WRONG_OTHER, Judge, failure
+from benchmarks.unseen.training import train
+
+
+def measure(
+    bot: str, stories: int, seed: int, conversations: int, policies: list[dict], out: Path
+) -> dict[str, Any]:
+    started = time.perf_counter()
+    agent, judge = train_on(BOTS[bot], draw(BOTS[bot], stories, f"stories {seed}"), policies)
+    training_seconds = time.perf_counter() - started
+
+    title = f"{bot}, {stories} stories, seed {seed}"
+    counts: Counter = Counter()
+    failures = []
+    for number, turns in enumerate(draw(BOTS[bot], conversations, f"new {seed}"), 1):
+        failed = asyncio.run(play(agent, judge, turns, f"{title}, conversation {number}"))
+        counts[failed["kind"] if failed else RIGHT] += 1
+        if all(judge.knows(turn.story_intent, [act.name for act in turn.acts]) for turn in turns):
+            counts.update({"seen": 1, "seen and right": int(not failed)})
+        else:
+            counts["unseen"] += 1
+        if failed:
+            failures.append(failed)
+    return {
+        "title": title,
+        "bot": bot,
+        "stories": stories,
+        "counts": counts,
+        "failures": failures,
+        "training_seconds": training_seconds,
+    }
+
+
+def train_on(
+    bot: type[Program], conversations: Sequence[Sequence[Turn]], policies: list[dict]
+) -> tuple[Agent, Judge]:
+    domain = Domain.from_dict(domain_of(bot))
+    reader = YAMLStoryReader(domain, "stories.yml")
+    return train(domain, reader.read_from_parsed_yaml(training_data(bot, conversations)), policies)
+
+
+async def play(agent: Agent, judge: Judge, turns: Sequence[Turn], sender: str) -> dict | None:
+    """The first bad turn, if there is one."""
+    history = []
+    for turn in turns:
+        message, acts = turn.message, turn.acts
+        effects = {act.name: act.slots for act in acts}
+        agent.processor.slots_set_by = lambda action, effects=effects: effects.get(action, {})
+        steps = agent.processor.steps = []
+        await agent.handle_text(str(message), sender_id=sender)
+
+        wanted = [*(act.name for act in acts), LISTEN]
+        history.append(f"{message} ->")
+        for place, (action, step) in enumerate(zip(wanted, steps)):
+            if step.action != action:
+                kind = judge.fault(turn.story_intent, action, step.action)
+                # The rest of the turn runs too, and may do more harm than its first slip.
+                unwanted = {later.action for later in steps[place:]} - set(wanted[place:])
+                if kind == WRONG_OTHER and unwanted.intersection(judge.custom_actions):
+                    kind = WRONG_CUSTOM
+                rest = " ".join(later.action for later in steps[place:] if later.action != LISTEN)
+                history[-1] += f" [{rest}]"
+                return failure(kind, sender, history, action, step)
+            if action != LISTEN:
+                history[-1] += f" {action}{effects[action] or ''}"
+    return None
