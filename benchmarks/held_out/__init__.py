@@ -1,0 +1,1 @@
+"""Cross-validation by story on public bots."""
