@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import ctypes
+import io
 import json
 import os
 import shutil
@@ -11,7 +12,7 @@ import sys
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Iterator, TextIO
 
 from ted_policy.errors import InputError
 
@@ -20,9 +21,8 @@ _AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # Linux's values
 
 def decode_text(data: bytes, name: str) -> str:
     """Decode UTF-8, or UTF-16 with a byte order mark, and normalise line ends."""
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
+        text = data.decode(_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(
@@ -37,6 +37,18 @@ def read_text(path: Path) -> str:
         return decode_text(path.read_bytes(), str(path))
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    """As `read_text`, for a file that may not fit in memory."""
+    try:
+        with path.open("rb") as file:
+            yield io.TextIOWrapper(file, _encoding(file.peek(2)))
+    except UnicodeError:
+        raise InputError(f"{path}: not UTF-8 text. Save the file as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror or error}.") from None
 
 
 def parse_json(text: str, name: str) -> Any:
@@ -87,6 +99,10 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror or error}.") from None
+
+
+def _encoding(start: bytes) -> str:
+    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 
 
 def _exchange(one: Path, other: Path) -> bool:

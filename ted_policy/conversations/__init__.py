@@ -1,0 +1,1 @@
+"""Conversations that took place, read from tracker stores and logs. Start at `reader`."""

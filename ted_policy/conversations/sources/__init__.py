@@ -1,0 +1,1 @@
+"""The places where Rasa keeps conversations. Each is only ever read."""
