@@ -9,7 +9,13 @@ from pathlib import Path
 from typing import Any, Iterator, Sequence
 
 from ted_policy.cli.bot_files import existing, find_archive
-from ted_policy.cli.output import add_json_flag, print_json
+from ted_policy.cli.conversation_flags import (
+    SOURCES,
+    add_selection_flags,
+    are_conversations,
+    selected_conversations,
+)
+from ted_policy.cli.output import add_json_flag, print_json, printable
 from ted_policy.cli.steps import add_all_flag, choice, place, shortened
 from ted_policy.evaluation.changes import UNKNOWN, VERDICTS, WORSE, ChangedDecision
 from ted_policy.evaluation.rasa_logs import quiet_rasa
@@ -43,13 +49,14 @@ def add_parser(commands: Any) -> None:
         "--stories",
         type=Path,
         default=Path("tests"),
-        help="file or folder of test stories, or of conversations saved as JSON (default: tests)",
+        help=f"file or folder of test stories (default: tests), or conversations: {SOURCES}",
     )
     parser.add_argument(
         "--without-memoization", action="store_true", help="leave memoization out of both ensembles"
     )
     add_all_flag(parser)
     add_json_flag(parser)
+    add_selection_flags(parser)
     parser.set_defaults(run=run)
 
 
@@ -58,15 +65,18 @@ def run(arguments: argparse.Namespace) -> int:
     stories = existing(arguments.stories, "-s")
 
     quiet_rasa()
-    from ted_policy.evaluation.model_diff import diff_models
+    conversations = stories if are_conversations(stories) else None
+    with selected_conversations(conversations, arguments) as reader:
+        from ted_policy.evaluation.model_diff import diff_models
 
-    diff = diff_models(old, new, stories, arguments.without_memoization)
+        diff = diff_models(old, new, reader or stories, arguments.without_memoization)
     counts = Counter(change.verdict for change in diff.changes)
     if arguments.json:
         changes = [{**asdict(change), "kind": change.kind} for change in diff.changes]
         verdicts = {verdict: counts[verdict] for verdict in VERDICTS}
         header = {"old": str(old), "new": str(new), "verdicts": verdicts}
-        print_json({**header, **asdict(diff), "changes": changes})
+        skipped = reader.tally.skipped if reader else {}
+        print_json({**header, **asdict(diff), "changes": changes, "skipped": skipped})
     else:
         print(f"{old} -> {new}, on {stories}\n")
         for title, names in diff.domain_changes.items():
@@ -99,7 +109,7 @@ def _pair(change: ChangedDecision) -> tuple[str, str]:
 
 def _describe(change: ChangedDecision) -> str:
     return (
-        f"  {place(change.story, change.source, change.number, change.new)}\n"
+        f"  {printable(place(change.story, change.source, change.number, change.new))}\n"
         f"    {'recorded' if change.verdict == UNKNOWN else 'expected'} {change.new.expected}\n"
         f"    old      {choice(change.old)}\n"
         f"    new      {choice(change.new)}"

@@ -8,7 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Iterator
 
 from ted_policy.cli.bot_files import add_model_flag, existing, find_archive
-from ted_policy.cli.output import add_json_flag, print_json
+from ted_policy.cli.conversation_flags import (
+    SOURCES,
+    add_selection_flags,
+    are_conversations,
+    selected_conversations,
+)
+from ted_policy.cli.output import add_json_flag, print_json, printable
 from ted_policy.errors import InputError
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.explanation.page import render_page
@@ -22,6 +28,7 @@ from ted_policy.explanation.report import (
 from ted_policy.support.files import write_file
 
 if TYPE_CHECKING:
+    from ted_policy.conversations.conversation import Conversation
     from ted_policy.evaluation.models import TrainedModel
 
 _ATTENDED_SHOWN = 3
@@ -38,10 +45,10 @@ def add_parser(commands: Any) -> None:
         "--stories",
         type=Path,
         default=Path("tests"),
-        help="file or folder of test stories, or of trackers saved as JSON (default: tests)",
+        help="file or folder of test stories, or anything that --tracker takes (default: tests)",
     )
     source.add_argument(
-        "--tracker", type=Path, metavar="FILE", help="a tracker, as Rasa's HTTP API returns it"
+        "--tracker", type=Path, metavar="FILE", help=f"real conversations: {SOURCES}"
     )
     source.add_argument(
         "--messages",
@@ -57,6 +64,7 @@ def add_parser(commands: Any) -> None:
     )
     parser.add_argument("--html", type=Path, metavar="FILE", help="write a page to this file")
     add_json_flag(parser)
+    add_selection_flags(parser)
     parser.set_defaults(run=run)
 
 
@@ -71,10 +79,13 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"{arguments.html}: --html takes the page to write, such as why.html.")
 
     quiet_rasa()
+    with selected_conversations(_conversations_path(arguments), arguments) as reader:
+        recorded = list(reader or ())
+
     from ted_policy.explanation.explaining import explain, load_explainer, named
 
     explainer = load_explainer(archive)
-    kind, conversations = _read_input(arguments, explainer.model)
+    kind, conversations = _read_input(arguments, recorded, explainer.model)
     if arguments.name:
         conversations = named(conversations, arguments.name)
     only_wrong = kind == STORY and not arguments.all
@@ -84,27 +95,31 @@ def run(arguments: argparse.Namespace) -> int:
     if only_wrong:
         report = report.only_wrong_steps()
     if arguments.json:
-        print_json(asdict(report))
+        print_json({**asdict(report), "skipped": reader.tally.skipped if reader else {}})
     elif arguments.html:
         print(f"{_tally(report)} Wrote {arguments.html}.")
     else:
-        print("\n".join(map(_printable, _lines(report, arguments.all))))
+        print("\n".join(map(printable, _lines(report, arguments.all))))
     return 0
 
 
-def _read_input(arguments: argparse.Namespace, model: TrainedModel) -> tuple[str, list[Any]]:
-    from ted_policy.evaluation.conversations import conversation_files, read_conversations
-    from ted_policy.evaluation.stories import has_stories, read_stories
+def _conversations_path(arguments: argparse.Namespace) -> Path | None:
+    if arguments.tracker or arguments.messages:
+        return arguments.tracker
+    return arguments.stories if are_conversations(arguments.stories) else None
+
+
+def _read_input(
+    arguments: argparse.Namespace, recorded: list[Conversation], model: TrainedModel
+) -> tuple[str, list[Any]]:
+    from ted_policy.evaluation.conversations import as_tracker
+    from ted_policy.evaluation.stories import read_stories
     from ted_policy.explanation.messages import converse
 
     if arguments.messages:
         return MESSAGES, [converse(model, arguments.messages)]
-    if arguments.tracker:
-        files = conversation_files(arguments.tracker) or [arguments.tracker]
-    else:
-        files = [] if has_stories(arguments.stories) else conversation_files(arguments.stories)
-    if files:
-        return TRACKER, [found for file in files for found in read_conversations(file)]
+    if recorded:
+        return TRACKER, list(map(as_tracker, recorded))
     return STORY, read_stories(arguments.stories, model.domain)
 
 
@@ -168,8 +183,3 @@ def _tally(report: Report) -> str:
     if report.input == STORY:
         return f"{report.wrong} of {report.decisions} steps wrong, with {report.model}."
     return f"{report.decisions} decision{'s' * (report.decisions != 1)}, with {report.model}."
-
-
-def _printable(line: str) -> str:
-    """Users' messages must not steer the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)

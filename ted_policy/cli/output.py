@@ -13,3 +13,8 @@ def add_json_flag(parser: argparse.ArgumentParser) -> None:
 
 def print_json(document: Any) -> None:
     print(json.dumps(document, indent=2))
+
+
+def printable(line: str) -> str:
+    """Users' messages must not steer the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)

@@ -9,18 +9,16 @@ from typing import Sequence
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.trackers import DialogueStateTracker
 
+from ted_policy.conversations.reader import ConversationReader
+from ted_policy.errors import InputError
 from ted_policy.evaluation.changes import ChangedDecision, changed_decisions
-from ted_policy.evaluation.conversations import (
-    conversation_files,
-    read_conversations,
-    replay_conversations,
-)
+from ted_policy.evaluation.conversations import as_tracker, replay_conversation
 from ted_policy.evaluation.models import TrainedModel, load_model
 from ted_policy.evaluation.replay import replay_stories
 from ted_policy.evaluation.scoring import StoryResult, all_steps
 from ted_policy.evaluation.stories import (
     domain_names,
-    has_stories,
+    names_in,
     read_stories_for_each,
     report_unknown_names,
 )
@@ -35,23 +33,43 @@ class ModelDiff:
     domain_changes: dict[str, list[str]]  # such as "actions_added"; only those that occur
 
 
-def diff_models(old: Path, new: Path, inputs: Path, without_memoization: bool = False) -> ModelDiff:
-    """`inputs` is a file or folder of stories or, failing those, of exported conversations."""
-    files = [] if has_stories(inputs) else conversation_files(inputs)
-    conversations = [found for path in files for found in read_conversations(path)]
+def diff_models(
+    old: Path, new: Path, inputs: Path | ConversationReader, without_memoization: bool = False
+) -> ModelDiff:
+    """`inputs` is a file or folder of stories, or a reader of real conversations."""
     models = [load_model(archive) for archive in (old, new)]
     if without_memoization:
         models = [model.without_memoization() for model in models]
     domains = [model.domain for model in models]
-    if conversations:
-        before, after = (replay_conversations(model, conversations) for model in models)
+    if isinstance(inputs, ConversationReader):
+        decisions, changes = _diff_conversations(models, inputs)
     else:
         before, after = map(_replay, models, read_stories_for_each(inputs, domains))
-    return ModelDiff(
-        decisions=len(all_steps(before)),
-        changes=changed_decisions(before, after, right_is_known=not conversations),
-        domain_changes=_domain_changes(*domains),
-    )
+        decisions, changes = len(all_steps(before)), changed_decisions(before, after)
+    return ModelDiff(decisions, changes, _domain_changes(*domains))
+
+
+def _diff_conversations(
+    models: Sequence[TrainedModel], reader: ConversationReader
+) -> tuple[int, list[ChangedDecision]]:
+    """One at a time. Only the changes are kept, and the first conversation to use each name."""
+    decisions, changes = 0, []
+    names: set[tuple[str, str]] = set()
+    first_users = []
+    for tracker in map(as_tracker, reader):
+        before, after = (replay_conversation(model, tracker) for model in models)
+        decisions += len(before.steps)
+        changes += changed_decisions([before], [after], right_is_known=False)
+        used = {name for event in tracker.events for name in names_in(event)}
+        if not used <= names:
+            names |= used
+            first_users.append(tracker)
+    if not decisions:
+        opening = f"{reader.path}: holds no decision to compare, as no message has an answer."
+        raise InputError(" ".join([opening, *reader.tally.sentences()]))
+    for model in models:
+        report_unknown_names(first_users, model.domain, f"the domain of {model.archive}")
+    return decisions, changes
 
 
 def _replay(model: TrainedModel, stories: Sequence[DialogueStateTracker]) -> list[StoryResult]:

@@ -96,13 +96,13 @@ def report_unknown_names(
     known = domain_names(domain)
     first_use: dict[tuple[str, str], DialogueStateTracker] = {}
     for story in stories:
-        for kind, name in (used for event in story.events for used in _names_in(event)):
+        for kind, name in (used for event in story.events for used in names_in(event)):
             if name not in known[kind] and name not in excused:
                 first_use.setdefault((kind, name), story)
     for (kind, name), story in list(first_use.items())[:_NAMES_REPORTED]:
         hint = f" The nearest is '{nearest(name, known[kind])}'." if known[kind] else ""
         logger.warning(
-            "Warning: %s, story '%s': the %s '%s' is not in %s.%s",
+            "Warning: %s, story %r: the %s %r is not in %s.%s",
             *(story.sender_source, story.sender_id, _SINGULAR[kind], name, whose, hint),
         )
     if len(first_use) > _NAMES_REPORTED:
@@ -136,7 +136,7 @@ def _slots_filled_by(event: Event, domain: Domain) -> list[SlotSet]:
     return domain.slots_for_entities(event.entities) if isinstance(event, UserUttered) else []
 
 
-def _names_in(event: Event) -> Iterator[tuple[str, str]]:
+def names_in(event: Event) -> Iterator[tuple[str, str]]:
     if isinstance(event, UserUttered) and event.intent_name:
         yield "intents", event.intent_name
         yield from (("entities", entity["entity"]) for entity in event.entities)

@@ -3,11 +3,13 @@ import json
 
 import pytest
 from rasa.core.agent import Agent
+from rasa.core.tracker_store import SQLTrackerStore
 from rasa.shared.core.trackers import EventVerbosity
 
-from ted_policy.errors import InputError
-from ted_policy.evaluation.conversations import read_conversations, replay_conversations
+from ted_policy.conversations.reader import open_conversations
+from ted_policy.evaluation.conversations import as_tracker, replay_conversation
 from ted_policy.evaluation.models import load_model
+from tests.conversations.samples import chat, write_lines, write_sqlite
 from tests.evaluation.bots import DOMAIN, MEMOIZATION, RULES, STORIES, trained_bot, write_stories
 
 
@@ -27,15 +29,16 @@ def edited_archive(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def exported(memorising_archive):
-    """A live conversation, with a rule-only turn and a fallback that reverts a message."""
+    """Two live sessions, with a rule-only turn and a fallback that reverts a message."""
 
-    async def chat():
-        agent = Agent.load(memorising_archive)
-        for text in ["/greet", '/order{"size": "large"}', "/hours", "/inform", "/complain", "Zoë"]:
+    async def talk():
+        agent = Agent.load(memorising_archive, tracker_store=SQLTrackerStore(db=":memory:"))
+        first = ["/greet", '/order{"size": "large"}', "/hours", "/inform", "/complain", "Zoë"]
+        for text in [*first, "/session_start", "/greet", '/order{"size": "small"}']:
             await agent.handle_text(text, sender_id="zoë")
-        return await agent.tracker_store.retrieve("zoë")
+        return await agent.tracker_store.retrieve_full_tracker("zoë")
 
-    return asyncio.run(chat()).current_state(EventVerbosity.ALL)
+    return asyncio.run(talk()).current_state(EventVerbosity.ALL)
 
 
 @pytest.fixture
@@ -80,10 +83,15 @@ def test_a_model_does_not_differ_from_itself(memorising_archive, stories, comman
     assert status == 0 and "0 of 10 decisions changed." in out
 
 
-def test_a_model_repeats_its_own_live_conversation(memorising_archive, exported, tmp_path):
-    (tmp_path / "chat.json").write_text(json.dumps(exported))
-    conversations = read_conversations(tmp_path / "chat.json")
-    (result,) = replay_conversations(load_model(memorising_archive), conversations)
+@pytest.mark.parametrize("layout", ["tracker", "newest first", "log, newest first and twice"])
+def test_a_model_repeats_its_own_live_conversation(memorising_archive, exported, tmp_path, layout):
+    events = exported["events"]
+    records = {"tracker": [exported], "newest first": [{"events": events[::-1]}]}
+    path = write_lines(tmp_path / "chat.json", records.get(layout, events[::-1] * 2))
+    with open_conversations(path) as reader:
+        (conversation,) = reader
+    assert conversation.events == events and len(conversation.sessions()) == 2
+    result = replay_conversation(load_model(memorising_archive), as_tracker(conversation))
     assert result.is_right
     acted = {step.expected for step in result.steps}
     assert {"utter_hours", "action_default_fallback", "utter_large", "name_form"} <= acted
@@ -100,32 +108,51 @@ def test_changes_in_conversations_are_not_judged(
     assert ("utter_large", "utter_small") in pairs
 
 
-@pytest.mark.parametrize("layout", ["list", "tracker lines", "event lines"])
-def test_each_export_layout_reads_alike(exported, tmp_path, layout):
-    trackers = [exported, {**exported, "sender_id": "max"}]
-    events = [{**e, "sender_id": t["sender_id"]} for e in exported["events"] for t in trackers]
-    lines = {"list": [trackers], "tracker lines": trackers, "event lines": events}[layout]
-    text = "\r\n\r\n".join(json.dumps(line, ensure_ascii=False) for line in lines)
-    (tmp_path / "chats.jsonl").write_text(text, encoding="utf-8-sig")
-    conversations = read_conversations(tmp_path / "chats.jsonl")
-    assert [(c.sender_id, len(c.events)) for c in conversations] == [
-        (sender, len(exported["events"])) for sender in ("zoë", "max")
-    ]
+def test_a_store_is_read_only_when_its_endpoints_file_is_named(
+    memorising_archive, tmp_path, command, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    write_sqlite(tmp_path / "rasa.db", {"ann": chat(), "bob": chat(), "eve": [{"event": "dance"}]})
+    (tmp_path / "endpoints.yml").write_text("tracker_store: {type: SQL}")
+    diff = ["diff", memorising_archive, memorising_archive, "--json", "-s"]
+    assert command(*diff, ".")[0] == 2
+
+    status, result, messages = command(*diff, "endpoints.yml")
+    assert (status, result["decisions"], result["skipped"]) == (0, 4, {"damaged": 1})
+    assert "Skipped damaged conversations: 1. The first is rasa.db, sender 'eve'" in messages
+    assert command(*diff, "rasa.db", "--sender", "bob")[1]["decisions"] == 2
+
+
+def test_a_conversation_from_an_older_domain_is_replayed_with_a_warning(
+    memorising_archive, tmp_path, command
+):
+    events = chat(["/book", "old_form", "loop=old_form", "day=1"], ["/hours", "utter_hours"])
+    path = write_lines(tmp_path / "old.log", events)
+    diff = ["diff", memorising_archive, memorising_archive, "-s", path, "--json"]
+    status, result, messages = command(*diff)
+    assert (status, result["decisions"]) == (0, 4)
+    for name in ("intent 'book'", "action 'old_form'", "slot 'day'"):
+        assert f"the {name} is not in the domain" in messages
 
 
 @pytest.mark.parametrize(
-    "text, cause",
+    "events, flags, cause",
     [
-        ("[]", "holds no conversation"),
-        ("[1]", "item 1: neither a tracker nor an event"),
-        ('{"events": null}', "include_events=ALL"),
-        ('{"events": [{"event": "dance"}]}', "event 1: not a Rasa event"),
-        ('{"events": [{"event": "action"}]}', "event 1: not a Rasa event"),
-        ('{"events": [{}]}', "event 1: not a Rasa event"),
-        ('{"events": []}\n\n{"events"', "line 3, column 10: not valid JSON"),
+        (chat()[:3], [], "holds no conversation with a decision"),
+        (chat()[:4], [], "holds no decision to compare"),
+        (chat(), ["--since", "2031-01-01T00:00Z"], "holds no conversation in this period"),
+        (chat(), ["--since", "2021-01-02", "--until", "2021-01-01"], "must be earlier"),
     ],
 )
-def test_a_bad_export_is_named(tmp_path, text, cause):
-    (tmp_path / "chat.json").write_text(text)
-    with pytest.raises(InputError, match=f"chat.json.*{cause}"):
-        read_conversations(tmp_path / "chat.json")
+def test_nothing_to_compare_is_an_error(
+    memorising_archive, tmp_path, command, events, flags, cause
+):
+    path = write_lines(tmp_path / "events.log", events)
+    status, out, errors = command("diff", *[memorising_archive] * 2, "-s", path, *flags)
+    assert (status, out) == (2, "") and cause in errors
+
+
+def test_stories_cannot_be_filtered_by_time(memorising_archive, stories, command):
+    models = [memorising_archive] * 2
+    status, _, errors = command("diff", *models, "-s", stories, "--until", "2024-05-31")
+    assert status == 2 and "need real conversations" in errors

@@ -16,6 +16,7 @@ from ted_policy.explanation import explaining
 from ted_policy.explanation.explainer import Explainer, is_ours
 from ted_policy.explanation.messages import converse
 from ted_policy.explanation.report import MESSAGES, STORY
+from tests.conversations.samples import START, chat, write_sqlite
 from tests.evaluation.bots import FORM, trained_bot, write_stories
 from tests.explanation.conftest import DOMAIN, STORIES, THANKS
 from tests.release.fixtures import STORED
@@ -237,6 +238,14 @@ def test_a_tracker_is_replayed_beside_what_it_records(explain, tracker, tmp_path
     assert (steps[4]["predicted"], steps[4]["recorded"]) == ("utter_small", "utter_large")
     assert not any(step["wrong"] for step in steps)
     assert "but the tracker records utter_large" in explain(flag, path)[1]
+
+
+@pytest.mark.parametrize("flag", ["--tracker", "-s"])
+def test_a_period_of_a_store_is_explained(explain, tmp_path, flag):
+    later = chat(["/hours", "utter_hours"], start=START + 3600)
+    path = write_sqlite(tmp_path / "rasa.db", {"ann": chat() + later, "bob": chat()})
+    steps = steps_of(explain(flag, path, "--since", "2024-01-01T02:30+02:00", "--json"))
+    assert [step["recorded"] for step in steps] == ["utter_hours", "action_listen"]
 
 
 def test_text_cannot_steer_the_terminal(explain, tracker, tmp_path):
