@@ -34,7 +34,7 @@ from ted_policy.evaluation.stories import read_stories as read_trackers
 from ted_policy.experiments.next_action.datasets import BagOfWords
 from ted_policy.importing import load_domain
 from ted_policy.next_action.training.train import TrainingData, train_model
-from ted_policy.policies.trackers import read_history, read_stories
+from ted_policy.policies.trackers import read_session, read_stories
 from ted_policy.stories.states import LISTEN, State, Story
 from ted_policy.support.tables import markdown_table
 
@@ -142,7 +142,7 @@ def long_conversation(size: str, bots: Path) -> dict[str, str]:
     stories = read_stories(read_trackers(ROOT / EXAMPLE_BOT / "data", domain), domain)
     policy, _ = trained(TrainingData(stories), max_epochs=2)
     tracker = conversation([UserUttered("", {"name": "ask_hours"})] * int(size), "utter_hours")
-    history = read_history(tracker, domain, policy.settings.history)
+    history = read_session(tracker, domain)
     timings = {
         "ms in the policy": lambda: policy.model.decide(history),
         "ms in Rasa's replay": lambda: tracker.past_states(domain, ignore_rule_only_turns=True),

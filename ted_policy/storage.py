@@ -15,7 +15,7 @@ import numpy as np
 from ted_policy.errors import ModelError
 from ted_policy.support.files import write_file, writing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 MANIFEST = "manifest.json"
 DOCUMENT = "model.json"
@@ -86,7 +86,7 @@ def _read_checksums(path: Path, kind: str) -> dict[str, str]:
                 f"{path}: the model has format version {version}, and this ted-policy reads "
                 f"versions up to {FORMAT_VERSION}. Upgrade ted-policy, or train again."
             )
-        if version != FORMAT_VERSION:
+        if version not in range(1, FORMAT_VERSION + 1):
             raise _damaged(path, f"there is no format version {version}")
         if manifest["kind"] != kind:
             raise ModelError(f"{path}: this is a {manifest['kind']} model, not a {kind} model.")

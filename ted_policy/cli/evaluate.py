@@ -115,6 +115,7 @@ def _document(results: Sequence[StoryResult]) -> dict[str, Any]:
             {"expected": expected, "predicted": predicted, "count": count}
             for expected, predicted, count in scoring.confusions(steps)
         ],
+        "guard_decisions": sum(bool(step.guard) for step in steps),
         "calibration_error": confidence.expected_calibration_error(steps),
         "reliability": [asdict(row) for row in confidence.reliability(steps)],
         "thresholds": [asdict(row) for row in confidence.threshold_table(steps)],
@@ -164,9 +165,11 @@ def _thresholds(steps: Sequence[Step]) -> str:
         for row in confidence.threshold_table(steps)
     ]
     decided = sum(step.learned is not None for step in steps)
+    guarded = sum(bool(step.guard) for step in steps)
+    note = f"\nAt {guarded} of them, the confidence is the guard's decision and no probability."
     return (
         f"Fallback thresholds, on the {decided} steps left to the learned policy\n"
-        f"{text_table(header, rows)}\nExpected calibration error: {error:.3f}"
+        f"{text_table(header, rows)}\nExpected calibration error: {error:.3f}{note * bool(guarded)}"
     )
 
 

@@ -159,6 +159,8 @@ def _details(step: StepReport, policy: str, in_full: bool) -> Iterator[tuple[str
     yield "Top", [", ".join(top) + ("" if step.winner == policy else f" (by {policy})")]
     if step.abstained:
         yield "Abstained", [step.abstained]
+    elif step.guard:
+        yield "Guard", [step.guard]
     by_weight = sorted(enumerate(step.attention[::-1]), key=lambda pair: -pair[1].weight)
     attended = [
         f"{state.name} {state.weight:.0%}" + (f" ({back} back)" if back else "")

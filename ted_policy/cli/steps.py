@@ -34,6 +34,8 @@ def choice(step: Step) -> str:
     """The predicted action, with who chose it and how surely."""
     if step.abstained:
         return f"{step.predicted} (abstained: {step.abstained})"
+    if step.guard and not step.fell_back:
+        return f"{step.predicted} ({step.policy}'s guard: {step.guard})"
     if step.fell_back and step.learned and step.learned.action != step.predicted:
         return f"{step.predicted} ({step.learned.action} had only {step.learned.confidence:.2f})"
     who = f" ({step.policy} {step.confidence:.2f})" if step.policy else ""

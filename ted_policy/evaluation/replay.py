@@ -111,8 +111,8 @@ def decide(
     )
     if learned and (learned_won or under_threshold):
         best = max(learned, key=lambda prediction: prediction.max_confidence)
-        reason = (best.action_metadata or {}).get("abstained")
-        step = replace(step, learned=_choice(model, best), abstained=reason)
+        lost, guard = map((best.action_metadata or {}).get, ("abstained", "guard"))
+        step = replace(step, learned=_choice(model, best), abstained=lost, guard=guard)
     return Moment(step, tracker, predictions)
 
 
@@ -178,7 +178,9 @@ def _replay_batch(
                 choice = Choice(decision.action, float(decision.confidence))
                 fell_back = choice.action == ACTION_DEFAULT_FALLBACK_NAME
                 step = Step(step.expected, choice.action, choice.confidence, loaded.name, fell_back)
-                step = replace(step, learned=choice, abstained=decision.abstained)
+                step = replace(
+                    step, learned=choice, abstained=decision.abstained, guard=decision.guard
+                )
             steps.append(replace(step, after=_latest_input(message)))
         yield steps
 

@@ -34,6 +34,7 @@ class Step:
     # What a fallback threshold acts on. None where a rule or a memorised story decided.
     learned: Choice | None = None
     abstained: str | None = None  # why, if that policy is ours and found no story to follow
+    guard: str | None = None  # why its guard set the confidence, which is then no probability
 
     @property
     def is_right(self) -> bool:

@@ -86,6 +86,9 @@ def find_gap(index: StoryIndex, here: StoryStep, abstained: str | None) -> Cause
         fix += f" '{story.name}' ({story.file}) is the nearest with that action."
     elif here.action:
         return Cause("uncovered", f"No story has the action {here.action}.", fix)
+    intent = states[-1].intent
+    if abstained and intent and index.has_intent(intent) and "slot" not in abstained:
+        fix += f" If /{intent} is welcome at any time, list it under anywhere_intents instead."
     reason = f", so the policy abstained: {abstained}" if abstained else ""
     return Cause("uncovered", f"No story covers this{reason}.", fix)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
-from typing import Any, Sequence
+from typing import Any, Collection, Sequence
 
 import numpy as np
 from rasa.core.policies.policy import PolicyPrediction
@@ -22,9 +22,11 @@ from ted_policy.explanation.transcript import Transcript
 from ted_policy.explanation.wording import describe_difference, describe_state
 from ted_policy.features.text import NluFeatures
 from ted_policy.next_action.decision import Decision, TurnContext
+from ted_policy.next_action.history import for_network
+from ted_policy.next_action.settings import HISTORY_CAP
 from ted_policy.policies.dialogue_policy import DialoguePolicy
 from ted_policy.policies.rasa_input import latest_text, read_turn_context
-from ted_policy.policies.trackers import read_history
+from ted_policy.policies.trackers import read_session
 from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.states import LISTEN, SlotValue, State, Story
 
@@ -54,11 +56,13 @@ class Explainer:
                 f"{model.archive}: {self.policy_name} was trained without stories, "
                 "so there is nothing to explain."
             )
-        self._learned = policy.model
+        self._learned, self._threshold = policy.model_for(model.domain), policy.threshold
         self._history = policy.settings.history
         self._slots = {slot.name: slot for slot in model.domain.slots}
         stories = [replace(story, file=relative(story.file)) for story in self._learned.stories]
-        self._index = StoryIndex(stories, self._history)
+        # The guard tells stories apart by the whole session, whatever the network reads.
+        whole = max(HISTORY_CAP, self._history)
+        self._index = StoryIndex(stories, whole if policy.settings.abstain else self._history)
         intents = (state.intent for story in stories for state in story.states)
         self._intents = list(dict.fromkeys(intents))[:OTHER_INTENTS]
 
@@ -67,13 +71,15 @@ class Explainer:
     ) -> StepReport:
         """`outline`, with the details filled in."""
         tracker, domain = moment.tracker, self.model.domain
-        states = read_history(tracker, domain, len(tracker.events) + 1, self.model.rule_only_data)
+        states = read_session(tracker, domain)
         lines = transcript.lines_of(states, tracker)
-        now = read_turn_context(tracker, domain)
+        now = read_turn_context(tracker, self._threshold)
         nlu = NluFeatures(features, self._learned.settings.featurizers)
         text = latest_text(tracker)
-        ours = self._learned.decide(states[-self._history :], now, nlu, text)
-        read = self._as_read(states, ours, text)
+        ours = self._learned.decide(states, now, nlu, text)
+        session = self._as_read(states, ours, text)
+        seen, positions = for_network(session, self._learned.graph.requests.answers, None)
+        read = tuple(seen)
         labels = (*[None] * (len(read) - 1), outline.expected)
         here = StoryStep(Story(read, labels, tracker.sender_id, file), len(read) - 1)
         near = self._index.nearest(read, NEAR_STORIES)
@@ -86,9 +92,10 @@ class Explainer:
             cause=likely_cause(self.model, self._index, moment, here, ours),
             top_actions=self._top_actions(ours),
             abstained=ours.abstained,
-            attention=_attended(states, lines, ours.attention),
+            guard=ours.guard,
+            attention=_attended(states, lines, ours.attention, set(positions)),
             nearest_stories=[self._near_story(neighbour, read) for neighbour in near],
-            flip=self._flip(read, near, now, nlu, outline.expected),
+            flip=self._flip(session, near, now, nlu, outline.expected),
         )
 
     def _as_read(self, states: Sequence[State], ours: Decision, text: str) -> tuple[State, ...]:
@@ -96,9 +103,7 @@ class Explainer:
         *earlier, last = states
         if ours.from_text:
             last = last.as_text(last.text or text)
-        if not self._learned.settings.ignore_stray_entities:
-            return (*earlier, last)
-        return tuple(map(self._learned.coverage.without_stray_entities, [*earlier, last]))
+        return tuple(self._learned.without_stray_entities([*earlier, last]))
 
     def _vote(self, policy: str, prediction: PolicyPrediction) -> Vote:
         action = self.model.domain.action_names_or_texts[prediction.max_confidence_index]
@@ -108,7 +113,9 @@ class Explainer:
     def _top_actions(self, ours: Decision) -> list[Choice]:
         labels, probabilities = self._learned.ranker.labels, ours.probabilities
         best = np.argsort(-probabilities, kind="stable")[:TOP_ACTIONS]
-        return [Choice(labels[n], float(probabilities[n])) for n in best if probabilities[n]]
+        return [Choice(labels[n], float(probabilities[n])) for n in best if probabilities[n]] or [
+            Choice(ours.action, ours.confidence)
+        ]
 
     def _near_story(self, neighbour: Neighbour, states: Sequence[State]) -> NearStory:
         story, position = neighbour.step
@@ -128,14 +135,14 @@ class Explainer:
         expected: str | None,
     ) -> Change | None:
         def choose(histories: Sequence[Sequence[State]]) -> list[str | None]:
-            windows = [history[-self._history :] for history in histories]
-            decisions = self._learned.decide_all([(w, [len(w) - 1]) for w in windows], now, nlu)
+            decisions = self._learned.decide_all([(h, [len(h) - 1]) for h in histories], now, nlu)
             return [None if d.abstained and d.action != LISTEN else d.action for d in decisions]
 
-        states = states[-self._history - SPARE_STATES :]
+        history = self._index.history
+        states = states[-history - SPARE_STATES :]
         shown = [step.story.states[step.position].slots for step, _ in near]
         shown += self._index.slots_after(states[-1])
-        edits = context_edits(states, self._history, shown, self._name_value)
+        edits = context_edits(states, history, shown, self._name_value)
         intents = [
             state.intent for step, _ in near for state in step.story.states[step.position :: -1]
         ]
@@ -159,12 +166,13 @@ class Explainer:
 
 
 def _attended(
-    states: Sequence[State], lines: Sequence[int | None], weights: np.ndarray
+    states: Sequence[State], lines: Sequence[int | None], weights: np.ndarray, read: Collection[int]
 ) -> list[Attended]:
+    """`read` are the positions that the network reads, which leave out the turns of rules."""
     if not weights.any():  # a network without attention
         return []
-    seen = list(zip(states, lines))[-len(weights) :]
     return [
-        Attended(line, describe_state(state), round(float(weight), 4))
-        for (state, line), weight in zip(seen, weights)
+        Attended(lines[position], describe_state(states[position]), round(float(weight), 4))
+        for position, weight in enumerate(weights, len(states) - len(weights))
+        if position in read
     ]

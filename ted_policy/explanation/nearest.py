@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Sequence
 import numpy as np
 
 from ted_policy.stories.conflicts import StepIndex, StoryStep
-from ted_policy.stories.states import Slots, State, Story
+from ted_policy.stories.states import LISTEN, Slots, State, Story
 
 DEPTH = 12  # states compared
 DECAY = 0.7  # of a state's weight, for each step back
@@ -70,6 +70,9 @@ class StoryIndex:
             neighbour = Neighbour(step, float(scores[number] / weights.sum()))
             found.setdefault((step.story.name, step.story.file), neighbour)
         return list(found.values())
+
+    def has_intent(self, intent: str) -> bool:
+        return (LISTEN, intent, "") in self._by_event
 
     def slots_after(self, state: State) -> list[Slots]:
         """The slots that stories have after the same message or action."""

@@ -97,6 +97,7 @@ function details(step) {
     section(
       `Top actions of ${report.policy}`,
       step.abstained && element("p", "", `It abstained: ${step.abstained}.`),
+      !step.abstained && step.guard && element("p", "", `The guard decided: ${step.guard}.`),
       ...step.top_actions.filter((top) => top.confidence >= 0.005).map((top) => bar(top.action, top.confidence)),
     ),
     section(

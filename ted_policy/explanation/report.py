@@ -67,6 +67,7 @@ class StepReport:
     # The rest is about our policy, whether it won or not.
     top_actions: list[Choice] = field(default_factory=list)
     abstained: str | None = None
+    guard: str | None = None  # why the guard set the confidence, which is then no probability
     attention: list[Attended] = field(default_factory=list)  # oldest first
     nearest_stories: list[NearStory] = field(default_factory=list)
     flip: Change | None = None

@@ -46,12 +46,10 @@ class Transcript:
         return self._decided
 
     def lines_of(self, states: Sequence[State], so_far: DialogueStateTracker) -> list[int | None]:
-        """Rasa hides undone turns, a form's turns and those of rules, so states skip lines."""
+        """Rasa drops undone turns and a form's turns, so states skip lines."""
         shown: list[tuple[str, str, int | None]] = []  # action, intent, line
         for event in so_far.applied_events():
             if isinstance(event, ActionExecuted):
-                if event.hide_rule_turn and shown:
-                    shown.pop()  # it hides the state in which the rule chose
                 shown.append((action_of(event), "", self._numbers.get(id(event))))
             elif isinstance(event, UserUttered) and shown and shown[-1][0] == LISTEN:
                 shown[-1] = LISTEN, event.intent_name or "", self._message_after(shown[-1][2])

@@ -1,146 +1,143 @@
-"""From the network's scores to a decision that is safe in Rasa's ensemble."""
+"""From the network's scores and the stories' support to a decision that is safe in Rasa."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Collection, Sequence
+from typing import Sequence
 
 import numpy as np
 from scipy.special import softmax
 
 from ted_policy.next_action.settings import PolicySettings
-from ted_policy.stories.robustness.coverage import Asks, Coverage
+from ted_policy.stories.actions import ActionKinds
+from ted_policy.stories.alignment import Support
+from ted_policy.stories.loops import LoopLimits
+from ted_policy.stories.situations import FALLBACK
 from ted_policy.stories.states import LISTEN, State
-from ted_policy.stories.turns import StoryTurn, split_turns
 
-# Below any fallback threshold in use. It is not zero, because Rasa reads all zeros as "listen":
-# with the fallback turned off, the best guess is better than silence.
+# Below the fallback threshold. It is not zero, because Rasa reads all zeros as "listen": with the
+# fallback turned off, the likeliest response is better than silence.
 LOST_CONFIDENCE = 0.05
-# Above any fallback threshold in use, and below a rule's or a memorised story's 1.
+# Above the fallback threshold, and below a rule's or a memorised story's 1.
 LISTEN_CONFIDENCE = 0.99
+# Where the network gives the permitted actions less than this, their order is only noise.
+LEAST_SHARE = 0.01
 
 
 @dataclass
 class Decision:
     """What the policy does at one step, and how sure it is."""
 
-    action: str
+    action: str  # not always a label: a form that only rules have can be resumed
     confidence: float
     probabilities: np.ndarray  # one for each of the policy's `labels`
-    attention: np.ndarray  # one for each state of the history seen
+    attention: np.ndarray  # one for each of the latest states
     abstained: str | None = None  # why no story applies; the bot then falls back, or listens
+    guard: str | None = None  # why the guard set the confidence; None if it is a probability
     from_text: bool = False
     expected: str | None = None  # the story's action, when a story is scored
 
 
 @dataclass(frozen=True)
 class TurnContext:
-    """What the tracker and the domain know, and the states do not."""
+    """What the tracker and the ensemble know about this turn, and the states do not."""
 
-    asks: Asks = lambda action: None
     rejected: str | None = None  # a form that has just refused the message
-    has_acted: bool = False  # in this turn, perhaps by a rule whose states are hidden
+    has_acted: bool = False
     has_spoken: bool = False
-    is_unreadable: bool = False  # the message is a text without one feature that stories have
+    threshold: float = 0.3  # at or below which Rasa falls back
 
 
 class Decider:
-    """Checks the network's choice against what the stories cover."""
+    """The stories say which actions may run, and the network ranks those."""
 
     def __init__(
-        self,
-        labels: Sequence[str],
-        coverage: Coverage,
-        rule_intents: Collection[str],
-        settings: PolicySettings,
+        self, labels: Sequence[str], kinds: ActionKinds, loops: LoopLimits, settings: PolicySettings
     ) -> None:
-        self._labels, self._coverage, self._settings = labels, coverage, settings
+        self._labels, self._loops, self._settings = labels, loops, settings
         self._numbers = {label: number for number, label in enumerate(labels)}
-        self._rule_intents = rule_intents
+        harmless = [not (kinds.is_custom(a) or a in settings.strict_actions) for a in labels]
+        self._is_response = np.array(harmless) & (np.array(labels, object) != LISTEN)
 
     def __call__(
         self,
         history: Sequence[State],
         scores: np.ndarray,
         attention: np.ndarray,
+        support: Support | None,
         now: TurnContext,
     ) -> Decision:
-        # Rasa would zero a rejected form's score, and leave the rest too small to be chosen.
-        scores = self._without(scores, now.rejected)
-        turns = split_turns(history)
-        if self._settings.abstain and history[-1].follows_message:
-            scores = self._with_only_reply(scores, turns[-1])
-        probabilities = softmax(scores)
-        best = self._labels[int(probabilities.argmax())]
-        reason, must_answer = None, False
-        if self._settings.abstain:
-            reason, must_answer = self._why_lost(history, turns, best, now)
-        if not reason and self._settings.prevent_loops and best != LISTEN:
-            reason = self._coverage.why_looping(history, best)
+        """Without `support`, the network may choose any action."""
+        decision = self._choose(scores, attention, support, now)
+        reason = decision if isinstance(decision, str) else None
+        if isinstance(decision, Decision):
+            if self._settings.prevent_loops and decision.action != LISTEN:
+                reason = self._loops.why_looping(history, decision.action)
+            if not reason:
+                return decision
+        # Rasa's fallback undoes the turn, so it is only for a user who is still waiting.
+        is_waiting = not (now.has_acted if history[-1].follows_message else now.has_spoken)
+        if is_waiting and isinstance(decision, str):
+            permitted = self._is_response & (np.array(self._labels, object) != now.rejected)
+            confidence = min(LOST_CONFIDENCE, now.threshold / 2) or LOST_CONFIDENCE
+            if permitted.any():
+                probabilities = softmax(np.where(permitted, scores, -np.inf))
+                probabilities *= confidence / probabilities.max()
+                action = self._labels[int(probabilities.argmax())]
+                return Decision(action, confidence, probabilities, attention, reason, reason)
+            return self._certain(FALLBACK, confidence, attention, reason, reason)
+        return self._certain(LISTEN, LISTEN_CONFIDENCE, attention, reason, reason)
 
-        if reason and must_answer:
-            probabilities = softmax(self._without(scores, LISTEN))
-            probabilities *= LOST_CONFIDENCE / probabilities.max()
-        elif reason:  # the fallback would undo a turn that the bot has already answered
-            probabilities = np.zeros_like(probabilities)
-            probabilities[self._numbers[LISTEN]] = LISTEN_CONFIDENCE
-        else:
-            probabilities = _with_floor(self._ranked(probabilities), self._settings.min_confidence)
-        top = int(probabilities.argmax())
+    def _choose(
+        self, scores: np.ndarray, attention: np.ndarray, support: Support | None, now: TurnContext
+    ) -> Decision | str:
+        """The best permitted action, or why there is none."""
+        permitted, guard = np.ones(len(scores), bool), None
+        if support is not None:
+            actions = [action for action in support.actions if action != now.rejected]
+            if not support.actions:
+                return support.reason
+            if not actions and not support.is_open:
+                return f"the stories only go on with '{now.rejected}', which refused the message"
+            guard = support.describe()
+            if len(actions) == 1 and not support.is_open:
+                return self._certain(actions[0], 1.0, attention, None, guard)
+            permitted = self._is_response & support.is_open
+            permitted[[self._numbers[a] for a in actions if a in self._numbers]] = True
+        if now.rejected in self._numbers and permitted.sum() > 1:
+            permitted[self._numbers[now.rejected]] = False
+        share = softmax(scores)[permitted].sum()
+        if not permitted.any() or (support and support.is_open and share < LEAST_SHARE):
+            return f"the network's choice, '{self._labels[int(scores.argmax())]}', cannot run here"
+
+        probabilities = self._ranked(softmax(np.where(permitted, scores, -np.inf)))
+        top, floor = int(probabilities.argmax()), self._settings.min_confidence
+        if support and support.is_tie and floor:
+            floor = max(floor, min(now.threshold + 0.01, LISTEN_CONFIDENCE))
+        guard = guard if share < 0.5 else None  # the stories have overruled the network
+        if probabilities[top] < floor:  # several good actions are no reason to fall back
+            guard = (
+                f"one of several actions that fit, with a probability of {probabilities[top]:.2f}"
+            )
+            probabilities *= (1 - floor) / (1 - probabilities[top])
+            probabilities[top] = floor
         confidence = float(probabilities[top])
-        return Decision(self._labels[top], confidence, probabilities, attention, reason)
-
-    def _why_lost(
-        self, history: Sequence[State], turns: Sequence[StoryTurn], best: str, now: TurnContext
-    ) -> tuple[str | None, bool]:
-        """The reason, and whether the user is still waiting for an answer."""
-        state, coverage = history[-1], self._coverage
-        if state.follows_message:
-            if state.text:
-                reason = "no story has any word of this message" if now.is_unreadable else None
-            else:
-                reason = coverage.why_unexpected(turns, now.asks)
-                reason = reason or coverage.why_unlisted(turns[-1], state)
-                if not reason and best not in (coverage.replies_at_new_place(turns[-1]) or [best]):
-                    reason = f"no story answers '{state.intent}' here, or anywhere with '{best}'"
-            if not reason and best == LISTEN and not coverage.allows_silence(turns[-1]):
-                reason = "the nearest stories would leave this message unanswered"
-            return reason, not now.has_acted
-        if (
-            state.action
-            and state.action not in self._numbers
-            and state.action not in coverage.openings
-        ):
-            return f"no story has the action '{state.action}'", False
-        if not turns:
-            return None, False
-        turn = turns[-1]
-        unlisted = coverage.why_unlisted(turn, state)
-        if unlisted:
-            return unlisted, not now.has_spoken
-        # A rule, a form or a story that opens with an action may have taken this message on.
-        is_handed_over = (
-            not turn.intent
-            or turn.intent in self._rule_intents
-            or any(earlier.loop for earlier in history[turn.start :])
-            or any(action in coverage.openings for action in turn.reply)
+        return Decision(
+            self._labels[top], confidence, probabilities, attention, None, guard or None
         )
-        return None if is_handed_over else coverage.why_unexpected(turns, now.asks), False
 
-    def _with_only_reply(self, scores: np.ndarray, turn: StoryTurn) -> np.ndarray:
-        """An intent that always gets one reply gets it where the network has not seen it, too."""
-        replies = self._coverage.replies_at_new_place(turn)
-        number = self._numbers.get(replies.pop()) if len(replies) == 1 else None
-        if number is None or number == scores.argmax() or not np.isfinite(scores[number]):
-            return scores
-        return np.where(np.arange(len(scores)) == number, scores, -np.inf)
-
-    def _without(self, scores: np.ndarray, label: str | None) -> np.ndarray:
-        if label not in self._numbers or np.isfinite(scores).sum() == 1:
-            return scores
-        scores = scores.copy()
-        scores[self._numbers[label]] = -np.inf
-        return scores
+    def _certain(
+        self,
+        action: str,
+        confidence: float,
+        attention: np.ndarray,
+        lost: str | None,
+        guard: str | None,
+    ) -> Decision:
+        probabilities = np.zeros(len(self._labels))
+        if action in self._numbers:
+            probabilities[self._numbers[action]] = confidence
+        return Decision(action, confidence, probabilities, attention, lost, guard)
 
     def _ranked(self, probabilities: np.ndarray) -> np.ndarray:
         length = self._settings.ranking_length
@@ -149,12 +146,3 @@ class Decider:
             if self._settings.renormalize_confidences:
                 probabilities /= probabilities.sum()
         return probabilities
-
-
-def _with_floor(probabilities: np.ndarray, floor: float) -> np.ndarray:
-    """Several good actions are no reason to fall back, so the best is lifted to `floor`."""
-    top = probabilities.argmax()
-    if probabilities[top] < floor:
-        probabilities *= (1 - floor) / (1 - probabilities[top])
-        probabilities[top] = floor
-    return probabilities

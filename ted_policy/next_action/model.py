@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import compress
 from typing import Any, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -12,31 +11,34 @@ import numpy as np
 from ted_policy.features.entity_tagger import EntityTagger
 from ted_policy.features.text import USER_TEXT, NluFeatures
 from ted_policy.next_action.decision import Decider, Decision, TurnContext
+from ted_policy.next_action.history import for_network
 from ted_policy.next_action.ranker import NO_NLU, BuildEncoder, Ranker, Request
 from ted_policy.next_action.settings import PolicySettings
 from ted_policy.next_action.summary import Summary
-from ted_policy.stories.packing import unpack_stories
-from ted_policy.stories.robustness.coverage import Coverage
-from ted_policy.stories.states import State, Story, window
+from ted_policy.stories.actions import ActionKinds
+from ted_policy.stories.alignment import Aligner, Support
+from ted_policy.stories.graph import StoryGraph
+from ted_policy.stories.loops import LoopLimits
+from ted_policy.stories.packing import pack_stories, unpack_stories
+from ted_policy.stories.situations import NLU_FALLBACK
+from ted_policy.stories.states import LISTEN, State, Story
 from ted_policy.stories.text_evidence import NEAR, RELATED, SAME, SENTENCE_WORDS, TextEvidence
 from ted_policy.stories.turns import split_turns
-
-NLU_FALLBACK = "nlu_fallback"
 
 PLAIN = TurnContext()
 
 
 @dataclass
 class DialogueModel:
-    """A trained next-action policy: a history goes in, and a decision comes out."""
+    """A trained next-action policy: a session goes in, and a decision comes out."""
 
     settings: PolicySettings
     ranker: Ranker
-    coverage: Coverage
+    stories: Sequence[Story]  # without Rasa's augmented ones
+    rules: Sequence[Story]
+    kinds: ActionKinds | None  # format version 1 lacks them, so they are set from the domain
     text_evidence: TextEvidence
     tagger: EntityTagger | None
-    rule_intents: list[str]
-    packed_stories: np.ndarray
     summary: Summary
 
     @property
@@ -44,17 +46,20 @@ class DialogueModel:
         return bool(self.text_evidence.texts_by_prompt)
 
     @cached_property
-    def stories(self) -> list[Story]:
-        """Those that it was trained on, without Rasa's augmented ones."""
-        return unpack_stories(self.packed_stories)
+    def graph(self) -> StoryGraph:
+        """Built from the stored stories, so that an older model gets today's guard too."""
+        anywhere = self.settings.anywhere_intents
+        return StoryGraph(self.stories, self.rules, self.kinds, anywhere, self.summary.is_corpus)
+
+    @cached_property
+    def _aligner(self) -> Aligner:
+        return Aligner(self.graph, self.settings.strict_actions)
 
     @cached_property
     def _decider(self) -> Decider:
-        return Decider(self.ranker.labels, self.coverage, set(self.rule_intents), self.settings)
-
-    @cached_property
-    def _known_actions(self) -> set[str]:
-        return {"", *self.ranker.labels, *self.coverage.openings}
+        return Decider(
+            self.ranker.labels, self.graph.kinds, LoopLimits(self.stories), self.settings
+        )
 
     def decide(
         self,
@@ -73,7 +78,10 @@ class DialogueModel:
         if not (self.reads_text and message.follows_message and text) or text.startswith("/"):
             return decide_on(message._replace(text=""))
         by_text = decide_on(message.as_text(text))
-        if not message.intent or not (self.coverage.intents or message.intent in self.rule_intents):
+        requests = self.graph.requests
+        if not message.intent or not (
+            any(requests.by_intent) or message.intent in requests.rule_intents
+        ):
             return by_text
         by_intent = decide_on(message._replace(text=""))
         return by_text if self._text_wins(history, text, by_intent, by_text) else by_intent
@@ -82,46 +90,58 @@ class DialogueModel:
         self, requests: Sequence[Request], now: TurnContext = PLAIN, nlu: NluFeatures = NO_NLU
     ) -> Iterator[Decision]:
         """For each request, the decision at each position."""
-        if self.settings.ignore_stray_entities:
-            clean = self.coverage.without_stray_entities
-            requests = [
-                ([clean(state) for state in states], positions) for states, positions in requests
-            ]
-        prepared = [part for request in requests for part in self._without_foreign_turns(request)]
-        scored = self.ranker.score([request for request, _ in prepared], nlu)
-        for (states, positions), kept in prepared:
-            for position, (scores, attention) in zip(positions, scored):
-                history = window(states, position, self.ranker.history)
-                if kept is not None:
-                    attention, seen = np.zeros(len(kept), np.float32), attention
-                    attention[kept] = seen
-                text = history[-1].text
-                is_unreadable = bool(text) and not self._can_read(text, nlu)
-                context = replace(now, is_unreadable=True) if is_unreadable else now
-                decision = self._decider(history, scores, attention, context)
+        sessions = [
+            (self.without_stray_entities(states), positions) for states, positions in requests
+        ]
+        views = [view for session in sessions for view in self._views(*session)]
+        scored = self.ranker.score([request for request, _ in views], nlu)
+        sources = (read for (_, positions), read in views for _ in positions)
+        for states, positions in sessions:
+            supports = self._aligner.supports(states, positions)
+            for position, (scores, attention), read in zip(positions, scored, sources):
+                if read:  # the turns that it did not read get no attention
+                    seen, read = attention, read[-len(attention) :]
+                    attention = np.zeros(position + 1 - read[0], np.float32)
+                    attention[np.array(read) - read[0]] = seen
+                text, support = states[position].text, None
+                if self.settings.abstain:
+                    support = next(supports)
+                    if text and not self._can_read(text, nlu):
+                        support = Support((), "no story has any word of this message")
+                history = states[: position + 1]
+                decision = self._decider(history, scores, attention, support, now)
                 decision.from_text = bool(text) and not decision.abstained
                 yield decision
 
-    def _without_foreign_turns(
-        self, request: Request
-    ) -> Iterator[tuple[Request, np.ndarray | None]]:
-        """Hides finished turns in which only actions outside the stories ran.
+    def without_stray_entities(self, states: Sequence[State]) -> Sequence[State]:
+        """Drops each entity that no story has with its intent, unless the settings keep those."""
+        if not self.settings.ignore_stray_entities:
+            return states
+        known = self.graph.requests.entities
+        return [
+            s._replace(entities=tuple(e for e in s.entities if e in known.get(s.intent, ())))
+            if s.entities
+            else s
+            for s in states
+        ]
 
-        A fallback that does not undo its turn leaves one, and the question before it still
-        stands. Each such history becomes a request of its own, with a mask of the states kept.
-        """
-        states, positions = request
-        foreign = {state.action for state in states} - self._known_actions
+    def _views(
+        self, states: Sequence[State], positions: Sequence[int]
+    ) -> Iterator[tuple[Request, list[int] | None]]:
+        """What the network reads. Where that is not all, each step is a request of its own."""
         # Where the bot speaks in texts, one that no story has is a usual part of a history.
-        if not foreign or not self.settings.abstain or self.ranker.bot_texts:
-            yield request, None
+        hide_foreign = self.settings.abstain and not self.ranker.bot_texts
+        actions = self.graph.actions
+        if not any(s.marks or (hide_foreign and s.action not in actions) for s in states):
+            yield (states, positions), None
             return
         for position in positions:
-            history = window(states, position, self.ranker.history)
-            kept = np.ones(len(history), bool)
-            for turn in split_turns(history)[:-1]:
-                kept[turn.start : turn.end] = not (turn.reply and foreign.issuperset(turn.reply))
-            yield (list(compress(history, kept)), [int(kept.sum()) - 1]), kept
+            seen, read = for_network(
+                states[: position + 1],
+                self.graph.requests.answers,
+                actions if hide_foreign else None,
+            )
+            yield (seen[-self.ranker.history :], [min(len(seen), self.ranker.history) - 1]), read
 
     def _can_read(self, text: str, nlu: NluFeatures) -> bool:
         columns, _ = self.ranker.vocabulary.columns(nlu.of_text(USER_TEXT, text))
@@ -135,7 +155,9 @@ class DialogueModel:
             return False
         intent = history[-1].intent
         anywhere = self.text_evidence.similarity(text, None)
-        if intent == NLU_FALLBACK or (by_intent.abstained and intent not in self.rule_intents):
+        if intent == NLU_FALLBACK or (
+            by_intent.abstained and intent not in self.graph.requests.rule_intents
+        ):
             return anywhere >= RELATED
         # A whole sentence means the same after any prompt. A bare "yes" does not.
         if anywhere >= SAME and len(text.split()) >= SENTENCE_WORDS:
@@ -145,12 +167,11 @@ class DialogueModel:
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         ranker, arrays = self.ranker.to_stored()
-        arrays["stories"] = self.packed_stories
+        arrays.update(stories=pack_stories(self.stories), rules=pack_stories(self.rules))
         document = {
             "ranker": ranker,
-            "coverage": self.coverage.to_json(),
+            "action_kinds": asdict(self.graph.kinds),
             "user_texts": self.text_evidence.texts_by_prompt,
-            "rule_intents": self.rule_intents,
             "summary": asdict(self.summary),
         }
         if self.tagger:
@@ -167,13 +188,18 @@ class DialogueModel:
         build_encoder: BuildEncoder,
     ) -> DialogueModel:
         tagger = document.get("tagger")
+        if "rules" in arrays:
+            rules, kinds = unpack_stories(arrays["rules"]), ActionKinds(**document["action_kinds"])
+        else:  # format version 1 kept only the rules' intents
+            messages = [State(LISTEN, intent) for intent in document["rule_intents"]]
+            rules, kinds = [Story((State(), state), (None, None)) for state in messages], None
         return cls(
             settings,
             Ranker.from_stored(document["ranker"], arrays, settings, build_encoder),
-            Coverage.from_json(document["coverage"]),
+            unpack_stories(arrays["stories"]),
+            rules,
+            kinds,
             TextEvidence(document["user_texts"]),
             EntityTagger(weights=arrays["tagger"], **tagger) if tagger else None,
-            document["rule_intents"],
-            arrays["stories"],
             Summary(**document["summary"]),
         )

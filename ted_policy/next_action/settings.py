@@ -8,7 +8,7 @@ from typing import Any, Mapping, Type, TypeVar
 
 from ted_policy.errors import InputError
 from ted_policy.next_action.stock_keys import IGNORED
-from ted_policy.stories.robustness.variations import KINDS
+from ted_policy.stories.augmentation import KINDS
 from ted_policy.support.settings import (
     FLAG,
     INTEGER,
@@ -70,6 +70,8 @@ class PolicySettings(NetworkSettings):
     ignore_stray_entities: bool = setting(True, FLAG)
     abstain: bool = setting(True, FLAG)
     prevent_loops: bool = setting(True, FLAG)
+    anywhere_intents: tuple[str, ...] = setting((), list_of(NAME))
+    strict_actions: tuple[str, ...] = setting((), list_of(NAME))
     min_confidence: float = setting(0.31, number(0, 0.99))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-SHOWN_CONFLICTS = 5
+SHOWN_STEPS = 10
 REACHED_MAX_EPOCHS = "it reached max_epochs"
 
 
@@ -20,19 +20,26 @@ class Summary:
     wrong_steps: int
     is_corpus: bool = False
     conflicts: list[str] = field(default_factory=list)
+    unlearned: list[str] = field(default_factory=list)  # wrong steps that conflict with none
 
     def describe(self, policy: str) -> str:
-        lines = [
+        text = (
             f"{policy} trained in {self.seconds:.1f} s, and stopped after {self.epochs} "
             f"epoch{'s' * (self.epochs != 1)} because {self.stop_reason}. "
             f"It gets {self.wrong_steps:,} of {self.steps:,} story steps wrong."
-        ]
+        )
         if self.is_corpus:
-            lines.append(
-                "The stories were treated as a corpus, in which some steps must stay wrong. "
+            text += (
+                "\nThe stories were treated as a corpus, in which some steps must stay wrong. "
                 "Set 'data_kind: stories' to have every step learned."
             )
-        lines += [f"  Conflict: {conflict}" for conflict in self.conflicts[:SHOWN_CONFLICTS]]
-        if len(self.conflicts) > SHOWN_CONFLICTS:
-            lines.append(f"  ... and {len(self.conflicts) - SHOWN_CONFLICTS} more conflicts.")
-        return "\n".join(lines)
+        return text
+
+    def warning(self, policy: str) -> str | None:
+        """Names the stories that the policy cannot follow."""
+        lines = []
+        for title, found in (("Conflict", self.conflicts), ("Not learned", self.unlearned)):
+            lines += [f"  {title}: {step}" for step in found[:SHOWN_STEPS]]
+            if len(found) > SHOWN_STEPS:
+                lines.append(f"  ... and {len(found) - SHOWN_STEPS} more.")
+        return "\n".join([f"{policy} cannot follow every story.", *lines]) if lines else None

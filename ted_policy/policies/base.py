@@ -129,6 +129,8 @@ class StoredPolicy(Policy, Generic[S]):
 
     def _log_summary(self, summary: Summary) -> None:
         logger.info(summary.describe(type(self).__name__))
+        if warning := summary.warning(type(self).__name__):
+            logger.warning(warning)
         if summary.stop_reason == REACHED_MAX_EPOCHS:
             logger.warning(
                 f"max_epochs ({self.settings.max_epochs}) stopped {type(self).__name__} before it "

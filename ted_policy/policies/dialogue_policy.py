@@ -9,13 +9,17 @@ from typing import Any, Dict, Iterable, List, Optional, Sequence, TypeVar
 import numpy as np
 from rasa.core.featurizers.precomputation import MessageContainerForCoreFeaturization
 from rasa.core.policies.policy import PolicyPrediction
+from rasa.engine.graph import ExecutionContext
 from rasa.engine.storage.resource import Resource
+from rasa.engine.storage.storage import ModelStorage
+from rasa.graph_components.providers.responses_provider import Responses
+from rasa.shared.core.constants import DEFAULT_INTENTS
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import EntitiesAdded, UserUttered
 from rasa.shared.core.generator import TrackerWithCachedStates
 from rasa.shared.core.trackers import DialogueStateTracker
 
-from ted_policy.errors import InputError
+from ted_policy.errors import InputError, nearest
 from ted_policy.features.entity_tagger import UserText
 from ted_policy.features.text import USER_TEXT, NluFeatures
 from ted_policy.next_action.decision import Decision, TurnContext
@@ -25,10 +29,17 @@ from ted_policy.next_action.settings import PolicySettings
 from ted_policy.next_action.summary import Summary
 from ted_policy.next_action.training.train import TrainingData, train_model
 from ted_policy.policies.base import StoredPolicy
-from ted_policy.policies.rasa_input import asks, latest_text, read_training_data, read_turn_context
-from ted_policy.policies.trackers import read_history, read_stories
+from ted_policy.policies.rasa_input import (
+    latest_text,
+    read_action_kinds,
+    read_fallback_threshold,
+    read_training_data,
+    read_turn_context,
+)
+from ted_policy.policies.trackers import read_session, read_stories
 from ted_policy.storage import StoredModel
-from ted_policy.stories.states import State, Story
+from ted_policy.stories.situations import NLU_FALLBACK
+from ted_policy.stories.states import LISTEN, State, Story
 from ted_policy.stories.turns import split_turns
 
 # `rasa test` fails on entities from a policy under any other name.
@@ -43,6 +54,16 @@ class DialoguePolicy(StoredPolicy[S]):
     model: DialogueModel | None = None
     _placement: tuple[Sequence[str], np.ndarray] | None = None
 
+    def __init__(
+        self,
+        config: Dict[str, Any],
+        model_storage: ModelStorage,
+        resource: Resource,
+        execution_context: ExecutionContext,
+    ) -> None:
+        super().__init__(config, model_storage, resource, execution_context)
+        self.threshold = read_fallback_threshold(execution_context.graph_schema)
+
     @staticmethod
     def build_encoder(settings: S, rng: np.random.Generator) -> Encoder:
         raise NotImplementedError
@@ -56,12 +77,15 @@ class DialoguePolicy(StoredPolicy[S]):
         training_trackers: List[TrackerWithCachedStates],
         domain: Domain,
         precomputations: Optional[MessageContainerForCoreFeaturization] = None,
+        responses: Optional[Responses] = None,
         **kwargs: Any,
     ) -> Resource:
         started = time.perf_counter()
         self._log_ignored_keys()
         with self._plain_errors():
-            data = read_training_data(training_trackers, domain, self._nlu(precomputations))
+            _check_names(self.settings, domain)
+            nlu, texts = self._nlu(precomputations), responses.data if responses else None
+            data = read_training_data(training_trackers, domain, nlu, texts)
             if not data.stories:
                 self.model = None
                 return self._save_untrained()
@@ -86,17 +110,32 @@ class DialoguePolicy(StoredPolicy[S]):
     ) -> PolicyPrediction:
         if self.model is None:
             return self._prediction(self._default_predictions(domain))
-        history = read_history(tracker, domain, self.settings.history, rule_only_data)
-        nlu = self._nlu(precomputations)
-        text = latest_text(tracker)
-        decision = self.model.decide(history, read_turn_context(tracker, domain), nlu, text)
+        model, session = self.model_for(domain), read_session(tracker, domain)
+        nlu, text = self._nlu(precomputations), latest_text(tracker)
+        now = read_turn_context(tracker, self.threshold)
+        decision = model.decide(session, now, nlu, text)
+        reasons = {"abstained": decision.abstained, "guard": decision.guard}
+        reasons = {key: reason for key, reason in reasons.items() if reason}
+        events = []
+        if decision.abstained and decision.action != LISTEN and _is_left_to_us(tracker, model, now):
+            # The fallback will win, and only a prediction's events survive losing.
+            events.append(EntitiesAdded([], metadata={"policy": type(self).__name__, **reasons}))
         return self._prediction(
-            self._in_domain_order(self.model, decision.probabilities, domain),
+            self._in_domain_order(model, decision, domain),
+            events=events,
             is_end_to_end_prediction=decision.from_text,
-            optional_events=self._entity_events(history, text, nlu) if decision.from_text else [],
+            optional_events=self._entity_events(session, text, nlu) if decision.from_text else [],
             diagnostic_data={"attention_weights": decision.attention},
-            action_metadata={"abstained": decision.abstained} if decision.abstained else None,
+            action_metadata=reasons or None,
         )
+
+    def model_for(self, domain: Domain) -> DialogueModel:
+        """The trained model. One of format version 1 learns here which responses are questions."""
+        if self.model is None:
+            raise InputError(f"{type(self).__name__} was trained without stories.")
+        if self.model.kinds is None:
+            self.model.kinds = read_action_kinds(domain)
+        return self.model
 
     def decide_stories(
         self,
@@ -105,18 +144,17 @@ class DialoguePolicy(StoredPolicy[S]):
         precomputations: Optional[MessageContainerForCoreFeaturization] = None,
     ) -> List[List[Decision]]:
         """The policy's own decision at each predictable action of each story, in batches."""
-        if self.model is None:
-            raise InputError(f"{type(self).__name__} was trained without stories.")
+        model = self.model_for(domain)
         trackers, nlu = list(trackers), self._nlu(precomputations)
         stories = read_stories(trackers, domain)
-        now = TurnContext(lambda action: asks(action, domain))
+        now = TurnContext(threshold=self.threshold)
         requests = []
         for tracker, story in zip(trackers, stories):
-            states = _as_text_where_it_wins(self.model, tracker, story, now, nlu)
+            states = _as_text_where_it_wins(model, tracker, story, now, nlu)
             requests.append(
                 (states, [position for position, label in enumerate(story.labels) if label])
             )
-        decisions = self.model.decide_all(requests, now, nlu)
+        decisions = model.decide_all(requests, now, nlu)
         return [
             [
                 replace(decision, expected=story.labels[p])
@@ -129,7 +167,10 @@ class DialoguePolicy(StoredPolicy[S]):
         self.model = DialogueModel.from_stored(
             stored.document, stored.arrays, self.settings, self._encoder
         )
-        self.model.decide([State()])  # TensorFlow optimises the graph on its first call
+        # TensorFlow optimises its graph on the first call, and ours is built on the first.
+        next(self.model.ranker.score([([State()], [0])]))
+        if self.model.kinds:
+            self.model.decide([State()])
 
     def _encoder(self, rng: np.random.Generator) -> Encoder:
         return self.build_encoder(self.settings, rng)
@@ -138,14 +179,17 @@ class DialoguePolicy(StoredPolicy[S]):
         return NluFeatures(precomputations, self.settings.featurizers)
 
     def _in_domain_order(
-        self, model: DialogueModel, probabilities: np.ndarray, domain: Domain
+        self, model: DialogueModel, decision: Decision, domain: Domain
     ) -> list[float]:
         actions = domain.action_names_or_texts
         if self._placement is None or self._placement[0] is not actions:
             # An action that no story uses takes the zero appended below.
             numbers = model.ranker.label_numbers
             self._placement = actions, np.array([numbers.get(action, -1) for action in actions])
-        return np.append(probabilities, 0.0)[self._placement[1]].tolist()
+        probabilities = np.append(decision.probabilities, 0.0)[self._placement[1]].tolist()
+        if decision.action not in model.ranker.label_numbers and decision.action in actions:
+            probabilities[actions.index(decision.action)] = decision.confidence
+        return probabilities
 
     def _entity_events(self, history: Sequence[State], text: str, nlu: NluFeatures) -> list[Any]:
         if self.model is None or self.model.tagger is None:
@@ -153,6 +197,28 @@ class DialoguePolicy(StoredPolicy[S]):
         message = UserText(text, split_turns(history)[-1].prompt or "")
         entities = self.model.tagger.extract(message, nlu, self.settings.split_entities_by_comma)
         return [EntitiesAdded([{**entity, "extractor": ENTITY_EXTRACTOR} for entity in entities])]
+
+
+def _is_left_to_us(tracker: DialogueStateTracker, model: DialogueModel, now: TurnContext) -> bool:
+    """Whether no form or rule is about to take the message on."""
+    intent = tracker.latest_message.intent_name if tracker.latest_message else None
+    if tracker.active_loop_name and not tracker.is_active_loop_rejected:
+        return False
+    is_built_in = intent in DEFAULT_INTENTS and intent not in (NLU_FALLBACK, "out_of_scope")
+    return now.has_acted or not (is_built_in or intent in model.graph.requests.always_ruled)
+
+
+def _check_names(settings: PolicySettings, domain: Domain) -> None:
+    for key, known in (
+        ("anywhere_intents", domain.intents),
+        ("strict_actions", domain.action_names_or_texts),
+    ):
+        for name in getattr(settings, key):
+            if name not in known:
+                raise InputError(
+                    f"'{key}' has '{name}', which is not in the domain. "
+                    f"Did you mean '{nearest(name, known)}'?"
+                )
 
 
 def _check_texts_have_features(data: TrainingData) -> None:

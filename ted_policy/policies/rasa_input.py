@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import re
-from typing import Iterable, Iterator, Sequence
+from typing import Any, Iterable, Iterator, Mapping, Sequence
 
-from rasa.shared.core.constants import ACTION_UNLIKELY_INTENT_NAME
+from rasa.core.policies.rule_policy import RulePolicy
+from rasa.engine.graph import GraphSchema
+from rasa.shared.core import constants
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import (
     ActionExecuted,
@@ -19,17 +20,28 @@ from ted_policy.features.entity_tagger import UserText
 from ted_policy.features.text import NluFeatures
 from ted_policy.next_action.decision import TurnContext
 from ted_policy.next_action.training.train import TrainingData
-from ted_policy.policies.trackers import read_stories
+from ted_policy.policies.trackers import read_rules, read_stories
+from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.states import LISTEN
 
 MAX_GLUED_STORIES = 200
 
-_QUESTION_MARK = re.compile("[?？¿؟]")
-_ASKING_NAME = re.compile(r"(^|_)ask(_|$)")  # Rasa's own convention, as in `utter_ask_city`
+# Rasa's own actions that lose nothing and reach nothing outside the conversation.
+HARMLESS = (
+    LISTEN,
+    constants.ACTION_DEACTIVATE_LOOP_NAME,
+    constants.ACTION_DEFAULT_FALLBACK_NAME,
+    constants.ACTION_DEFAULT_ASK_AFFIRMATION_NAME,
+    constants.ACTION_DEFAULT_ASK_REPHRASE_NAME,
+    constants.ACTION_TWO_STAGE_FALLBACK_NAME,
+)
 
 
 def read_training_data(
-    trackers: Sequence[DialogueStateTracker], domain: Domain, nlu: NluFeatures
+    trackers: Sequence[DialogueStateTracker],
+    domain: Domain,
+    nlu: NluFeatures,
+    responses: Mapping[str, Any] | None = None,
 ) -> TrainingData:
     rules = [tracker for tracker in trackers if tracker.is_rule_tracker]
     stories = [tracker for tracker in trackers if not tracker.is_rule_tracker]
@@ -42,28 +54,32 @@ def read_training_data(
         glued=read_stories(glued, domain),
         bot_texts=domain.action_texts,
         messages=[messages[key] for key in sorted(messages)],
-        rule_intents={
-            event.intent_name
-            for tracker in rules
-            for event in tracker.events
-            if isinstance(event, UserUttered) and event.intent_name
-        },
+        rules=read_rules(rules, domain),
+        kinds=read_action_kinds(domain, responses),
         nlu=nlu,
     )
 
 
-def read_turn_context(tracker: DialogueStateTracker, domain: Domain) -> TurnContext:
+def read_turn_context(tracker: DialogueStateTracker, threshold: float) -> TurnContext:
     has_acted = has_spoken = False
     for event in reversed(tracker.events):
         if isinstance(event, UserUttered):
             break
-        if isinstance(event, ActionExecuted) and event.action_name != ACTION_UNLIKELY_INTENT_NAME:
+        if (
+            isinstance(event, ActionExecuted)
+            and event.action_name != constants.ACTION_UNLIKELY_INTENT_NAME
+        ):
             has_acted = has_acted or event.action_name != LISTEN
             has_spoken = has_spoken or is_utterance(event.action_name)
         has_spoken = has_spoken or isinstance(event, BotUttered)
-    last = tracker.events[-1] if tracker.events else None
+    tried = (
+        e
+        for e in reversed(tracker.events)
+        if isinstance(e, (ActionExecuted, ActionExecutionRejected))
+    )
+    last = next(tried, None)
     rejected = last.action_name if isinstance(last, ActionExecutionRejected) else None
-    return TurnContext(lambda action: asks(action, domain), rejected, has_acted, has_spoken)
+    return TurnContext(rejected, has_acted, has_spoken, threshold)
 
 
 def latest_text(tracker: DialogueStateTracker) -> str:
@@ -75,20 +91,17 @@ def is_utterance(action_name: str | None) -> bool:
     return not action_name or action_name.startswith("utter_")
 
 
-def asks(action: str, domain: Domain) -> bool | None:
-    """Whether an action asks the user something, going by its name and its responses."""
-    if _ASKING_NAME.search(action) or action in domain.form_names or _QUESTION_MARK.search(action):
-        return True
-    if action not in domain.responses:
-        return None
-    if _has_question(domain.responses[action]):
-        return True
-    # Texts without a single question among them are placeholders, and tell nothing.
-    return False if any(map(_has_question, domain.responses.values())) else None
+def read_action_kinds(domain: Domain, responses: Mapping[str, Any] | None = None) -> ActionKinds:
+    """In training the domain has no texts, and `responses` has them."""
+    texts = {text: [{"text": text}] for text in domain.action_texts}
+    return ActionKinds.of({**(responses or domain.responses), **texts}, domain.form_names, HARMLESS)
 
 
-def _has_question(variants: Iterable[dict]) -> bool:
-    return any(v.get("buttons") or _QUESTION_MARK.search(str(v.get("text"))) for v in variants)
+def read_fallback_threshold(schema: GraphSchema) -> float:
+    """That of the `RulePolicy` beside ours, or else Rasa's default."""
+    configs = [node.config for node in schema.nodes.values() if issubclass(node.uses, RulePolicy)]
+    key = "core_fallback_threshold"
+    return float({**RulePolicy.get_default_config(), **(configs[0] if configs else {})}[key])
 
 
 def _text_messages(trackers: Iterable[DialogueStateTracker]) -> Iterator[UserText]:

@@ -1,16 +1,34 @@
-"""Rasa's trackers as stories and histories."""
+"""Rasa's trackers as stories and sessions."""
 
 from __future__ import annotations
 
+import math
 from typing import Any, Iterable, Mapping
 
-from rasa.shared.core.constants import ACTION_UNLIKELY_INTENT_NAME
-from rasa.shared.core.domain import Domain
-from rasa.shared.core.events import ActionExecuted
+from rasa.shared.core.constants import (
+    ACTION_UNLIKELY_INTENT_NAME,
+    IS_EXTERNAL,
+    RULE_SNIPPET_ACTION_NAME,
+    SHOULD_NOT_BE_SET,
+)
+from rasa.shared.core.domain import USED_ENTITIES_KEY, Domain
+from rasa.shared.core.events import ActionExecuted, AllSlotsReset, BotUttered, SlotSet, UserUttered
 from rasa.shared.core.generator import TrackerWithCachedStates
+from rasa.shared.core.slots import FloatSlot, Slot
 from rasa.shared.core.trackers import DialogueStateTracker
 
-from ted_policy.stories.states import LISTEN, State, Story
+from ted_policy.stories.actions import has_question
+from ted_policy.stories.states import (
+    ASKED,
+    BY_RULE,
+    EXTERNAL,
+    LISTEN,
+    Message,
+    Slots,
+    SlotValue,
+    State,
+    Story,
+)
 
 
 def read_state(state: Mapping[str, Mapping[str, Any]]) -> State:
@@ -36,29 +54,77 @@ def read_state(state: Mapping[str, Mapping[str, Any]]) -> State:
     )
 
 
-def read_history(
-    tracker: DialogueStateTracker,
-    domain: Domain,
-    length: int,
-    rule_only_data: Mapping[str, Any] | None = None,
-) -> tuple[State, ...]:
-    """The last `length` states of a live conversation, without the turns that rules handled."""
-    history: list[State] = []
-    replayed = domain.states_for_tracker_history(
-        tracker, ignore_rule_only_turns=True, rule_only_data=rule_only_data
-    )
-    for state in map(read_state, reversed(replayed)):
-        if state.action != ACTION_UNLIKELY_INTENT_NAME:
-            history.append(state)
-        if len(history) == length:
-            break
-    return tuple(reversed(history))
+def read_session(tracker: DialogueStateTracker, domain: Domain) -> tuple[State, ...]:
+    """All the states of a live conversation's session, those that Rasa hides for rules too.
+
+    Rasa's own replay featurizes every slot at every step. Here only one that has changed is.
+    """
+    replay, states = tracker.init_copy(), []
+    slots = {name: _slot_value(slot) for name, slot in replay.slots.items()}
+    frozen: Slots | None = None
+    marks = 0
+    for event in [*tracker.applied_events(), None]:
+        if event is None or isinstance(event, ActionExecuted):
+            if frozen is None:
+                frozen = tuple(sorted(slot for slot in slots.items() if slot[1]))
+            action = replay.latest_action or {}
+            name = action.get("action_name") or action.get("action_text") or ""
+            message = _message(replay.latest_message, domain) if name == LISTEN else Message()
+            if name != ACTION_UNLIKELY_INTENT_NAME:
+                states.append(State(name, *message, frozen, replay.active_loop_name or "", marks))
+            marks = BY_RULE if event and event.hide_rule_turn and event.action_name != LISTEN else 0
+        elif isinstance(event, BotUttered) and replay.latest_action_name != LISTEN:
+            marks |= ASKED * has_question(event.text, (event.data or {}).get("buttons"))
+        elif isinstance(event, UserUttered):
+            marks = EXTERNAL * bool(event.metadata.get(IS_EXTERNAL))
+        if event is not None:
+            replay.update(event)
+        if isinstance(event, (SlotSet, AllSlotsReset)):
+            changed = {event.key} & slots.keys() if isinstance(event, SlotSet) else slots.keys()
+            slots.update({name: _slot_value(replay.slots[name]) for name in changed})
+            frozen = None
+    return tuple(states)
+
+
+def _slot_value(slot: Slot) -> SlotValue:
+    """Empty if the slot is unset, or does not influence the conversation."""
+    features = slot.as_feature()
+    # Rasa reads NaN as the slot's highest value.
+    if not any(features) or (isinstance(slot, FloatSlot) and math.isnan(float(slot.value))):
+        return ()
+    return tuple(map(float, features))
+
+
+def _message(event: UserUttered | None, domain: Domain) -> Message:
+    said = event.as_sub_state() if event else {}
+    if not said.get("intent"):
+        return Message(text=said.get("text") or "")
+    entities = set(said.get("entities", ()))
+    used = domain.intent_config(said["intent"]).get(USED_ENTITIES_KEY, entities)
+    return Message(said["intent"], "", tuple(sorted(entities.intersection(used))))
 
 
 def read_stories(trackers: Iterable[DialogueStateTracker], domain: Domain) -> list[Story]:
     """One story a tracker. Equal states become one object, and are converted once."""
     known: dict[Any, State] = {}
     return [_read_story(tracker, domain, known) for tracker in trackers]
+
+
+def read_rules(trackers: Iterable[DialogueStateTracker], domain: Domain) -> list[Story]:
+    """Where a rule has Rasa's "...", for whatever comes before or after it, the label is None."""
+    rules = []
+    for rule in read_stories(trackers, domain):
+        steps = [
+            (
+                state._replace(loop="") if state.loop == SHOULD_NOT_BE_SET else state,
+                None if label == RULE_SNIPPET_ACTION_NAME else label,
+            )
+            for state, label in zip(rule.states, rule.labels)
+            if state.action != RULE_SNIPPET_ACTION_NAME
+        ]
+        states, labels = zip(*steps)
+        rules.append(Story(states, labels, rule.name, rule.file))
+    return rules
 
 
 def _read_story(tracker: DialogueStateTracker, domain: Domain, known: dict[Any, State]) -> Story:

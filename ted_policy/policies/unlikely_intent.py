@@ -9,6 +9,7 @@ import numpy as np
 from rasa.core.policies.policy import PolicyPrediction
 from rasa.engine.recipes.default_recipe import DefaultV1Recipe
 from rasa.engine.storage.resource import Resource
+from rasa.graph_components.providers.responses_provider import Responses
 from rasa.shared.core.constants import ACTION_UNLIKELY_INTENT_NAME
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted, UserUttered
@@ -16,6 +17,7 @@ from rasa.shared.core.generator import TrackerWithCachedStates
 from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.next_action.encoders.transformer import TransformerEncoder
+from ted_policy.next_action.history import without_rule_turns
 from ted_policy.next_action.intent_model import IntentModel
 from ted_policy.next_action.ranker import NO_NLU
 from ted_policy.next_action.settings import (
@@ -33,7 +35,7 @@ from ted_policy.next_action.summary import Summary
 from ted_policy.next_action.training.intents import train_intent_model
 from ted_policy.policies.base import StoredPolicy
 from ted_policy.policies.rasa_input import read_training_data
-from ted_policy.policies.trackers import read_history
+from ted_policy.policies.trackers import read_session
 from ted_policy.storage import StoredModel
 from ted_policy.stories.states import State
 
@@ -73,15 +75,23 @@ class UnlikelyIntentPolicy(StoredPolicy[UnlikelyIntentSettings]):
         return self.model.summary if self.model else None
 
     def train(
-        self, training_trackers: List[TrackerWithCachedStates], domain: Domain, **kwargs: Any
+        self,
+        training_trackers: List[TrackerWithCachedStates],
+        domain: Domain,
+        responses: Optional[Responses] = None,
+        **kwargs: Any,
     ) -> Resource:
         self._log_ignored_keys()
         with self._plain_errors():
             written = [t for t in training_trackers if not getattr(t, "is_augmented", False)]
-            stories = read_training_data(written, domain, NO_NLU).stories
+            data = read_training_data(
+                written, domain, NO_NLU, responses.data if responses else None
+            )
             earlier = self.model.ranker if self.model and self.finetune_mode else None
             title = type(self).__name__
-            self.model = train_intent_model(stories, self.settings, self._encoder, earlier, title)
+            self.model = train_intent_model(
+                data.stories, data.kinds, self.settings, self._encoder, earlier, title
+            )
             if self.model is None:
                 return self._save_untrained()
             resource = self._save(*self.model.to_stored())
@@ -98,7 +108,8 @@ class UnlikelyIntentPolicy(StoredPolicy[UnlikelyIntentSettings]):
         probabilities = self._default_predictions(domain)
         if self.model is None or not _has_unanswered_message(tracker):
             return self._prediction(probabilities)
-        *history, message = read_history(tracker, domain, self.settings.history + 1, rule_only_data)
+        *history, message = without_rule_turns(read_session(tracker, domain))
+        history = history[-self.settings.history :]
         ranker = self.model.ranker
         if not history or message.intent not in ranker.label_numbers:
             return self._prediction(probabilities)

@@ -54,6 +54,17 @@ class StepIndex:
         """For each state, the stories' steps that look the same there, by their action."""
         return [self._by_window.get(key, {}) for key in self._keys(states)]
 
+    def first_positions(self, story: Story) -> list[int]:
+        """Those of its steps that no earlier story has already."""
+        steps = enumerate(zip(self.alike(story.states), story.labels))
+        return [
+            position
+            for position, (by_action, label) in steps
+            if label
+            and by_action[label][0].story is story
+            and by_action[label][0].position == position
+        ]
+
     def conflicts(self) -> list[Conflict]:
         sides = [
             tuple(steps[0] for steps in by_action.values())
@@ -62,14 +73,14 @@ class StepIndex:
         ]
         return [Conflict(steps, history_to_tell_apart(*steps[:2])) for steps in sides]
 
-    def disagreement(self) -> float:
-        """Where a conversation recurs, how often it departs from its commonest action."""
+    def departures(self) -> tuple[int, int]:
+        """How often a conversation that recurs departs from its commonest action, and recurs."""
         departures = recurrences = 0
         for by_action in self._by_window.values():
             counts = [sum(step.position > 0 for step in steps) for steps in by_action.values()]
             departures += sum(counts) - max(counts)
             recurrences += max(0, sum(counts) - 1)
-        return departures / max(1, recurrences)
+        return departures, recurrences
 
     def _keys(self, states: Sequence[State]) -> list[int]:
         numbers = tuple(self._numbers.get(state, -1) for state in states)

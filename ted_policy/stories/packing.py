@@ -22,7 +22,7 @@ def pack_stories(stories: Sequence[Story]) -> np.ndarray:
         ]
         for story in stories
     ]
-    document = json.dumps({"states": list(numbers), "stories": rows})
+    document = json.dumps({"states": [state[:-1] for state in numbers], "stories": rows})
     return np.frombuffer(zlib.compress(document.encode(), 1), np.uint8)
 
 

@@ -7,6 +7,11 @@ from typing import Any, NamedTuple, Sequence, Tuple, TypeVar
 
 LISTEN = "action_listen"
 
+# Marks on the states of a live conversation.
+BY_RULE = 1  # a rule that no story repeats chose the action
+ASKED = 2  # the action's message had a question in it
+EXTERNAL = 4  # the message is a reminder or another event, and not the user's
+
 SlotValue = Tuple[float, ...]
 Slots = Tuple[Tuple[str, SlotValue], ...]
 
@@ -31,10 +36,16 @@ class State(NamedTuple):
     entities: tuple[str, ...] = ()
     slots: Slots = ()  # sorted by name, without the unset ones
     loop: str = ""
+    marks: int = 0
 
     @property
     def follows_message(self) -> bool:
         return self.action == LISTEN
+
+    @property
+    def cue(self) -> str:
+        """What has just happened: an action, or a slash and an intent."""
+        return f"/{self.intent}" if self.action == LISTEN else self.action
 
     @property
     def message(self) -> Message:
@@ -45,7 +56,7 @@ class State(NamedTuple):
         return self._replace(intent="", entities=(), text=text)
 
     def with_slots(self, slots: Slots) -> State:
-        return State(self.action, self.intent, self.text, self.entities, slots, self.loop)
+        return self._replace(slots=slots)
 
     @classmethod
     def from_json(cls, fields: Sequence[Any]) -> State:

@@ -34,11 +34,3 @@ def split_turns(states: Sequence[State]) -> list[StoryTurn]:
         turns.append(StoryTurn(start, end, prompt, message.intent, message.entities, reply))
         prompt = reply[-1] if reply else prompt
     return turns
-
-
-def returns_to_prompt(states: Sequence[State], first: StoryTurn, last: StoryTurn) -> bool:
-    """Whether the turns from `first` to `last` leave the conversation as they found it."""
-    if not first.prompt or not last.reply or last.reply[-1] != first.prompt:
-        return False
-    before, after = states[first.start - 1], states[last.end - 1]
-    return (before.slots, before.loop) == (after.slots, after.loop)

@@ -63,11 +63,6 @@ def test_only_wrong_steps_are_explained_unless_all_are_asked_for(explain, storie
     "scripts, kind, words",
     [
         ([STORIES["polite"], STORIES["curt"]], "conflict", ["'polite'", "'curt'"]),
-        (
-            [STORIES["greeted"], STORIES["refused"]],
-            "max_history",
-            ["'greeted'", "'refused'", "max_history to 6 "],
-        ),
         (["/greet utter_hello /order:small utter_large"], "uncovered", ["'large'"]),
         (["/hours utter_sorry"], "rule", ["utter_hours"]),
         ([f"{FORM} utter_noted"], "rule", ["active_loop: null"]),
@@ -81,6 +76,14 @@ def test_causes(explain, stories, scripts, kind, words):
     causes = [step["cause"] for step in steps_of(explain("-s", path, "--json"))]
     told = [cause["text"] + cause["fix"] for cause in causes if cause["kind"] == kind]
     assert told and all(word in told[0] for word in words), causes
+
+
+def test_stories_that_differ_only_beyond_max_history_are_told_apart_by_the_guard(explain, stories):
+    path = stories(greeted=STORIES["greeted"], refused=STORIES["refused"])
+    steps = steps_of(explain("-s", path, "--all", "--json"))
+    assert steps and not any(step["wrong"] for step in steps)
+    assert steps[-2]["guard"] == "word for word, as in 'refused'"
+    assert "Guard     word for word" in explain("-s", path, "--all")[1]
 
 
 def test_a_right_action_under_the_fallback_threshold(explain, explainer, stories, monkeypatch):
@@ -162,7 +165,7 @@ def test_a_flip_holds_when_the_conversation_is_changed_as_told(
         live = DialogueStateTracker.from_events("ann", events_of(words), domain.slots)
         (prediction,) = explainer.model.only(is_ours).predict_each(live)
         action = domain.action_names_or_texts[prediction.max_confidence_index]
-        return None if prediction.action_metadata else action
+        return None if "abstained" in (prediction.action_metadata or {}) else action
 
     words = script.split()
     path = tmp_path / "tracker.json"

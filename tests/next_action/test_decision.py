@@ -1,87 +1,93 @@
-"""The guards between the network's scores and Rasa, on scores chosen to go wrong."""
+"""From the stories' support and scores chosen to go wrong to what Rasa is told."""
 
 import numpy as np
 import pytest
 
-from ted_policy.next_action.decision import Decider, TurnContext
+from ted_policy.next_action.decision import Decider
 from ted_policy.next_action.settings import PolicySettings
-from ted_policy.policies.rasa_input import asks, read_turn_context
-from ted_policy.policies.trackers import read_history
-from ted_policy.stories.robustness.branches import Branches
-from ted_policy.stories.robustness.coverage import Coverage
-from ted_policy.stories.robustness.roles import Roles
+from ted_policy.policies.rasa_input import read_action_kinds, read_turn_context
+from ted_policy.stories.alignment import Aligner
+from ted_policy.stories.loops import LoopLimits
 from tests.policies.bots import LISTEN, Bot, slot
 
 BOT = Bot(
     [
         "/greet utter_hello utter_menu",
         "/knock utter_knock utter_knock",
-        "/knock utter_knock utter_knock /knock utter_hello",
         "/hum",
         "/perks action_look_up $tier=gold utter_gold",
         "/perks action_look_up $tier=silver utter_silver",
         "/rate utter_wait action_look_up $tier=gold utter_gold",
         "/rate utter_wait action_look_up $tier=silver utter_silver",
         "/tea utter_ask_milk /affirm utter_enjoy",
-        "/cake utter_ask_cream /affirm utter_enjoy",
-        *(f"/{thing} utter_ask_{thing} /inform+{thing} utter_sent" for thing in "abc"),
-        *(f"/{thing} utter_ask_{thing} /stop utter_stopped" for thing in "ab"),
+        *(f"/joke utter_joke_{number}" for number in range(4)),
     ],
     slots={"tier": slot("categorical", values=["gold", "silver"])},
 )
+GRAPH = BOT.graph()
+LABELS = sorted({label for story in GRAPH.stories for label in story.labels})
 
 
-def decide(line, favourite, margin=9.0, **settings):
-    stories = BOT.stories()
-    roles = Roles(stories)
-    labels = sorted({label for story in stories for label in story.labels})
-    decider = Decider(labels, Coverage.of(roles, Branches(roles)), (), PolicySettings(**settings))
-    scores = np.linspace(0, 0.1, len(labels)) + margin * (np.array(labels) == favourite)
-    tracker = BOT.conversation(line)
-    history = read_history(tracker, BOT.domain, 256)
-    return decider(history, scores, np.zeros(0), read_turn_context(tracker, BOT.domain))
+def decide(line, favourite, margin=9.0, threshold=0.3, **keys):
+    settings = PolicySettings(**keys)
+    decider = Decider(LABELS, GRAPH.kinds, LoopLimits(GRAPH.stories), settings)
+    scores = np.linspace(0, 0.1, len(LABELS)) + margin * (np.array(LABELS) == favourite)
+    session, now = BOT.session(line), read_turn_context(BOT.conversation(line), threshold)
+    (support,) = Aligner(GRAPH).supports(session, [len(session) - 1])
+    return decider(session, scores, np.zeros(0), support if settings.abstain else None, now)
 
 
-@pytest.mark.parametrize("line", ["/unheard_of", "/greet"])
-def test_abstaining_is_never_silence(line):
-    decision = decide(line, LISTEN)
-    assert decision.abstained and decision.action != LISTEN and 0 < decision.confidence < 0.1
+@pytest.mark.parametrize("favourite", [LISTEN, "action_look_up"])
+@pytest.mark.parametrize("threshold", [0.3, 0.04])
+def test_the_guess_of_a_lost_policy_is_a_response_below_the_threshold(favourite, threshold):
+    decision = decide("/affirm", favourite, threshold=threshold)
+    assert decision.abstained and decision.action.startswith("utter_")
+    assert 0 < decision.confidence == decision.probabilities.max() < threshold
 
 
-def test_an_answer_with_one_reply_is_accepted_only_at_a_question_of_the_same_kind():
-    assert decide("/c utter_ask_c /affirm", "utter_enjoy").abstained
-    assert decide("/tea utter_ask_milk /stop", "utter_stopped").abstained
-    assert not decide("/c utter_ask_c /stop", "utter_stopped").abstained
+def test_what_the_stories_determine_is_marked_as_the_guards_decision():
+    decision = decide("/hum /greet", "utter_gold")
+    assert (decision.action, decision.confidence, decision.abstained) == ("utter_hello", 1, None)
+    assert "'story 0'" in decision.guard
 
 
-def test_at_a_new_place_an_intent_gets_only_a_reply_that_stories_give_it():
-    decision = decide("/c utter_ask_c /stop", "utter_gold")
-    assert (decision.action, decision.abstained) == ("utter_stopped", None)
-    assert "utter_gold" in decide("/c utter_ask_c /knock", "utter_gold").abstained
-    assert decide("/c utter_ask_c /stop", "utter_gold", abstain=False).action == "utter_gold"
+def test_where_they_leave_a_choice_the_confidence_is_the_networks_probability():
+    decision = decide("/joke", "utter_joke_2", margin=4)
+    assert (decision.action, decision.guard) == ("utter_joke_2", None)
+    assert decision.confidence == pytest.approx(np.exp(4) / (np.exp(4) + 3), abs=0.01)
+    assert np.count_nonzero(decision.probabilities) == 4
+
+
+@pytest.mark.parametrize("threshold", [0.3, 0.4, 0.7])
+def test_many_good_actions_are_no_reason_to_fall_back(threshold):
+    decision = decide("/joke", "utter_joke_2", margin=0.1, threshold=threshold)
+    assert decision.confidence == pytest.approx(threshold + 0.01) and "0.27" in decision.guard
+    assert decision.probabilities.sum() == pytest.approx(1)
 
 
 def test_silence_that_a_story_shows_is_kept():
-    assert decide("/hum", LISTEN).action == LISTEN
+    assert decide("/greet utter_hello utter_menu /hum", "utter_gold").action == LISTEN
 
 
 @pytest.mark.parametrize(
-    ("line", "favourite"),
+    ("line", "favourite", "keys"),
     [
-        ("/greet utter_hello utter_menu", "utter_hello"),
-        ("/knock utter_knock utter_knock", "utter_knock"),
-        ("/unheard_of utter_hello", "utter_menu"),
-        ("/greet action_of_a_rule", "utter_menu"),
-        ("/rate utter_wait action_look_up $tier=wood", "utter_gold"),
+        ("/greet utter_hello utter_menu", "utter_hello", {"abstain": False}),
+        ("/knock utter_knock utter_knock", "utter_knock", {"abstain": False}),
+        ("/rate utter_wait action_look_up $tier=wood", "utter_gold", {}),
     ],
 )
-def test_looping_or_lost_after_acting_it_listens(line, favourite):
-    decision = decide(line, favourite)
+def test_looping_or_lost_after_speaking_it_listens(line, favourite, keys):
+    decision = decide(line, favourite, **keys)
     assert decision.abstained and decision.action == LISTEN and 0.9 < decision.confidence < 1
 
 
+def test_after_an_action_that_no_story_has_it_listens():
+    assert decide("/greet action_of_a_rule", "utter_menu").action == LISTEN
+
+
 def test_a_repeat_that_a_story_shows_is_kept():
-    assert decide("/knock utter_knock", "utter_knock").action == "utter_knock"
+    assert decide("/hum /knock utter_knock", "utter_knock").action == "utter_knock"
 
 
 def test_an_unlisted_value_falls_back_while_the_bot_has_said_nothing():
@@ -89,32 +95,29 @@ def test_an_unlisted_value_falls_back_while_the_bot_has_said_nothing():
     assert "'tier'" in decision.abstained and decision.confidence < 0.1
 
 
-def test_many_good_actions_are_no_reason_to_fall_back():
-    decision = decide("/greet", "utter_hello", margin=0.3)
-    assert decision.confidence == pytest.approx(0.31)
-    assert decision.probabilities.sum() == pytest.approx(1)
-
-
 def test_each_guard_can_be_turned_off():
     assert decide("/unheard_of", "utter_menu", abstain=False).confidence > 0.9
-    assert decide("/greet utter_hello", "utter_hello", prevent_loops=False).action == "utter_hello"
-    assert decide("/greet", "utter_hello", margin=0.3, min_confidence=0).confidence < 0.3
+    off = {"abstain": False, "prevent_loops": False}
+    assert decide("/greet utter_hello", "utter_hello", **off).action == "utter_hello"
+    assert decide("/joke", "utter_joke_2", margin=0.1, min_confidence=0).confidence < 0.3
 
 
 @pytest.mark.parametrize("renormalize", [False, True])
 def test_ranking_length_keeps_the_best(renormalize):
-    kept = decide("/greet", "utter_hello", 2, ranking_length=2, renormalize_confidences=renormalize)
+    kept = decide("/joke", "utter_joke_1", 2, ranking_length=2, renormalize_confidences=renormalize)
     assert np.count_nonzero(kept.probabilities) == 2
     assert (kept.probabilities.sum() == pytest.approx(1)) == renormalize
 
 
 def test_questions_are_told_from_statements_by_their_wording():
-    responses = {"utter_sure": [{"text": "Sure?"}], "utter_done": [{"text": "Done."}]}
-    domain = Bot(["/go utter_sure action_x"], responses=responses).domain
-    assert [asks(a, domain) for a in ("utter_sure", "utter_done", "action_x")] == [
-        True,
-        False,
-        None,
-    ]
-    assert asks("utter_hello", BOT.domain) is None  # placeholder texts
-    assert TurnContext().asks("utter_sure") is None
+    texts = {
+        "utter_sure": "本当？",
+        "utter_done": "See example.org/?page=2.",
+        "utter_pick": "Pick.",
+    }
+    responses = {name: [{"text": text}] for name, text in texts.items()}
+    responses["utter_pick"][0]["buttons"] = [{"title": "A", "payload": "/a"}]
+    kinds = read_action_kinds(Bot(["/go utter_sure action_x"], responses=responses).domain)
+    assert [kinds.asks.get(name) for name in (*texts, "action_x")] == [True, False, True, None]
+    assert kinds.is_custom("action_x") and not kinds.is_custom("action_deactivate_loop")
+    assert GRAPH.kinds.asks["utter_hello"] is None  # placeholder texts

@@ -1,7 +1,7 @@
 """Small bots in a compact notation, and policies trained on them without a Rasa graph.
 
 A story is a line of steps: `/intent`, `/intent+entity`, `$slot=value`, `@form`, `@` (no form),
-`"user text"`, `'bot text'`, or an action's name.
+`"user text"`, `'bot text'`, or an action's name. A rule that ends in `...` hands over to stories.
 """
 
 import json
@@ -22,7 +22,9 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.core.training_data.story_reader.yaml_story_reader import YAMLStoryReader
 from rasa.shared.core.training_data.structures import StoryGraph
 
-from ted_policy.policies.trackers import read_stories
+from ted_policy.policies.rasa_input import read_action_kinds
+from ted_policy.policies.trackers import read_rules, read_session, read_stories
+from ted_policy.stories.graph import StoryGraph as Graph
 
 LISTEN = "action_listen"
 
@@ -40,9 +42,18 @@ def steps_of(line):
             steps.append({"active_loop": word[1:] or None})
         elif word[0] in "\"'":
             steps.append({"user" if word[0] == '"' else "bot": word[1:-1]})
-        else:
+        elif word != "...":
             steps.append({"action": word})
     return steps
+
+
+def _rule(name, line):
+    steps = steps_of(line)
+    return {
+        "rule": name,
+        "steps": steps,
+        **({"wait_for_user_input": False} if "..." in line else {}),
+    }
 
 
 def _entity(name):
@@ -56,13 +67,13 @@ def slot(kind, **details):
 
 
 class Bot:
-    def __init__(self, stories, rules=(), **domain):
+    def __init__(self, stories, rules=(), questions=(), **domain):
         self.data = {
             "version": "3.1",
             "stories": [
                 {"story": f"story {n}", "steps": steps_of(s)} for n, s in enumerate(stories)
             ],
-            "rules": [{"rule": f"rule {n}", "steps": steps_of(s)} for n, s in enumerate(rules)],
+            "rules": [_rule(f"rule {n}", line) for n, line in enumerate(rules)],
         }
         steps = [step for line in [*stories, *rules] for step in steps_of(line)]
         actions = {step["action"] for step in steps if "action" in step}
@@ -75,7 +86,9 @@ class Bot:
             "intents": sorted(intents.union(domain.pop("intents", ()))),
             "entities": domain.pop("entities", sorted(entities)),
             "actions": sorted(actions - utterances - set(domain.get("forms", ()))),
-            "responses": {name: [{"text": name}] for name in sorted(utterances)},
+            "responses": {
+                name: [{"text": name + "?" * (name in questions)}] for name in sorted(utterances)
+            },
             **domain,
         }
         self.domain = Domain.from_dict(json.loads(json.dumps(self.domain_data)))
@@ -89,6 +102,13 @@ class Bot:
 
     def stories(self):
         return read_stories([t for t in self.trackers() if not t.is_rule_tracker], self.domain)
+
+    def graph(self, anywhere=()):
+        rules = read_rules([t for t in self.trackers() if t.is_rule_tracker], self.domain)
+        return Graph(self.stories(), rules, read_action_kinds(self.domain), anywhere)
+
+    def session(self, line, *more_events):
+        return read_session(self.conversation(line, *more_events), self.domain)
 
     def write(self, folder, policies, pipeline=None):
         config = {

@@ -129,10 +129,17 @@ def test_a_later_load_frees_a_replaced_model(trained, monkeypatch):
 
 
 @given(old=st.lists(TURNS, min_size=1, max_size=4), other=st.lists(TURNS, min_size=1, max_size=4))
-def test_nothing_older_than_max_history_matters(short_sighted, old, other):
+def test_the_network_reads_nothing_older_than_max_history(short_sighted, old, other):
     recent = "/joke utter_joke utter_ask_size /inform+size"  # four states
     one, two = (short_sighted.scores(" ".join([*turns, recent])) for turns in (old, other))
     assert (one == two).all()
+
+
+def test_the_guard_reads_the_whole_session_whatever_max_history_says(trained):
+    detour = "/greet utter_greet " * 130  # more than the 256 states that the network reads
+    asked = f"/order utter_ask_size /inform+size utter_ask_sure {detour}/affirm"
+    assert trained.next_action(asked) == "utter_ordered"
+    assert trained.next_action(f"{detour}/affirm") is None
 
 
 def test_the_oldest_state_within_max_history_matters(short_sighted):

@@ -20,13 +20,14 @@ from ted_policy.next_action.training.train import (
     variation_source,
 )
 from ted_policy.next_action.training.trainer import Trainer
-from ted_policy.stories.robustness.branches import Branches
-from ted_policy.stories.robustness.roles import Roles
+from ted_policy.stories.actions import ActionKinds
+from ted_policy.stories.graph import StoryGraph
 from ted_policy.stories.states import State, Story, window
 
 
 def train_intent_model(
     stories: Sequence[Story],
+    kinds: ActionKinds,
     settings: NetworkSettings,
     build_encoder: BuildEncoder,
     earlier: Ranker | None = None,
@@ -38,15 +39,18 @@ def train_intent_model(
     if not stories:
         return None
     relabelled = [_with_next_intents(story) for story in stories]
-    roles = Roles(stories)
-    ranker = new_ranker(relabelled, "intent", (), roles.topics, NO_NLU, settings, build_encoder)
+    corpus = is_corpus(stories, settings)
+    graph = StoryGraph(stories, (), kinds, is_corpus=corpus)
+    ranker = new_ranker(
+        relabelled, "intent", (), graph.requests.topics, NO_NLU, settings, build_encoder
+    )
     if earlier:
         ranker.start_from(earlier)
     trainer = Trainer(ranker, NO_NLU, settings, title)
-    if is_corpus(stories, settings):
+    if corpus:
         fit = fit_corpus(trainer, relabelled)
     else:
-        draw = variation_source(roles, Branches(roles), (), settings)
+        draw = variation_source(graph, (), settings)
         vary = (lambda: _with_next_intents(draw())) if draw else None
         fit = fit_briefly(trainer, relabelled, vary)
     thresholds = _find_thresholds(ranker, relabelled)

@@ -41,14 +41,14 @@ class Fit(NamedTuple):
 
 
 def fit_stories(
-    trainer: Trainer, stories: Sequence[Story], vary: Callable[[], Story] | None
+    trainer: Trainer, stories: Sequence[Story], vary: Callable[[], Story] | None, max_rounds: int
 ) -> Fit:
     """Trains until every step is right, but for those that conflict."""
     data, network = StorySet(trainer, stories, vary), trainer.ranker.network
     trainer.start(data.originals, *FOR_STORIES)
     hard: list[Example] = []
     rounds = []  # the steps that each left unlearned, its mistakes and its weights
-    for _ in range(MAX_ROUNDS):
+    for _ in range(max_rounds):
         first, reason = trainer.epochs, ""
         best_loss, best_epoch, best_update = math.inf, 0, 0
         while not reason:

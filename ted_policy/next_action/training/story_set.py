@@ -12,7 +12,7 @@ from ted_policy.stories.conflicts import StepIndex, StoryStep
 from ted_policy.stories.states import Story
 
 VARIED_STATES_AN_EPOCH = (2_500, 6_000)  # at least, and at most
-MAX_VARIED_STATES = 60_000  # after that many, they are used again
+MAX_VARIED_STATES = 15_000  # after that many, they are used again
 
 
 class StorySet:
@@ -30,11 +30,10 @@ class StorySet:
         contested: list[bool] = []
         for story in stories:
             example, alike = trainer.example(story), self._index.alike(story.states)
-            is_first = np.zeros(len(example.positions), bool)
+            is_first = np.isin(example.positions, self._index.first_positions(story))
             for index, position in enumerate(example.positions.tolist()):
                 by_action = alike[position]
                 steps = by_action[StoryStep(story, position).action]
-                is_first[index] = steps[0].story is story and steps[0].position == position
                 # Where stories conflict, the majority should win.
                 example.weights[index] = len(steps) / max(map(len, by_action.values()))
                 contested += [len(by_action) > 1] if is_first[index] else []

@@ -5,8 +5,9 @@ from __future__ import annotations
 import random
 import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import Callable, Collection, Sequence
 
 from scipy.sparse import csr_matrix
@@ -19,15 +20,13 @@ from ted_policy.next_action.model import DialogueModel
 from ted_policy.next_action.ranker import NO_NLU, BotTexts, BuildEncoder, Ranker
 from ted_policy.next_action.settings import HISTORY_CAP, NetworkSettings, PolicySettings
 from ted_policy.next_action.summary import Summary
-from ted_policy.next_action.training.loop import fit_corpus, fit_stories
+from ted_policy.next_action.training.loop import MAX_ROUNDS, fit_corpus, fit_stories
 from ted_policy.next_action.training.trainer import Trainer
 from ted_policy.next_action.training.update import MAX_FULL_SOFTMAX
-from ted_policy.stories.conflicts import StepIndex
-from ted_policy.stories.packing import pack_stories
-from ted_policy.stories.robustness.branches import Branches
-from ted_policy.stories.robustness.coverage import Coverage
-from ted_policy.stories.robustness.roles import Roles
-from ted_policy.stories.robustness.variations import Variations
+from ted_policy.stories.actions import ActionKinds
+from ted_policy.stories.augmentation import Variations
+from ted_policy.stories.conflicts import StepIndex, StoryStep
+from ted_policy.stories.graph import StoryGraph
 from ted_policy.stories.states import Story
 from ted_policy.stories.text_evidence import TextEvidence
 
@@ -45,7 +44,8 @@ class TrainingData:
     glued: Sequence[Story] = ()  # Rasa's augmented stories
     bot_texts: Collection[str] = ()
     messages: Sequence[UserText] = ()  # `user:` texts, with the entities marked in them
-    rule_intents: Collection[str] = ()
+    rules: Sequence[Story] = ()
+    kinds: ActionKinds = field(default_factory=ActionKinds)
     nlu: NluFeatures = NO_NLU
 
 
@@ -64,45 +64,52 @@ def train_model(
 ) -> DialogueModel:
     """`earlier` is a ranker to fine-tune. `after_epoch` can draw a learning curve."""
     started = time.perf_counter()
-    stories = in_fixed_order(data.stories)
-    roles = Roles(stories)
+    stories, rules = in_fixed_order(data.stories), in_fixed_order(data.rules)
+    corpus = is_corpus(stories, settings)
+    graph = StoryGraph(stories, rules, data.kinds, settings.anywhere_intents, corpus)
     ranker = new_ranker(
-        stories, "action", data.bot_texts, roles.topics, data.nlu, settings, build_encoder
+        stories, "action", data.bot_texts, graph.requests.topics, data.nlu, settings, build_encoder
     )
     if earlier:
         ranker.start_from(earlier)
     trainer = Trainer(ranker, data.nlu, settings, title, after_epoch)
-    corpus = is_corpus(stories, settings)
     if corpus:  # it has variety enough of its own
-        branches, fit = None, fit_corpus(trainer, stories)
+        fit = fit_corpus(trainer, stories)
     else:
-        branches = Branches(roles)
-        fit = fit_stories(trainer, stories, variation_source(roles, branches, data.glued, settings))
+        # The guard follows a story as written, so then no step needs extra rounds.
+        rounds = 1 if settings.abstain else MAX_ROUNDS
+        fit = fit_stories(trainer, stories, variation_source(graph, data.glued, settings), rounds)
 
-    conflicts = (
-        [] if corpus or not fit.wrong_steps else StepIndex(stories, settings.history).conflicts()
-    )
     tagger = EntityTagger.fit(data.messages, data.nlu) if settings.entity_recognition else None
     summary = Summary(
-        seconds=time.perf_counter() - started,
-        epochs=fit.epochs,
-        seconds_per_epoch=fit.seconds_per_epoch,
-        stop_reason=fit.stop_reason,
-        steps=fit.steps,
-        wrong_steps=fit.wrong_steps,
-        is_corpus=corpus,
-        conflicts=[conflict.describe() for conflict in conflicts],
+        0, fit.epochs, fit.seconds_per_epoch, fit.stop_reason, fit.steps, fit.wrong_steps, corpus
     )
-    return DialogueModel(
-        settings,
-        ranker,
-        Coverage.of(roles, branches),
-        TextEvidence.of(stories),
-        tagger,
-        sorted(data.rule_intents),
-        pack_stories(stories),
-        summary,
-    )
+    evidence = TextEvidence.of(stories)
+    model = DialogueModel(settings, ranker, stories, rules, data.kinds, evidence, tagger, summary)
+    model.graph = graph
+    if not corpus:
+        check_stories(model, data.nlu)
+    summary.seconds = time.perf_counter() - started
+    return model
+
+
+def check_stories(model: DialogueModel, nlu: NluFeatures) -> None:
+    """Replays the stories through the model, and notes in its summary what it gets wrong."""
+    stories, summary = model.stories, model.summary
+    # The guard reads the whole session, and the network only its window.
+    longest = max(len(story.states) for story in stories)
+    index = StepIndex(stories, longest if model.settings.abstain else model.settings.history)
+    steps = [[StoryStep(story, at) for at in index.first_positions(story)] for story in stories]
+    requests = [
+        (story.states, [step.position for step in own]) for story, own in zip(stories, steps)
+    ]
+    decided = zip(chain.from_iterable(steps), model.decide_all(requests, nlu=nlu))
+    wrong = [step for step, decision in decided if decision.action != step.action]
+    summary.steps, summary.wrong_steps = sum(map(len, steps)), len(wrong)
+    summary.conflicts = [conflict.describe() for conflict in index.conflicts()]
+    summary.unlearned = [
+        step.describe() for step in wrong if len(index.alike(step.story.states)[step.position]) == 1
+    ]
 
 
 def is_corpus(stories: Sequence[Story], settings: NetworkSettings) -> bool:
@@ -115,7 +122,9 @@ def is_corpus(stories: Sequence[Story], settings: NetworkSettings) -> bool:
     texts = [bool(s.text) for story in stories for s in story.states if s.follows_message]
     if len(stories) >= MIN_TEXT_CORPUS_STORIES and sum(texts) > len(texts) / 2:
         return True
-    return StepIndex(stories, HISTORY_CAP).disagreement() > CORPUS_DISAGREEMENT
+    # A few conflicts among written stories make no corpus: there, most conversations have one.
+    departures, recurrences = StepIndex(stories, HISTORY_CAP).departures()
+    return departures > max(CORPUS_DISAGREEMENT * recurrences, len(stories) / 4)
 
 
 def new_ranker(
@@ -151,13 +160,13 @@ def new_ranker(
 
 
 def variation_source(
-    roles: Roles, branches: Branches, glued: Sequence[Story], settings: NetworkSettings
+    graph: StoryGraph, glued: Sequence[Story], settings: NetworkSettings
 ) -> Callable[[], Story] | None:
     """Draws our variations and Rasa's glued stories; None if there are neither."""
     if not settings.variations and not glued:
         return None
     seed = settings.random_seed or 0
-    variations = Variations(roles, branches, settings.variations, seed)
+    variations = Variations(graph, settings.variations, seed)
     glued, chance = in_fixed_order(glued), random.Random(seed + 1)
 
     def draw() -> Story:

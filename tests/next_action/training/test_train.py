@@ -64,7 +64,7 @@ def test_the_summary_names_the_stories_that_conflict(awkward):
     assert summary.wrong_steps == 1
     (conflict,) = summary.conflicts
     assert "'story 9'" in conflict and "'story 10'" in conflict
-    assert conflict in summary.describe("TransformerPolicy")
+    assert conflict in summary.warning("TransformerPolicy")
 
 
 def test_a_rewind_in_a_story_keeps_states_and_actions_paired():

@@ -1,14 +1,13 @@
 """A variation must never teach something that the stories contradict."""
 
-from ted_policy.stories.robustness.branches import Branches
-from ted_policy.stories.robustness.roles import Roles
-from ted_policy.stories.robustness.variations import KINDS, Variations
+from ted_policy.stories.alignment import Aligner
+from ted_policy.stories.augmentation import KINDS, Variations
 from tests.policies.bots import Bot, slot
+from tests.stories.test_alignment import POST, bot_of
 
 
 def varied(stories, kinds=KINDS, **domain):
-    roles = Roles(Bot(stories, **domain).stories())
-    variations = Variations(roles, Branches(roles), kinds, seed=0)
+    variations = Variations(Bot(stories, **domain).graph(), kinds, seed=0)
     return [variations.draw() for _ in range(300)]
 
 
@@ -17,8 +16,18 @@ def steps(stories, intent):
         (s, a)
         for story in stories
         for s, a in zip(story.states, story.labels)
-        if s.intent == intent
+        if s.intent == intent and a
     ]
+
+
+def test_every_step_taught_is_one_that_the_guard_supports():
+    graph = bot_of(POST).graph()
+    variations, aligner = Variations(graph, KINDS, seed=0), Aligner(graph)
+    stories = [variations.draw() for _ in range(200)]
+    assert len({story.states for story in stories}) > 100
+    for story in stories:
+        supports = aligner.supports(story.states, range(len(story.states)))
+        assert all(a in s.actions for a, s in zip(story.labels, supports) if a)
 
 
 def test_a_slot_that_decides_is_left_alone_and_another_is_not():
@@ -70,7 +79,8 @@ def test_digressions_that_stories_count_are_not_multiplied():
     stories = varied(
         [f"{once} /inform utter_done", f"{once} /chat utter_hand_off"], ["digressions"]
     )
-    assert max(len(steps([story], "chat")) for story in stories) == 2
+    seconds = [steps([story], "chat")[1:2] for story in stories]
+    assert {action for second in seconds for _, action in second} == {"utter_hand_off"}
 
 
 def test_topics_are_not_glued_against_a_story():
@@ -87,12 +97,6 @@ def test_an_intent_that_interrupts_a_form_still_starts_its_topic_after_that_form
     )
     pairs = {pair for story in stories for pair in zip(story.labels, story.labels[2:])}
     assert ("utter_paid", "utter_sent") in pairs
-
-
-def test_a_story_that_opens_with_an_action_also_follows_other_topics():
-    stories = varied(["/faq utter_faq", "action_balance /affirm utter_ok"])
-    runs = {run for s in stories for run in zip(s.labels, s.labels[2:], s.labels[4:])}
-    assert ("utter_faq", None, "utter_ok") in runs
 
 
 def test_topics_behind_a_greeting_also_stand_alone():

@@ -1,0 +1,43 @@
+"""What the domain says about actions: which ones ask something, and which run the bot's code."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, Iterable, Mapping
+
+ASK_PREFIX = "utter_ask_"  # Rasa's own convention, by which a form finds its questions
+_QUESTION_MARK = re.compile(r"\?(?![A-Za-z0-9_]+=)|[？¿؟]")  # not the one in a link
+
+
+def has_question(text: Any, buttons: Any = None) -> bool:
+    return bool(buttons or _QUESTION_MARK.search(str(text or "")))
+
+
+@dataclass(frozen=True)
+class ActionKinds:
+    """Any action that is not listed here, and is not named as a response, is a custom action."""
+
+    # Whether each response asks something; None where its wording does not tell.
+    asks: dict[str, bool | None] = field(default_factory=dict)
+    forms: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls,
+        responses: Mapping[str, Iterable[Mapping[str, Any]]],
+        forms: Iterable[str],
+        harmless: Iterable[str],
+    ) -> ActionKinds:
+        """`harmless` are Rasa's own actions that change nothing outside the conversation."""
+        asks = {
+            name: any(has_question(v.get("text"), v.get("buttons")) for v in variations)
+            for name, variations in sorted(responses.items())
+        }
+        # Texts without a single question among them are placeholders, and tell nothing.
+        unknown = [*harmless, *(() if any(asks.values()) else asks)]
+        named = dict.fromkeys((name for name in asks if name.startswith(ASK_PREFIX)), True)
+        return cls({**asks, **dict.fromkeys(unknown), **named}, sorted(forms))
+
+    def is_custom(self, action: str) -> bool:
+        return not (action in self.asks or action in self.forms or action.startswith("utter_"))

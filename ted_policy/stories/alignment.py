@@ -1,0 +1,198 @@
+"""Lays a conversation against the story graph, and says which actions the stories support."""
+
+from __future__ import annotations
+
+from functools import lru_cache, partial
+from typing import Collection, Iterator, NamedTuple, Sequence
+
+from ted_policy.stories import moves
+from ted_policy.stories.conflicts import StoryStep
+from ted_policy.stories.costs import Costs, UnseenValue, is_flag
+from ted_policy.stories.graph import Edge, StoryGraph
+from ted_policy.stories.requests import FOR_A_CUSTOM_ACTION, FOR_A_RESPONSE
+from ted_policy.stories.situations import ASK_AGAIN, RESUME, Situation
+from ted_policy.stories.states import EXTERNAL, LISTEN, State
+from ted_policy.stories.turns import START
+
+MARGIN = 2  # nats; the network chooses among the actions that cost at most this more than the least
+MANY_PLACES = 8  # past this, a corpus's places for an intent cannot be meant as a complete list
+
+
+class Support(NamedTuple):
+    """What the stories say about a step. Without actions, `reason` says why they cover none."""
+
+    actions: tuple[str, ...]
+    reason: str
+    step: StoryStep | None = None  # the nearest story
+    doubt: float = 0
+    is_tie: bool = False  # the stories take each of the actions in just this situation
+    is_open: bool = False  # they bind nothing here, so any response may be chosen as well
+
+    def describe(self) -> str:
+        return f"{self.reason}, as in '{self.step.story.name}'" if self.step else self.reason
+
+
+class Aligner:
+    """A move offers edges, their costs say which fit, and their doubt says which may run."""
+
+    def __init__(self, graph: StoryGraph, strict: Collection[str] = ()) -> None:
+        self.graph, self._strict, self._costs = graph, strict, Costs(graph)
+        self._reader, self._requests, self._kinds = graph.reader, graph.requests, graph.kinds
+        self._slots = {name for name, _ in graph.slots}
+        self._after_message = lru_cache(4096)(partial(moves.after_message, graph))
+        self._after_action = lru_cache(4096)(partial(moves.after_action, graph))
+
+    def supports(self, states: Sequence[State], positions: Sequence[int]) -> Iterator[Support]:
+        """For each of `positions`, which ascend. `states` are a whole session."""
+        here, prefix, wanted = Situation(), 0, set(positions)
+        for position, state in enumerate(states[: max(positions, default=-1) + 1]):
+            here = self._reader.advance(here, state)
+            if prefix >= 0:
+                slots = tuple(slot for slot in state.slots if slot[0] in self._slots)
+                prefix = self.graph.prefixes.get((prefix, state._replace(slots=slots, marks=0)), -1)
+            written = self.graph.written[prefix] if prefix >= 0 else {}
+            if position in wanted and written:
+                step = next(iter(written.values())).step
+                yield Support(tuple(written), "word for word", step, is_tie=True)
+            elif position in wanted:
+                yield self._by_whole_reply(here)
+
+    def support(self, here: Situation) -> Support:
+        state, message = here.state, here.message
+        if self.graph.is_corpus or message.text:
+            return self._loosely(here)
+        if state.follows_message:
+            place = here.question, here.prompt, self._reader.owner(here).intent
+            move = self._after_message(message, *place, here.corrects, bool(state.marks & EXTERNAL))
+            return self._take(here, move) if move.offers else Support((), move.words)
+        if not state.action or state.action == state.loop:
+            return Support((LISTEN,), "it is the user's turn")
+        question = None if here.is_request else here.question
+        move = self._after_action(state.action, message.intent, here.reply, question)
+        if not move.offers:
+            return Support((self._end_of_turn(here, False, ()),), move.words)
+        return self._take(here, move)
+
+    def _by_whole_reply(self, here: Situation) -> Support:
+        """A message is judged by as much of its reply as can be foreseen, so none is cut short."""
+        ahead = support = self.support(here)
+        is_message = here.state.follows_message and not support.is_open
+        while is_message and len(ahead.actions) == 1:
+            (action,) = ahead.actions
+            if not action.startswith("utter_") or action in here.reply:
+                break  # what another action will set is not known yet
+            state = State(action, slots=here.state.slots, loop=here.state.loop)
+            here = self._reader.advance(here, state)
+            ahead = self.support(here)
+        return support if ahead.actions else ahead
+
+    def _take(self, here: Situation, move: moves.Move) -> Support:
+        on_path: Sequence[Edge] = ()
+        if len(move.offers) > 1:
+            edges = self.graph.nodes[here.state.cue].on_path(here)
+            on_path = [edge for edge in edges if edge.label in move.offers]
+        try:
+            costs = self._costs(here, move.offers, on_path)
+        except UnseenValue as slot:
+            reason = f"stories branch on the slot '{slot}' here, and none shows its present value"
+            return Support((), reason)
+        least, walked = min(costs.values()), {edge.label: edge for edge in on_path}
+        labels = sorted((cost, label) for label, cost in costs.items() if cost <= least + MARGIN)
+        best = labels[0][1]
+        step = walked.get(best, move.offers[best].edges[0]).step
+        actions: dict[str, float] = {}
+        for cost, label in labels:
+            offer = move.offers[label]
+            action = self._action(here, label, offer.edges)
+            is_clear = label in walked or len(labels) == 1 or cost < labels[1][0]
+            objection = self._objection(here, action, label, offer, is_clear)
+            if objection and label == best:
+                return Support((), objection, step)
+            actions.update({} if objection else {action: offer.doubt})
+        is_tie = all(label in walked for _, label in labels)
+        return Support(tuple(actions), move.words, step, max(actions.values()), is_tie)
+
+    def _action(self, here: Situation, label: str, edges: Sequence[Edge]) -> str:
+        """The action that a label stands for here."""
+        if label == ASK_AGAIN and (here.question or not here.reply):
+            return here.question
+        if here.reply and label in (LISTEN, RESUME, ASK_AGAIN):
+            return self._end_of_turn(here, label == RESUME, edges)
+        return label
+
+    def _end_of_turn(self, here: Situation, resumes: bool, edges: Sequence[Edge]) -> str:
+        """The bot listens, unless it has a form or a question to come back to."""
+        awaited, loop = self._reader.awaited(here), here.state.loop
+        if self._reader.ends_in_question(here) and not (resumes and awaited):
+            return LISTEN
+        if loop and (resumes or not any(edge.situation.state.loop for edge in edges)):
+            return awaited.question if awaited and resumes else loop
+        if not awaited or awaited.question in self._kinds.forms:
+            return LISTEN
+        question = awaited.question
+        is_safe = question in self._requests.asked_again or not self._kinds.is_custom(question)
+        return question if is_safe and self.graph.resumes(question, here.task.intent) else LISTEN
+
+    def _objection(
+        self, here: Situation, action: str, label: str, offer: moves.Offer, is_clear: bool
+    ) -> str | None:
+        """Why an action may not run here, though a move leads to it."""
+        if not action:
+            return "the stories only ask their question again, and none is open"
+        if action in self._strict and not any(self._is_just_so(e, here) for e in offer.edges):
+            return f"'{action}' is a strict action, and no story has it just here"
+        if action == LISTEN or not self._kinds.is_custom(action):
+            return None
+        if action != label:
+            shown = {edge.step.action for edge in offer.edges} | self._requests.asked_again
+            return None if action in shown else f"no story runs '{action}' again"
+        if not is_clear or max(offer.doubt, self._doubt_of_turn(here)) > FOR_A_CUSTOM_ACTION:
+            return f"the custom action '{action}' would be a guess here"
+        # Where one story is all there is, what it looks up or starts with may be its condition.
+        edge, slots = offer.edges[0], dict(here.state.slots)
+        assumed = set(edge.step.story.states[0].slots) - self.graph.initial_slots
+        for name, value in edge.slots.items():
+            is_looked_up = here.reply and name in edge.new_slots and name in slots
+            if slots.get(name) != value and (is_looked_up or (name, value) in assumed):
+                peers = self.graph.edges_after(edge.situation.state.cue)
+                values = {peer.slots.get(name) for peer in peers if peer.label == label}
+                if len(value) > 1 and is_flag(value) and len(values) == 1:
+                    return f"no story runs '{action}' with the present value of the slot '{name}'"
+        return None
+
+    def _doubt_of_turn(self, here: Situation) -> float:
+        """A rule or a form may have taken the message on. Otherwise the stories must have."""
+        is_ruled = here.message.intent in self._requests.rule_intents
+        if not here.at_message or is_ruled or here.reply[0] in self._kinds.forms:
+            return 0
+        support = self.support(here.at_message)
+        return support.doubt if here.reply[0] in support.actions else 1
+
+    def _is_just_so(self, edge: Edge, here: Situation) -> bool:
+        there = edge.situation
+        is_same_place = there.prompt == here.prompt or (there.prompt == START and not here.question)
+        ways = [(s.message, s.reply, s.task.intent, s.task.answers) for s in (there, here)]
+        is_same_path = ways[0][:2] == ways[1][:2] and (edge.is_request or ways[0] == ways[1])
+        return is_same_place and is_same_path and set(there.state.slots) <= set(here.state.slots)
+
+    def _loosely(self, here: Situation) -> Support:
+        """For a corpus and for texts: the network chooses, once the message has a place."""
+        intent, requests = here.message.intent, self._requests
+        actions = self.graph.followers.get(here.state.cue, set())
+        if not here.state.follows_message:
+            reason = "no story goes on from here"
+            return Support(tuple({LISTEN, *actions}), reason, is_open=bool(actions))
+        if not actions or not (intent or here.message.text):
+            return Support((), moves.unknown(intent))
+        sightings, places = requests.by_intent[intent], {here.prompt, here.question or None}
+        nearby = {s.action for s in sightings if s.place in places or s.place == START}
+        is_request = any(requests.doubts[intent, s.action] <= FOR_A_RESPONSE for s in sightings)
+        is_anywhere = (
+            len({s.place for s in sightings}) >= MANY_PLACES or here.state.marks & EXTERNAL
+        )
+        if intent and not (nearby or is_request or is_anywhere):
+            return Support(
+                (), moves.nowhere(f"the intent '{intent}'", here.question or here.prompt)
+            )
+        free = actions.difference(self._strict) if self.graph.is_corpus else actions & {LISTEN}
+        return Support(tuple(nearby | free), "", is_open=True)

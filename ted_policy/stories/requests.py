@@ -1,0 +1,305 @@
+"""The one estimate behind the story graph: is a message a request, or an answer?
+
+A request ("opening hours") gets its reply whatever came before it. An answer ("yes") needs its
+question. The *doubt* of an intent and a reply is the chance that the reply depends on a question.
+Each place where the stories show the two is evidence, and the doubts that they leave multiply.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter, defaultdict, deque
+from itertools import takewhile
+from typing import Collection, Iterator, NamedTuple, Sequence
+
+from ted_policy.stories.actions import ActionKinds
+from ted_policy.stories.states import Story
+from ted_policy.stories.turns import START, split_turns
+
+# The most doubt with which a reply is given in a place where no story shows it.
+FOR_A_RESPONSE, FOR_A_CUSTOM_ACTION = 0.35, 0.12
+
+# The doubt that one place leaves. The start of a story leaves none.
+AT_A_QUESTION = 0.6
+AT_AN_UNKNOWN_PROMPT = 0.6  # such as a custom action, whose wording the domain lacks
+AT_A_STATEMENT = 0.5  # or at a question that wants a value, which this message does not give
+AT_A_MENU = 0.3  # or at a question that the bot then asks again
+AT_AN_ENDING = 0.2  # a statement with which some story ends
+OPENS_ELSEWHERE = 0.1
+# Names only ever lower the doubt, so a bot with opaque ones is more careful, never less.
+SAME_NAME, RELATED_NAME = 0.2, 0.55
+
+EXTERNAL_PREFIX = "EXTERNAL_"  # Rasa's convention for reminders and other events
+MENU_CHOICES = 3
+RECENT_PROMPTS = 4
+
+
+class Sighting(NamedTuple):
+    """One turn of a story, without its history."""
+
+    place: str  # the prompt, or the question that still stands behind a side turn
+    intent: str
+    entities: tuple[str, ...]
+    action: str  # the first of the reply
+    returns: bool  # the reply ends by asking the question again
+
+
+class Requests:
+    """The part that each intent and each prompt plays in a bot's stories."""
+
+    def __init__(
+        self,
+        stories: Sequence[Story],
+        rules: Sequence[Story],
+        kinds: ActionKinds,
+        anywhere: Collection[str] = (),
+    ) -> None:
+        self._kinds, self._anywhere = kinds, anywhere
+        self._note_outlines(stories, rules)
+        self._menus: set[str] = set()  # prompts of a first turn
+        self._ahead: dict[str, set[str]] = defaultdict(set)  # intent -> the actions in its task
+        self._kept: set[tuple[str, str]] = set()  # (question, intent) after which it stands
+        self._values: dict[str, Counter[str]] = defaultdict(
+            Counter
+        )  # by question; '' counts answers
+        seen = {sighting for story in stories for sighting in self._sightings(story)}
+        moving = {sighting[:4] for sighting in seen if not sighting.returns}
+        self._by_place: dict[str, list[Sighting]] = defaultdict(list)
+        self.by_intent: dict[str, list[Sighting]] = defaultdict(list)
+        for sighting in sorted({s._replace(returns=s[:4] not in moving) for s in seen}):
+            self.by_intent[sighting.intent].append(sighting)
+            if not sighting.returns:
+                self._by_place[sighting.place].append(sighting)
+        self.entities = {i: {e for s in by for e in s.entities} for i, by in self.by_intent.items()}
+        self._menus = set(filter(self._is_menu, list(self._by_place)))
+        self._value_questions = {
+            q for q, n in self._values.items() if 2 * (sum(n.values()) - n[""]) > n[""]
+        }
+
+        self.doubts: dict[tuple[str, str], float] = {}  # by intent and first action
+        self._only_at_questions: set[tuple[str, str]] = set()
+        for intent, sightings in self.by_intent.items():
+            self._estimate(intent, sightings)
+
+        self.answers: dict[str, list[Sighting]] = defaultdict(list)  # by question
+        for sighting in (*sorted(seen), *self._rule_answers):
+            if self.doubts.get((sighting.intent, sighting.action), 1) > FOR_A_RESPONSE:
+                self.answers[sighting.place].append(sighting)
+        self.answers = dict(self.answers)
+        self.answering: dict[str, set[str]] = {}  # intent -> the questions that it answers
+        for question, answers in self.answers.items():
+            for sighting in answers:
+                self.answering.setdefault(sighting.intent, set()).add(question)
+        self.asked_again = {question for question, _ in self._kept}
+        self._left = {(s.place, s.intent) for s in seen} - self._kept
+        self.returning = {(s.intent, s.action) for s in seen if s.returns}
+        # The requests that open a task of several turns.
+        self.topics = (
+            {
+                s.intent
+                for s in seen
+                if self.doubts[s.intent, s.action] <= FOR_A_RESPONSE
+                and not (s.returns or self.needs_question(s.intent, s.action))
+                and not self.answers.keys().isdisjoint(self._prompts[s.intent, s.action])
+            }
+            - {intent for intent, _ in self.returning}
+            - {""}
+        )
+        # The entity that most answers to each question give.
+        self.supplies: dict[str, frozenset[str]] = {}
+        for question in self.answers:
+            values = self._values[question]
+            most = max((count for name, count in values.items() if name), default=0)
+            usual = [
+                name
+                for name, count in values.items()
+                if name and count > 0.6 * most and 3 * count >= values[""]
+            ]
+            self.supplies[question] = frozenset(usual)
+
+    def awaits_answer(self, prompt: str) -> bool:
+        return prompt in self.answers or prompt in self.asked_again
+
+    def is_answer(self, question: str, intent: str, entities: Collection[str]) -> bool:
+        """Whether a story answers the question so. A value must be of a kind that it shows."""
+        return any(
+            s.intent == intent
+            and not (s.entities and entities and {*s.entities}.isdisjoint(entities))
+            for s in self.answers.get(question, ())
+        )
+
+    def suits(self, intent: str, question: str) -> bool:
+        """Whether it answers two other questions that share an answer with this one."""
+        siblings = {sighting.intent for sighting in self.answers.get(question, ())}
+        own = self.answering.get(intent, ())
+        return sum(any(s.intent in siblings for s in self.answers[other]) for other in own) > 1
+
+    def needs_question(self, intent: str, action: str) -> bool:
+        """Whether it makes sense at any question, as "stop" does, but not without one."""
+        is_side_question = (intent, action) in self.returning and intent not in self.answering
+        return (intent, action) in self._only_at_questions and not is_side_question
+
+    def leaves(self, question: str, intent: str, action: str) -> bool:
+        """Whether a request gives up the question at which it comes."""
+        if (question, intent) in self._kept or (intent, action) in self.returning:
+            return False
+        is_reaction = intent in self.answering or (intent, action) in self._only_at_questions
+        return is_reaction or (question, intent) in self._left
+
+    def _note_outlines(self, stories: Sequence[Story], rules: Sequence[Story]) -> None:
+        self._endings = {story.states[-1].action for story in stories if not story.states[-1].loop}
+        # (intent or action, next action) where the latter comes up anew, and is not asked again.
+        self.fresh: set[tuple[str, str]] = set()
+        for story in stories:
+            prompts: deque[str] = deque(maxlen=RECENT_PROMPTS)
+            for state, following in zip(story.states, story.states[1:]):
+                if following.follows_message:
+                    prompts.extend({state.action}.difference(prompts))
+                elif following.action not in prompts:
+                    self.fresh.add((state.cue, following.action))
+        turns = [turn for story in stories for turn in split_turns(story.states)]
+        self._shown = {(turn.prompt, turn.intent, turn.first_action) for turn in turns}
+        self._prompts: dict[tuple[str, str], set[str]] = defaultdict(set)  # that end each reply
+        for turn in turns:
+            self._prompts[turn.intent, turn.first_action].update(turn.reply[-1:])
+        self._openers = {turn.intent for turn in turns if turn.prompt == START}
+        of_rules = [turn for rule in rules for turn in split_turns(rule.states)]
+        self.rule_intents = {turn.intent for turn in of_rules}
+        self.always_ruled = {
+            state.intent
+            for rule in rules
+            for state in rule.states[1:2]
+            if rule.labels[0] is None
+            if not (state.entities or state.loop or state.slots != rule.states[0].slots)
+        }
+        self._rule_answers = [
+            Sighting(t.prompt, t.intent, t.entities, "", False) for t in of_rules if t.prompt
+        ]
+        self._asides = self._openers | self.rule_intents
+        self._asides.update(i for _, i, action in self._shown if _words(i) == _words(action))
+
+    def _sightings(self, story: Story) -> Iterator[Sighting]:
+        turns, asks = split_turns(story.states), self._kinds.asks.get
+        pairs = enumerate(zip(story.states, story.states[1:]))
+        again = {b.action: at for at, (a, b) in pairs if (a.cue, b.action) not in self.fresh}
+        earlier = START
+        for number, (before, turn) in enumerate(zip([None, *turns], turns)):
+            place, intent, action = turn.prompt or START, turn.intent, turn.first_action
+            if before and before.intent in self._asides and not asks(place):
+                # After a side turn, the message may answer the question before it.
+                is_over = place in self._endings and asks(earlier)
+                is_known = (earlier, intent, action) in self._shown
+                if (is_over or is_known) and earlier and intent not in self._asides:
+                    place = earlier
+                    self._kept.add((place, before.intent))
+            is_asked_again = again.get(place, -1) >= turn.start
+            returns = is_asked_again and turn.reply[-1:] == (place,)
+            if is_asked_again and (len(turn.reply) > 1 or not returns):
+                self._kept.add((place, intent))
+            if number == 1:
+                self._menus.add(place)
+            if turn is not turns[-1]:
+                following = takewhile(
+                    lambda t: t.intent not in self._asides, turns[number + 1 :][:5]
+                )
+                if later := [action for t in following for action in t.reply]:
+                    self._ahead[intent].update(turn.reply, later)
+            if (
+                intent not in self._asides
+                and not (returns and len(turn.reply) > 1)
+                and not (returns and turn.entities)
+            ):
+                self._values[place].update(["", *turn.entities])
+            earlier = place
+            yield Sighting(place, intent, turn.entities, action, returns and len(turn.reply) > 1)
+
+    def _is_menu(self, prompt: str) -> bool:
+        """Whether it offers a choice of requests, as "How can I help?" does."""
+        intents = {s.intent for s in self._by_place[prompt] if not s.entities}
+        # An intent that also answers other questions, as "yes" does, is no choice of task.
+        others = {
+            i: {s.place for s in self.by_intent[i] if not s.returns} - {prompt} for i in intents
+        }
+        choices = [
+            i
+            for i in intents
+            if i in self._openers or not any(map(self._kinds.asks.get, others[i]))
+        ]
+        if prompt in self._menus and len(choices) >= MENU_CHOICES:
+            return True
+        moving = {s.intent for s in self._by_place[prompt]}
+        openers = {i for i in moving & self._openers if (prompt, i) not in self._kept}
+        return len(openers) >= max(2, len(moving) / 2)
+
+    def _estimate(self, intent: str, sightings: Sequence[Sighting]) -> None:
+        moving = [s for s in sightings if not s.returns]
+        at_questions = [s for s in moving if self._is_question(s.place)]
+        # "Yes" with a reply of its own at each of two prompts is an answer wherever it comes.
+        opening = {s.action for s in sightings if s.place == START}
+        bound = [
+            s for s in moving if self._doubt_at(s, False) >= AT_A_QUESTION or s in at_questions
+        ]
+        free = [s for s in moving if s not in bound]
+        depends = len({s.action for s in bound} - {s.action for s in free}) > 1
+        gives_values = any(s.entities for s in at_questions) and not opening
+        places = {s.place for s in bound}
+        by_action: dict[str, list[Sighting]] = defaultdict(list)
+        for sighting in sightings:
+            by_action[sighting.action].append(sighting)
+        for action, shown in by_action.items():
+            # Where no question is open, it is slots that choose among a request's replies.
+            is_free = not depends and any(s in free for s in shown)
+            evidence = [*shown, *(s for s in free if is_free and s.place != START)]
+            by_place = {s.place: self._doubt_at(s, bool(opening) and not depends) for s in evidence}
+            doubt = math.prod(by_place.values()) * self._names(intent, action, shown)
+            if all(self._is_question(s.place) or s.returns for s in shown):
+                self._only_at_questions.add((intent, action))
+                doubt = max(doubt, AT_AN_ENDING * (not any(s.returns for s in shown)))
+            if doubt and places and not is_free and not all(s.returns for s in shown):
+                doubt = max(doubt, 1 - len(by_place.keys() & places) / len(places))
+            if gives_values and any(s.entities for s in shown):
+                doubt = 1
+            if intent in self._anywhere or intent.startswith(EXTERNAL_PREFIX):
+                doubt = 0
+                self._only_at_questions.discard((intent, action))
+            self.doubts[intent, action] = doubt
+
+    def _is_question(self, place: str) -> bool:
+        if place == START or place in self._menus:
+            return False
+        is_open_ended = place in self._value_questions and place not in self._endings
+        return bool(self._kinds.asks.get(place)) or place in self._kinds.forms or is_open_ended
+
+    def _doubt_at(self, sighting: Sighting, opens_stories: bool) -> float:
+        place, asks = sighting.place, self._kinds.asks.get(sighting.place)
+        if place == START:
+            return 0
+        if sighting.returns:
+            return AT_A_MENU
+        if self._is_question(place):
+            wants_value = place in self._value_questions or place in self._kinds.forms
+            return AT_A_STATEMENT if wants_value and not sighting.entities else AT_A_QUESTION
+        if opens_stories:
+            return OPENS_ELSEWHERE
+        if place in self._endings and not asks:
+            return AT_AN_ENDING if asks is False else AT_A_MENU
+        if place in self._menus:
+            return AT_A_MENU
+        return AT_AN_UNKNOWN_PROMPT if asks is None else AT_A_STATEMENT
+
+    def _names(self, intent: str, action: str, shown: Sequence[Sighting]) -> float:
+        """`price` and `action_price` belong together. A word that the prompt has too is no sign."""
+        words = _words(intent).difference(*(_words(s.place) for s in shown if s.place != action))
+        if words and words == _words(intent) == _words(action):
+            return SAME_NAME
+        # The name of a lone reply to a question may just echo the answer, as "confirmed" does.
+        is_echo = all(self._doubt_at(s, False) >= AT_A_QUESTION for s in shown)
+        related = self._ahead[intent] if is_echo else {action, *self._ahead[intent]}
+        return RELATED_NAME if any(words & _words(other) for other in related) else 1
+
+
+def _words(name: str) -> set[str]:
+    """Cut short, so that "cancel" meets "cancelled". Rasa's prefixes say nothing."""
+    words = re.findall(r"[^\W_]+", name.lower())
+    return {word[:5] for word in words if word not in ("utter", "action", "ask")}

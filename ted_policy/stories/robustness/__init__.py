@@ -1,1 +1,0 @@
-"""Staying on the story, and knowing when no story applies."""

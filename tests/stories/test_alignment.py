@@ -1,0 +1,333 @@
+"""What the story graph supports, with no network: each bot shows one kind of situation."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rasa.shared.core.events import ActionExecuted, BotUttered, SlotSet, UserUttered
+
+from ted_policy.stories.alignment import Aligner
+from ted_policy.stories.states import State
+from tests.policies.bots import LISTEN, Bot, slot
+
+LOST = None
+
+
+def bot_of(stories, rules=(), **domain):
+    """Responses named `utter_q_...` have a question mark."""
+    questions = re.findall(r"utter_q_\w+", " ".join([*stories, *rules, *domain.get("actions", ())]))
+    return Bot(stories, rules, questions, **domain)
+
+
+class Guard:
+    def __init__(self, bot, anywhere=(), strict=()):
+        self.bot, self.aligner = bot, Aligner(bot.graph(anywhere), strict)
+
+    def support(self, states):
+        return next(self.aligner.supports(states, [len(states) - 1]))
+
+    def reply(self, line, *events):
+        """The rest of the turn, or LOST. Several supported actions come joined by `|`."""
+        states, done = list(self.bot.session(line, *events)), []
+        while (actions := self.support(states).actions) != (LISTEN,):
+            if len(actions) != 1:
+                return " ".join([*done, "|".join(sorted(actions))]) if actions else LOST
+            done += actions
+            assert len(done) < 10
+            states.append(State(actions[0], slots=states[-1].slots, loop=states[-1].loop))
+        return " ".join(done)
+
+
+CLOSE = "/close utter_q_sure"
+PARCEL = "/send utter_q_weight /inform+weight utter_q_town /inform+town utter_q_post"
+POST = [
+    f"{CLOSE} /yes action_close",
+    f"{CLOSE} /no utter_kept",
+    f"{CLOSE} /hours utter_hours /yes action_close",
+    f"{PARCEL} /yes utter_noted action_post",
+    f"{PARCEL} /no utter_dropped",
+    "/send+weight utter_q_town /inform+town utter_q_post",
+    "/send utter_q_weight /stop utter_stopped",
+    "/send utter_q_weight /inform+weight utter_q_town /stop utter_stopped",
+    "/hours utter_hours",
+    "/never_mind utter_fine",
+    f"{CLOSE} /never_mind utter_fine",
+    "/thanks utter_welcome utter_q_more",
+    "utter_q_more /no utter_bye",
+    "/trace action_trace /yes utter_will_call",
+    "/pay utter_q_amount /inform+amount action_pay",
+    "/remind action_remind /ring utter_bell",
+]
+POST_RULES = [
+    "/prices utter_prices",
+    "/quit utter_q_sure",
+    "/survey utter_q_rate",
+    "/nlu_fallback utter_q_pardon",
+]
+
+
+@pytest.fixture(scope="module")
+def post():
+    return Guard(bot_of(POST, POST_RULES, actions=["utter_q_callback", "action_other"]))
+
+
+ASIDE = "/hours utter_hours"
+POST_CASES = {
+    # An answer needs its question: one that is still open, and the latest.
+    "no question": ("/yes", LOST),
+    "only a side turn before it": (f"{ASIDE} /yes", LOST),
+    "answered": (f"{CLOSE} /no utter_kept /yes", LOST),
+    "answered, long ago": (f"{CLOSE} /no utter_kept {ASIDE} {ASIDE} /yes", LOST),
+    "replaced": (f"{CLOSE} /thanks utter_welcome utter_q_more /yes", LOST),
+    "replaced by a task": (f"{CLOSE} /pay utter_q_amount /inform+amount action_pay /yes", LOST),
+    "replaced by a rule's": (f"{CLOSE} /survey utter_q_rate /yes", LOST),
+    "given up": (f"{CLOSE} /never_mind utter_fine /yes", LOST),
+    "stopped": (f"{CLOSE} /stop utter_stopped /yes", LOST),
+    "another question": ("/send utter_q_weight /yes", LOST),
+    "another task's value": ("/send utter_q_weight /inform+amount", LOST),
+    "still open": (f"{CLOSE} {' '.join([ASIDE] * 200)} /yes", "action_close"),
+    "open behind a rule": (f"{CLOSE} /prices utter_prices /yes", "action_close"),
+    "open behind a pardon": (f"{CLOSE} /nlu_fallback utter_q_pardon /yes", "action_close"),
+    "open behind a fallback": (f"{CLOSE} /sing action_other /yes", "action_close"),
+    "the latest of two": (f"{CLOSE} {PARCEL} /yes", "utter_noted action_post"),
+    "a story that opens with its question": (
+        f"{CLOSE} /thanks utter_welcome utter_q_more /no",
+        "utter_bye",
+    ),
+    # The policy sees what the user saw.
+    "asked by a rule": ("/quit utter_q_sure /yes", "action_close"),
+    "asked by a follow-up": (
+        f"{ASIDE} /trace action_trace utter_q_callback /yes",
+        "utter_will_call",
+    ),
+    "a rule's reply ends": ("/prices utter_prices", ""),
+    # People may be people.
+    "twice": (f"{ASIDE} /hours", "utter_hours"),
+    "leaving in the middle": ("/send utter_q_weight /close", "utter_q_sure"),
+    "stop at another question": (f"{PARCEL} /stop", "utter_stopped"),
+    "stop with nothing to stop": ("/stop", LOST),
+    "a correction": (f"{PARCEL} /inform+weight", "utter_q_post"),
+    "no correction of what has run": (
+        "/pay utter_q_amount /inform+amount action_pay /inform+amount",
+        LOST,
+    ),
+    "a value out of turn": ("/send utter_q_weight /inform+town", "utter_q_weight"),
+    "then the missing one": (
+        "/send utter_q_weight /inform+town utter_q_weight /inform+weight",
+        "utter_q_post",
+    ),
+    "two values at once": ("/send utter_q_weight /inform+town+weight", "utter_q_post"),
+    "a value resumes its task": (
+        "/send utter_q_weight /thanks utter_welcome utter_q_more /inform+weight",
+        "utter_q_town",
+    ),
+    # A reply that the stories did not begin leads to no custom action.
+    "after a guess": ("/yes utter_noted", LOST),
+}
+
+
+@pytest.mark.parametrize("case", POST_CASES)
+def test_the_post_office(post, case):
+    line, reply = POST_CASES[case]
+    assert post.reply(line) == reply
+
+
+def external(intent):
+    return ActionExecuted(LISTEN), UserUttered.create_external(intent)
+
+
+def test_an_event_may_come_at_any_time_and_leaves_the_question_open(post):
+    assert post.reply(f"{CLOSE} /ring") is LOST
+    assert post.reply(CLOSE, *external("ring")) == "utter_bell"
+    answer = post.bot.conversation("utter_bell /yes").events
+    assert post.reply(CLOSE, *external("ring"), *answer) == "action_close"
+
+
+@pytest.mark.parametrize(("text", "reply"), [("It is 9.", "action_close"), ("Got that?", LOST)])
+def test_a_question_in_a_custom_actions_message_replaces_the_open_one(text, reply):
+    guard = Guard(bot_of([f"{CLOSE} /yes action_close", "/time action_time"]))
+    answer = guard.bot.conversation("/yes").events
+    assert guard.reply(f"{CLOSE} /time action_time", BotUttered(text), *answer) == reply
+
+
+def test_the_builder_has_the_last_word():
+    bot = bot_of(["/hi utter_q_table /find action_search", f"{CLOSE} /yes action_close", ASIDE])
+    assert Guard(bot).reply("/find") is LOST
+    assert Guard(bot, anywhere=["find"]).reply("/find") == "action_search"
+    strict = Guard(bot, strict=["action_close"])
+    assert strict.reply(f"{ASIDE} {CLOSE} /yes") == "action_close"
+    assert strict.reply(f"{CLOSE} {ASIDE} /yes") is LOST
+    assert Guard(bot).reply(f"{CLOSE} {ASIDE} /yes") == "action_close"
+
+
+def test_requests_behind_a_greeting_need_none():
+    chains = ["/maps action_maps /fares action_fares", "/bikes action_bikes", "/pets utter_no_dogs"]
+    guard = Guard(bot_of([f"/hi utter_q_help {chain}" for chain in chains]))
+    assert guard.reply("/fares") == "action_fares"
+    assert guard.reply("/bikes action_bikes /maps") == "action_maps"
+    assert guard.reply("/pets") == "utter_no_dogs"
+
+
+def test_a_bot_that_comes_back_to_its_question_does_so_after_any_side_turn():
+    stories = [f"{CLOSE} /joke utter_joke utter_q_sure /yes action_close", PARCEL, ASIDE]
+    guard = Guard(bot_of(stories))
+    assert guard.reply("/send utter_q_weight /joke") == "utter_joke utter_q_weight"
+    assert guard.reply("/send utter_q_weight /hours") == "utter_hours utter_q_weight"
+    assert guard.reply("/joke") == "utter_joke"
+
+
+def test_a_nested_task_goes_back_to_the_one_that_it_interrupted():
+    weather = "/weather utter_q_where /place utter_sunny"
+    guard = Guard(bot_of([f"{CLOSE} {weather} utter_q_sure /yes action_close", weather, PARCEL]))
+    line = "/send utter_q_weight /weather utter_q_where /place"
+    assert guard.reply(line) == "utter_sunny utter_q_weight"
+    assert guard.reply(f"{line} utter_sunny utter_q_weight /inform+weight") == "utter_q_town"
+    assert guard.reply(f"{ASIDE} /weather utter_q_where /place") == "utter_sunny"
+
+
+def test_a_form_goes_on_after_a_side_question_and_not_once_it_has_ended():
+    forms = {"card_form": {"required_slots": []}}
+    guard = Guard(bot_of(["/card card_form @card_form @ utter_ready", ASIDE], forms=forms))
+    assert guard.reply("/card card_form @card_form /hours") == "utter_hours card_form"
+    assert guard.reply("/card card_form @card_form /hours utter_hours card_form @") == "utter_ready"
+
+
+RETRY = "/login utter_q_code /code action_login $valid=false utter_q_code"
+SHOP = [
+    "/buy action_stock $stock=true utter_q_buy",
+    "/buy action_stock $stock=false utter_sold_out",
+    "/refund action_check $valid=true action_refund",
+    "/ship action_weigh $kilos=2 utter_letter",
+    "/ship action_weigh $kilos=20 utter_parcel",
+    "/wrap+paper $paper=red utter_nice utter_red",
+    "/wrap+paper $paper=blue utter_nice utter_blue",
+    "$member=true /points action_points",
+    f"{RETRY} /code action_login utter_locked",
+    ASIDE,
+]
+
+
+@pytest.fixture(scope="module")
+def shop():
+    slots = {name: slot("bool") for name in ("stock", "valid", "member")}
+    slots.update(
+        kilos=slot("float", max_value=100), paper=slot("categorical", values=["red", "blue"])
+    )
+    return Guard(bot_of(SHOP, ["/again action_stock ..."], slots=slots))
+
+
+@pytest.mark.parametrize(
+    ("line", "reply"),
+    [
+        ("$valid=false $member=true $kilos=3 /buy action_stock $stock=true", "utter_q_buy"),
+        ("/again action_stock $stock=false", "utter_sold_out"),
+        ("/buy action_stock", LOST),
+        (f"{ASIDE} /refund action_check $valid=true", "action_refund"),
+        ("/refund action_check $valid=false", LOST),
+        ("/ship action_weigh $kilos=1", "utter_letter"),
+        ("/ship action_weigh $kilos=90", "utter_parcel"),
+        ("/ship action_weigh $kilos=9", "utter_letter|utter_parcel"),
+        ("/ship action_weigh", LOST),
+        (f"{ASIDE} $member=true /points", "action_points"),
+        ("/points", LOST),
+        (f"{ASIDE} /login utter_q_code /code action_login $valid=false", "utter_q_code"),
+        (
+            f"{RETRY} {ASIDE} /code action_login",
+            "utter_locked",
+        ),
+    ],
+)
+def test_slots(shop, line, reply):
+    assert shop.reply(line) == reply
+
+
+def test_a_float_that_is_no_number_is_unknown(shop):
+    assert shop.reply("/ship action_weigh", SlotSet("kilos", float("nan"))) is LOST
+
+
+def test_an_unknown_value_is_found_before_the_reply_begins(shop):
+    support = shop.support(shop.bot.session("/wrap+paper $paper=gold"))
+    assert not support.actions and "'paper'" in support.reason
+
+
+@given(st.lists(st.booleans(), min_size=4, max_size=4), st.integers(0, 4))
+def test_a_tree_is_followed_through_side_turns(tree, answers, aside_at):
+    turns = [
+        f"utter_q_{n} {ASIDE * (n == aside_at)} /{'yes' if a else 'no'}"
+        for n, a in enumerate(answers)
+    ]
+    leaf = sum(answer << n for n, answer in enumerate(answers))
+    assert tree.reply(f"{ASIDE} /go {' '.join(turns)}") == f"action_leaf_{leaf}"
+
+
+@pytest.fixture(scope="module")
+def tree():
+    def story(leaf):
+        turns = [f"utter_q_{n} /{'yes' if leaf >> n & 1 else 'no'}" for n in range(4)]
+        return f"/go {' '.join(turns)} action_leaf_{leaf}"
+
+    return Guard(bot_of([*map(story, range(16)), ASIDE]))
+
+
+# Properties, over conversations that follow the guard's own replies.
+
+WORDS = sorted({word for story in POST for word in story.split() if word[0] == "/"})
+MESSAGES = st.lists(st.sampled_from(WORDS), min_size=1, max_size=8)
+
+
+def converse(guard, messages):
+    line = ""
+    for message in messages:
+        reply = guard.reply(f"{line} {message}")
+        yield f"{line} {message}", reply
+        if reply is not LOST and "|" not in reply:
+            line = f"{line} {message} {reply}"
+
+
+@pytest.fixture(scope="module")
+def larger():
+    unrelated = ["/gift utter_q_colour /pick utter_wrapped", "/a utter_a /b utter_b /c utter_c"]
+    return Guard(bot_of([*POST, *unrelated], POST_RULES))
+
+
+@given(MESSAGES)
+def test_an_unrelated_story_changes_no_decision(post, larger, messages):
+    for line, reply in converse(post, messages):
+        assert larger.reply(line) == reply, line
+
+
+NAMES = {}
+
+
+def opaque(line):
+    """Only Rasa's prefixes, its own intent and the question marks stay."""
+
+    def hide(match):
+        prefix, name = match[1] or "", match[2]
+        hidden = NAMES.setdefault(match[0], f"{len(NAMES)}x")
+        return match[0] if name == "nlu_fallback" else f"{prefix}{hidden}"
+
+    return re.sub(r"(utter_q_|utter_|action_)?(\w+)", hide, line)
+
+
+@pytest.fixture(scope="module")
+def nameless():
+    return Guard(bot_of(list(map(opaque, POST)), list(map(opaque, POST_RULES))))
+
+
+@given(MESSAGES)
+def test_with_opaque_names_it_may_fall_back_but_takes_no_other_action(post, nameless, messages):
+    for line, reply in converse(post, messages):
+        hidden = nameless.reply(opaque(line))
+        assert hidden is LOST or (reply and {*hidden.split("|")} == {*opaque(reply).split("|")}), (
+            line
+        )
+
+
+@given(MESSAGES)
+def test_an_account_is_closed_only_on_a_yes_to_the_latest_question(post, messages):
+    for line, reply in converse(post, messages):
+        if reply and "action_close" in reply:
+            *_, since = line.split("utter_q_")
+            assert re.fullmatch(r"sure( /hours utter_hours)* /yes", since), line
