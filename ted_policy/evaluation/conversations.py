@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Iterator
 
 from rasa.shared.core.constants import ACTION_SESSION_START_NAME, ACTION_UNLIKELY_INTENT_NAME
@@ -18,8 +19,8 @@ from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.conversations.conversation import Conversation
 from ted_policy.evaluation.models import TrainedModel
-from ted_policy.evaluation.replay import Moment, action_of, advance, decide
 from ted_policy.evaluation.scoring import StoryResult
+from ted_policy.evaluation.stepping import Moment, action_of, advance, decide
 
 # Rasa logs these before an action, but they are results of predicting it.
 _SET_BY_PREDICTION = (DefinePrevUserUtteredFeaturization, EntitiesAdded, LoopInterrupted)
@@ -42,7 +43,7 @@ def walk_conversation(model: TrainedModel, conversation: DialogueStateTracker) -
     features = model.precompute([conversation])
     tracker = DialogueStateTracker(conversation.sender_id, model.domain.slots)
     held_back: list[Event] = []
-    for event in conversation.events:
+    for position, event in enumerate(conversation.events):
         if isinstance(event, _SET_BY_PREDICTION):
             held_back.append(event)
             continue
@@ -56,7 +57,7 @@ def walk_conversation(model: TrainedModel, conversation: DialogueStateTracker) -
                 warned = tracker.copy()
                 warned.update(ActionExecuted(ACTION_UNLIKELY_INTENT_NAME))
                 moment = decide(model, warned, action_of(event), features)
-            yield moment
+            yield replace(moment, position=position)
         for passed in [*held_back, event]:
             advance(tracker, passed)
         held_back.clear()

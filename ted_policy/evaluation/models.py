@@ -7,6 +7,7 @@ import sys
 import tempfile
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Callable, Iterable, Iterator, Sequence
 
@@ -26,6 +27,7 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.utils.common import override_defaults
 
 from ted_policy.errors import ModelError
+from ted_policy.evaluation.recent import Reach, reach_of, recent_part
 
 # These only ever predict `action_unlikely_intent`.
 _INTENT_WATCHERS = ("UnexpecTEDIntentPolicy", "UnlikelyIntentPolicy")
@@ -61,6 +63,16 @@ class LoadedPolicy:
     @property
     def name(self) -> str:
         return type(self.policy).__name__
+
+    @cached_property
+    def reach(self) -> Reach | None:
+        return reach_of(self.policy)
+
+    def predict(self, offered: dict[str, Any]) -> PolicyPrediction:
+        offered = {**offered, "tracker": recent_part(offered["tracker"], self.reach)}
+        return self.policy.predict_action_probabilities(
+            **{name: offered[name] for name in self.inputs if name in offered}
+        )
 
 
 @dataclass(frozen=True)
@@ -118,12 +130,7 @@ class TrainedModel:
             "rule_only_data": self.rule_only_data,
             "precomputations": precomputations or self.precompute([tracker]),
         }
-        return [
-            loaded.policy.predict_action_probabilities(
-                **{name: offered[name] for name in loaded.inputs if name in offered}
-            )
-            for loaded in self.policies
-        ]
+        return [loaded.predict(offered) for loaded in self.policies]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ted_policy.errors import nearest
 from ted_policy.evaluation.models import TrainedModel, is_memoization, is_rules
-from ted_policy.evaluation.replay import CIRCUIT_BREAKER, Moment
+from ted_policy.evaluation.stepping import CIRCUIT_BREAKER, Moment
 from ted_policy.explanation.causes import Cause, find_clash, find_gap
 from ted_policy.explanation.nearest import StoryIndex
 from ted_policy.next_action.decision import Decision

@@ -12,8 +12,8 @@ from rasa.shared.core.slots import BooleanSlot, CategoricalSlot, FloatSlot
 
 from ted_policy.errors import ModelError
 from ted_policy.evaluation.models import TrainedModel
-from ted_policy.evaluation.replay import Moment
 from ted_policy.evaluation.scoring import Choice
+from ted_policy.evaluation.stepping import Moment
 from ted_policy.explanation.blame import likely_cause
 from ted_policy.explanation.flips import context_edits, smallest_flip, sweeping_edits
 from ted_policy.explanation.nearest import Neighbour, StoryIndex

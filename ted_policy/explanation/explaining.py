@@ -13,8 +13,10 @@ from tqdm import tqdm
 
 from ted_policy.errors import InputError, ModelError, nearest
 from ted_policy.evaluation.conversations import walk_conversation
+from ted_policy.evaluation.known_steps import KnownSteps
 from ted_policy.evaluation.models import TrainedModel, unpack
-from ted_policy.evaluation.replay import Moment, walk_story
+from ted_policy.evaluation.replay import walk_story
+from ted_policy.evaluation.stepping import Moment
 from ted_policy.evaluation.stories import report_unknown_names
 from ted_policy.explanation.explainer import Explainer, is_ours, relative
 from ted_policy.explanation.report import (
@@ -60,10 +62,10 @@ def explain(
     """With `only_wrong`, stories without a wrong step are counted and left out."""
     model = explainer.model
     report_unknown_names(conversations, model.domain, "the model's domain")
-    reports, decisions = [], 0
+    reports, decisions, known = [], 0, KnownSteps(model)
     for conversation in tqdm(conversations, desc="Explaining", disable=None, leave=False):
         if only_wrong:
-            are_right = [moment.step.is_right for moment in walk_story(model, conversation)]
+            are_right = [step.is_right for step in known.replay(conversation)]
             if all(are_right):
                 decisions += len(are_right)
                 continue
@@ -84,7 +86,7 @@ def _explain_conversation(
     steps = []
     for number, moment in enumerate(_walk(explainer.model, transcript.tracker, kind), 1):
         step = moment.step
-        line = transcript.next_decision(moment.tracker, step.expected)
+        line = transcript.line_of(moment.position)
         before = transcript.lines[line - 1] if line else None
         outline = StepReport(
             number,

@@ -15,8 +15,12 @@ from ted_policy.stories.turns import split_turns
 RECENT_TURNS = 10
 OTHER_VALUES = 30
 STATES_FOR_PAIRS = 3000
+STATES_SEARCHED = 40  # a flip is looked for on this end of a conversation, and confirmed on all
+FLIPS_CONFIRMED = 3
 
-Draft = Tuple[Optional[State], ...]  # a removed state leaves None, so that positions stay valid
+# An edit counts positions back from the end, so it suits any end of its conversation. A removed
+# state leaves None, so that they stay valid.
+Draft = Tuple[Optional[State], ...]
 # The policy's action after each history, or None where it abstains.
 Choose = Callable[[Sequence[Sequence[State]]], Sequence[Optional[str]]]
 
@@ -48,23 +52,36 @@ def smallest_flip(
     wanted: str | None = None,
 ) -> Flip | None:
     """One edit, else two, else a last resort. One or two that lead to `wanted` come first."""
-    (present,) = choose([states])
+    searched = states[-STATES_SEARCHED:]
+    present, *at_end = choose([states, searched] if len(searched) < len(states) else [states])
+    if at_end and at_end != [present]:  # the choice rests on something older
+        searched = states
     if wanted == present:
         wanted = None
 
-    def flips_among(changes: Sequence[tuple[Edit, ...]]) -> list[Flip]:
-        actions = choose([edited(states, change) for change in changes]) if changes else []
-        return [Flip(*flip) for flip in zip(changes, actions) if flip[1] != present]
+    def flips_among(changes: Sequence[tuple[Edit, ...]], within: Sequence[State]) -> list[Flip]:
+        actions = choose([edited(within, change) for change in changes]) if changes else []
+        flips = [Flip(*flip) for flip in zip(changes, actions) if flip[1] != present]
+        return sorted(flips, key=rank)
+
+    def search(changes: Sequence[tuple[Edit, ...]]) -> list[Flip]:
+        flips = flips_among(changes, searched)
+        if len(searched) == len(states):
+            return flips
+        confirmed = (flips_among([flip.edits], states) for flip in flips[:FLIPS_CONFIRMED])
+        return next(filter(None, confirmed), [])
 
     def suffices(flip: Flip) -> bool:
         return wanted is None or flip.action == wanted
 
-    flips = flips_among([(edit,) for edit in edits])
+    def rank(flip: Flip) -> tuple[bool, int, bool]:
+        return not suffices(flip), len(flip.edits), not flip.action
+
+    flips = search([(edit,) for edit in edits])
     if not any(map(suffices, flips)):
         pairs = (pair for pair in combinations(edits, 2) if pair[0].subject != pair[1].subject)
-        flips += flips_among(list(islice(pairs, STATES_FOR_PAIRS // len(states))))
-    flips = flips or flips_among([(edit,) for edit in last_resorts])
-    return min(flips, key=lambda f: (not suffices(f), len(f.edits), not f.action), default=None)
+        flips += search(list(islice(pairs, STATES_FOR_PAIRS // len(searched))))
+    return min(flips or search([(edit,) for edit in last_resorts]), key=rank, default=None)
 
 
 def context_edits(
@@ -78,12 +95,13 @@ def context_edits(
     for back, turn in enumerate(reversed(seen)):
         message = describe_state(states[turn.start]._replace(entities=()))
         where = f"{message} ({back} turn{'s' * (back > 1)} back)" if back else message
+        start, end = turn.start - len(states), turn.end - len(states)
         for entity in turn.entities:
             words = f"without the entity {entity} in {where}"
-            edits.append(Edit(words, words, partial(_without_entity, turn.start, entity)))
+            edits.append(Edit(words, words, partial(_without_entity, start, entity)))
         if back:
             words = f"without the turn {where}"
-            edits.append(Edit(words, words, partial(_without_states, turn.start, turn.end)))
+            edits.append(Edit(words, words, partial(_without_states, start, end)))
     if states[-1].loop:
         edits.append(Edit(f"without the form {states[-1].loop} active", "loop", _without_loop))
     return edits
@@ -96,13 +114,17 @@ def sweeping_edits(states: Sequence[State], intents: Iterable[str]) -> list[Edit
         return []
     edits = []
     if len(turns) > 2:
-        forget = partial(_without_states, turns[0].start, turns[-1].start)
+        forget = partial(
+            _without_states, turns[0].start - len(states), turns[-1].start - len(states)
+        )
         edits.append(Edit("without all earlier turns", "turns", forget))
     position = turns[-1].start
     for intent in dict.fromkeys(intents):
         if intent and intent != turns[-1].intent:
             words = f"with /{intent} instead of {describe_state(states[position])}"
-            edits.append(Edit(words, "intent", partial(_with_intent, position, intent)))
+            edits.append(
+                Edit(words, "intent", partial(_with_intent, position - len(states), intent))
+            )
     return edits
 
 
@@ -115,7 +137,9 @@ def _slot_edits(
 ) -> Iterator[Edit]:
     present = dict(states[-1].slots)
     for name in dict.fromkeys(n for state in states[-history:][::-1] for n, _ in state.slots):
-        yield Edit(f"without slot {name}", f"slot {name}", partial(_with_slot, 0, name, None))
+        yield Edit(
+            f"without slot {name}", f"slot {name}", partial(_with_slot, -len(states), name, None)
+        )
     others = dict.fromkeys(slot for slots in shown for slot in slots)
     others = dict.fromkeys((name, value) for name, value in others if present.get(name) != value)
     for name, value in islice(others, OTHER_VALUES):
@@ -124,13 +148,13 @@ def _slot_edits(
         while name in present and start and (name, present[name]) in states[start - 1].slots:
             start -= 1
         words = f"with slot {name} {name_value(name, value)}"
-        yield Edit(words, f"slot {name}", partial(_with_slot, start, name, value))
+        yield Edit(words, f"slot {name}", partial(_with_slot, start - len(states), name, value))
 
 
 def _changed(draft: Draft, positions: range, change: Callable[[State], State | None]) -> Draft:
     return tuple(
         change(state) if state is not None and position in positions else state
-        for position, state in enumerate(draft)
+        for position, state in enumerate(draft, -len(draft))
     )
 
 
@@ -139,7 +163,7 @@ def _with_slot(start: int, name: str, value: SlotValue | None, draft: Draft) -> 
         kept = [slot for slot in state.slots if slot[0] != name]
         return state.with_slots(tuple(kept if value is None else sorted([*kept, (name, value)])))
 
-    return _changed(draft, range(start, len(draft)), change)
+    return _changed(draft, range(start, 0), change)
 
 
 def _without_entity(position: int, entity: str, draft: Draft) -> Draft:
@@ -162,4 +186,4 @@ def _without_states(start: int, end: int, draft: Draft) -> Draft:
 
 
 def _without_loop(draft: Draft) -> Draft:
-    return _changed(draft, range(len(draft)), lambda state: state._replace(loop=""))
+    return _changed(draft, range(-len(draft), 0), lambda state: state._replace(loop=""))

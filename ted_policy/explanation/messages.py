@@ -24,7 +24,7 @@ from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.errors import InputError, nearest
 from ted_policy.evaluation.models import TrainedModel
-from ted_policy.evaluation.replay import CIRCUIT_BREAKER, decide
+from ted_policy.evaluation.stepping import CIRCUIT_BREAKER, decide
 from ted_policy.stories.states import LISTEN
 from ted_policy.support.files import parse_json
 

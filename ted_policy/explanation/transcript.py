@@ -16,52 +16,44 @@ from rasa.shared.core.events import (
 )
 from rasa.shared.core.trackers import DialogueStateTracker
 
-from ted_policy.evaluation.replay import action_of
+from ted_policy.evaluation.stepping import action_of
 from ted_policy.explanation.report import Line
 from ted_policy.stories.states import LISTEN, State
 
+_LINE = "ted_policy_line"  # in an action's metadata
+
 
 class Transcript:
-    """Replay `self.tracker`: its actions are known again by their identity."""
+    """Replay `self.tracker`, whose actions know their lines."""
 
     def __init__(self, conversation: DialogueStateTracker) -> None:
-        self.tracker = DialogueStateTracker(conversation.sender_id, [])
         # Stories share event objects, and one that loops holds the same object twice.
-        self.tracker.events.extend(map(copy.copy, conversation.events))
+        self._events = list(map(copy.copy, conversation.events))
+        self.tracker = DialogueStateTracker(conversation.sender_id, [])
+        self.tracker.events.extend(self._events)
         self.lines: list[Line] = []
-        self._numbers: dict[int, int] = {}
-        self._decided = -1
-        for event in self.tracker.events:
+        for event in self._events:
             self._add(event)
 
-    def next_decision(self, so_far: DialogueStateTracker, action: str) -> int:
-        """The line of the `action` that follows `so_far`. Call it for each step in turn."""
-        passed = (self._numbers.get(id(event), -1) for event in so_far.events)
-        start = max([self._decided, *passed]) + 1
-        self._decided = next(
-            number
-            for number, line in enumerate(self.lines[start:], start)
-            if (line.speaker, line.name) == ("bot", action)
-        )
-        return self._decided
+    def line_of(self, position: int) -> int:
+        """The line of the action at `position` among the events."""
+        return self._events[position].metadata[_LINE]
 
     def lines_of(self, states: Sequence[State], so_far: DialogueStateTracker) -> list[int | None]:
         """Rasa drops undone turns and a form's turns, so states skip lines."""
         shown: list[tuple[str, str, int | None]] = []  # action, intent, line
         for event in so_far.applied_events():
             if isinstance(event, ActionExecuted):
-                shown.append((action_of(event), "", self._numbers.get(id(event))))
+                shown.append((action_of(event), "", event.metadata.get(_LINE)))
             elif isinstance(event, UserUttered) and shown and shown[-1][0] == LISTEN:
                 shown[-1] = LISTEN, event.intent_name or "", self._message_after(shown[-1][2])
         found: list[int | None] = []
         for state in reversed(states):
-            positions = [
-                position
-                for position, (action, intent, _) in enumerate(shown)
-                if action == state.action and state.intent in (intent, "")
-            ]
-            found.append(shown[positions[-1]][2] if positions else None)
-            del shown[positions[-1] if positions else len(shown) :]
+            while shown and not (
+                shown[-1][0] == state.action and state.intent in (shown[-1][1], "")
+            ):
+                shown.pop()
+            found.append(shown.pop()[2] if shown else None)
         return found[::-1]
 
     def _message_after(self, line: int | None) -> int | None:
@@ -70,7 +62,7 @@ class Transcript:
 
     def _add(self, event: Event) -> None:
         if isinstance(event, ActionExecuted):
-            self._numbers[id(event)] = len(self.lines)
+            event.metadata = {**event.metadata, _LINE: len(self.lines)}
             self.lines.append(Line("bot", action_of(event)))
         elif isinstance(event, UserUttered):
             self.lines.append(_message_line(event))
