@@ -21,8 +21,8 @@ from benchmarks.perturbing import LISTEN, Conversation, Exchange, Perturber, rea
 from benchmarks.policy_runs import OURS, STOCK, BesideRules, Run, TrainedRuns
 from ted_policy.evaluation.models import TrainedModel, is_rules, load_model
 from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.evaluation.replay import advance, decide_as_if_forms_ran
 from ted_policy.evaluation.scoring import Step
+from ted_policy.evaluation.stepping import advance, decide_as_if_forms_ran
 from ted_policy.support.tables import markdown_table
 
 # Ours, and its peer. On redp, stock needs the whole history, and with Rasa's augmentation that

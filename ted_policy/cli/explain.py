@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from ted_policy.conversations.conversation import Conversation
     from ted_policy.evaluation.models import TrainedModel
 
-_ATTENDED_SHOWN = 3
+_ATTENDED_SHOWN = _HIDDEN_SHOWN = 3
 _LEAST_SHOWN = 0.005  # less would be printed as zero
 
 
@@ -57,6 +57,14 @@ def add_parser(commands: Any) -> None:
         help="""what the user says, such as /greet '/inform{"city": "Rome"}'""",
     )
     parser.add_argument(
+        "--sets",
+        action="append",
+        default=[],
+        metavar="ACTION",
+        help="""with --messages, the slots that a custom action sets, such as """
+        """'action_look_up{"found": true}'; repeatable""",
+    )
+    parser.add_argument(
         "--all", action="store_true", help="explain right steps, and the steps of rules, too"
     )
     parser.add_argument(
@@ -74,6 +82,10 @@ def run(arguments: argparse.Namespace) -> int:
         existing(arguments.tracker, "another --tracker")
     elif not arguments.messages:
         existing(arguments.stories, "-s, --tracker or --messages")
+    if arguments.sets and not arguments.messages:
+        raise InputError(
+            "--sets needs --messages. Stories and trackers say what their actions set."
+        )
     if arguments.html and arguments.html.suffix.lower() not in (".html", ".htm"):
         # It is easily mistaken for the input, which would be overwritten.
         raise InputError(f"{arguments.html}: --html takes the page to write, such as why.html.")
@@ -117,7 +129,7 @@ def _read_input(
     from ted_policy.explanation.messages import converse
 
     if arguments.messages:
-        return MESSAGES, [converse(model, arguments.messages)]
+        return MESSAGES, [converse(model, arguments.messages, arguments.sets)]
     if recorded:
         return TRACKER, list(map(as_tracker, recorded))
     return STORY, read_stories(arguments.stories, model.domain)
@@ -149,6 +161,12 @@ def _details(step: StepReport, policy: str, in_full: bool) -> Iterator[tuple[str
     if step.winner:
         fallback = ", as the fallback" if step.fell_back else ""
         yield "Won", [f"{step.winner} at {step.confidence:.2f}{fallback}"]
+    if step.after.startswith("/") or step.wrong:
+        hidden = step.hidden[:_HIDDEN_SHOWN]
+        yield (
+            "Hidden",
+            [f"{turn.message} ({turn.turns_back} back): {turn.reason}" for turn in hidden],
+        )
     if step.winner == "RulePolicy" and not (step.fell_back or step.cause or in_full):
         return  # what our policy made of a rule's step had no effect
     top = [

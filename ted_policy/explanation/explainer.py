@@ -16,6 +16,7 @@ from ted_policy.evaluation.scoring import Choice
 from ted_policy.evaluation.stepping import Moment
 from ted_policy.explanation.blame import likely_cause
 from ted_policy.explanation.flips import context_edits, smallest_flip, sweeping_edits
+from ted_policy.explanation.hidden import hidden_turns
 from ted_policy.explanation.nearest import Neighbour, StoryIndex
 from ted_policy.explanation.report import Attended, Change, NearStory, StepReport, Vote
 from ted_policy.explanation.transcript import Transcript
@@ -90,6 +91,7 @@ class Explainer:
                 for loaded, prediction in zip(self.model.policies, moment.predictions)
             ],
             cause=likely_cause(self.model, self._index, moment, here, ours),
+            hidden=hidden_turns(tracker),
             top_actions=self._top_actions(ours),
             abstained=ours.abstained,
             guard=ours.guard,

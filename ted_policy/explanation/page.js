@@ -105,6 +105,10 @@ function details(step) {
       element("p", "", step.flip ? step.flip.text : "None was found."),
     ),
     section("Nearest training stories", ...step.nearest_stories.map(nearStory)),
+    section(
+      "Turns that Rasa hides",
+      ...step.hidden.map((turn) => element("p", "", `${turn.message} (${turn.turns_back} back): ${turn.reason}`)),
+    ),
     section("Attended to", ...attended.map((a) => bar(a.name, a.weight, percent(a.weight)))),
     section(
       "Ensemble",

@@ -44,6 +44,14 @@ class NearStory:
 
 
 @dataclass(frozen=True)
+class HiddenTurn:
+    message: str
+    turns_back: int
+    kind: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Change:
     edits: list[str]
     action: str | None  # None if the policy would abstain
@@ -64,6 +72,7 @@ class StepReport:
     wrong: bool = False
     votes: list[Vote] = field(default_factory=list)
     cause: Cause | None = None
+    hidden: list[HiddenTurn] = field(default_factory=list)  # the latest first
     # The rest is about our policy, whether it won or not.
     top_actions: list[Choice] = field(default_factory=list)
     abstained: str | None = None

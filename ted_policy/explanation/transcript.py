@@ -65,7 +65,7 @@ class Transcript:
             event.metadata = {**event.metadata, _LINE: len(self.lines)}
             self.lines.append(Line("bot", action_of(event)))
         elif isinstance(event, UserUttered):
-            self.lines.append(_message_line(event))
+            self.lines.append(message_line(event))
         elif not self.lines:
             return
         elif isinstance(event, BotUttered) and event.text:
@@ -77,7 +77,7 @@ class Transcript:
                 self.lines[-1].events.append(note)
 
 
-def _message_line(event: UserUttered) -> Line:
+def message_line(event: UserUttered) -> Line:
     text = str(event.text or "")
     if not event.intent_name:
         return Line("user", "", text)

@@ -6,8 +6,9 @@ from rasa.core.agent import Agent
 from rasa.core.test import test as rasa_test_core
 
 from ted_policy.evaluation.models import load_model
-from ted_policy.evaluation.replay import CIRCUIT_BREAKER, replay_stories, walk_story
+from ted_policy.evaluation.replay import replay_stories, walk_story
 from ted_policy.evaluation.scoring import all_steps, score
+from ted_policy.evaluation.stepping import CIRCUIT_BREAKER
 from ted_policy.evaluation.stories import read_stories
 from tests.evaluation.bots import MEMOIZATION, RULES, WATCHER, trained_bot
 
