@@ -33,8 +33,8 @@ from ted_policy import TransformerPolicy
 from ted_policy.evaluation.stories import read_stories as read_trackers
 from ted_policy.experiments.next_action.datasets import BagOfWords
 from ted_policy.importing import load_domain
+from ted_policy.importing.trackers import read_session, read_stories
 from ted_policy.next_action.training.train import TrainingData, train_model
-from ted_policy.policies.trackers import read_session, read_stories
 from ted_policy.stories.states import LISTEN, State, Story
 from ted_policy.support.tables import markdown_table
 

@@ -21,12 +21,12 @@ from ted_policy.explanation.report import Attended, Change, NearStory, StepRepor
 from ted_policy.explanation.transcript import Transcript
 from ted_policy.explanation.wording import describe_difference, describe_state
 from ted_policy.features.text import NluFeatures
+from ted_policy.importing.trackers import read_session
 from ted_policy.next_action.decision import Decision, TurnContext
 from ted_policy.next_action.history import for_network
 from ted_policy.next_action.settings import HISTORY_CAP
 from ted_policy.policies.dialogue_policy import DialoguePolicy
 from ted_policy.policies.rasa_input import latest_text, read_turn_context
-from ted_policy.policies.trackers import read_session
 from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.states import LISTEN, SlotValue, State, Story
 

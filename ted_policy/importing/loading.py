@@ -21,7 +21,7 @@ from ted_policy.importing.readers import hides_key_behind_bom, read_domain, read
 
 def load_domain(path: str | Path) -> Domain:
     """The domain in a file, or in all the domain files under a folder."""
-    with _faults_of(path):
+    with faults_of(path):
         os.stat(path)
         domain = read_domain(path)
     if domain.is_empty():
@@ -34,24 +34,28 @@ def load_story_steps(paths: str | Path | Iterable[str | Path], domain: Domain) -
 
     A folder may hold other YAML files, or no stories at all. A file that is named must hold some.
     """
+    steps = []
+    for file in find_story_files(paths):
+        with faults_of(file):
+            steps.extend(read_story_file(file, domain))
+    return steps
+
+
+def find_story_files(paths: str | Path | Iterable[str | Path]) -> list[str]:
     files: set[str] = set()
     for path in [paths] if isinstance(paths, (str, Path)) else paths:
-        with _faults_of(path):
+        with faults_of(path):
             os.stat(path)
         found = get_data_files(str(path), _is_story_file)
         if not found and not os.path.isdir(path):
             raise InputError(f"{path}: not a .yml or .yaml file with 'stories:' or 'rules:' in it.")
         files.update(found)
-    steps = []
-    for file in sorted(files):
-        with _faults_of(file):
-            steps.extend(read_story_file(file, domain))
-    return steps
+    return sorted(files)
 
 
 def load_retrieval_actions(path: str | Path) -> set[str]:
     """The actions that Rasa adds to a domain for the retrieval intents of the NLU data."""
-    with _faults_of(path):
+    with faults_of(path):
         intents = FastImporter(training_data_paths=str(path)).get_nlu_data().retrieval_intents
     return {f"utter_{intent}" for intent in intents}
 
@@ -59,14 +63,15 @@ def load_retrieval_actions(path: str | Path) -> set[str]:
 def _is_story_file(path: str) -> bool:
     if not is_likely_yaml_file(path):
         return False
-    with _faults_of(path):
+    with faults_of(path):
         check_size(path)
         is_hidden = hides_key_behind_bom(path, "stories", "rules")
         return is_hidden or YAMLStoryReader.is_stories_file(path)
 
 
 @contextmanager
-def _faults_of(path: str | Path) -> Iterator[None]:
+def faults_of(path: str | Path) -> Iterator[None]:
+    """Whatever goes wrong while Rasa reads `path` becomes an `InputError`."""
     try:
         yield
     except InputError:

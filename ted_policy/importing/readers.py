@@ -42,6 +42,20 @@ def read_story_file(path: str, domain: Domain) -> list[StoryStep]:
     return reader.read_from_parsed_yaml(document)
 
 
+def read_story_document(path: str) -> dict[str, Any]:
+    """A story file as it parses, once it has passed Rasa's schema."""
+    document = _valid_document(path, CORE_SCHEMA_FILE)
+    if document is None:
+        YAMLStoryReader(source_name=path).read_from_file(path)  # for Rasa's verdict
+    return document or read_document(path)
+
+
+def read_document(path: str) -> dict[str, Any]:
+    """Any YAML file's top mapping, unchecked."""
+    document = _plain_document(path) or read_yaml_file(path)
+    return document if isinstance(document, dict) else {}
+
+
 def read_nlu_file(path: str, language: str | None) -> TrainingData:
     if guess_format(path) == RASA_YAML and _valid_document(path, NLU_SCHEMA_FILE) is not None:
         return _ValidatedNLUReader().read(path)

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, fields
-from typing import Any, Mapping, Type, TypeVar
+from difflib import SequenceMatcher
+from typing import Any, Collection, Generic, Mapping, Type, TypeVar
 
-from ted_policy.errors import InputError
 from ted_policy.next_action.stock_keys import IGNORED
 from ted_policy.stories.augmentation import KINDS
 from ted_policy.support.settings import (
     FLAG,
     INTEGER,
     NAME,
+    KeyFault,
     Rule,
     build_settings,
+    find_faults,
     list_of,
     number,
     one_of,
     optional,
+    refuse,
     setting,
     whole,
 )
@@ -30,6 +33,10 @@ FLAGS = Rule(
     lambda v: all(map(FLAG.accepts, v.values() if isinstance(v, dict) else [v])),
     "true, false, or one of those for each entity",
 )
+FEATURIZER = Rule(
+    lambda v: not v or (isinstance(v, list) and isinstance(v[0], dict)), "a list of one mapping"
+)
+NEAR_MISS = 0.8  # the share of two keys' letters that match
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,15 @@ class PolicySettings(NetworkSettings):
 S = TypeVar("S", bound=NetworkSettings)
 
 
+@dataclass(frozen=True)
+class KeyReading(Generic[S]):
+    """What a policy makes of its config."""
+
+    settings: S  # with defaults in the place of bad values
+    errors: list[KeyFault]  # bad values, and near misses of keys that have an effect
+    unknown: list[Any]  # the other unknown keys, which are passed over
+
+
 def default_config(kind: Type[NetworkSettings]) -> dict[str, Any]:
     defaults = {f.name: f.default for f in fields(kind)}
     return {k: list(v) if isinstance(v, tuple) else v for k, v in defaults.items()}
@@ -86,9 +102,35 @@ def default_config(kind: Type[NetworkSettings]) -> dict[str, Any]:
 def parse_settings(
     kind: Type[S], config: Mapping[str, Any], ignored: Mapping[str, tuple[Any, ...]] = IGNORED
 ) -> S:
-    """Raises `InputError` on an unknown key or a bad value."""
+    """Raises one `InputError` for all the keys that cannot be used."""
+    reading = read_keys(kind, config, ignored)
+    refuse(reading.errors)
+    return reading.settings
+
+
+def read_keys(
+    kind: Type[S], config: Mapping[str, Any], ignored: Mapping[str, tuple[Any, ...]] = IGNORED
+) -> KeyReading[S]:
+    """Rasa's own policies pass over a key that they do not know, so old configs have many."""
     stock_rules = {key: optional(_stock_rule(accepted)) for key, accepted in ignored.items()}
-    return build_settings(kind, _without_featurizer(config), stock_rules)
+    stock_rules["featurizer"] = FEATURIZER
+    given = dict(config)
+    # Rasa's `featurizer` list can carry `max_history`, which then wins. Its classes are unused.
+    featurizer = given.get("featurizer")
+    if featurizer and FEATURIZER.accepts(featurizer) and "max_history" in featurizer[0]:
+        given["max_history"] = featurizer[0]["max_history"]
+    faults = find_faults(kind, given, stock_rules)
+    effective = {"featurizer", *default_config(kind)}
+    unknown = [fault for fault in faults if fault.meant and not _is_near_miss(fault, effective)]
+    for fault in faults:
+        del given[fault.key]
+    errors = [fault for fault in faults if fault not in unknown]
+    return KeyReading(build_settings(kind, given, stock_rules), errors, [f.key for f in unknown])
+
+
+def _is_near_miss(fault: KeyFault, effective: Collection[str]) -> bool:
+    likeness = SequenceMatcher(a=str(fault.key).lower(), b=fault.meant or "").ratio()
+    return fault.meant in effective and likeness >= NEAR_MISS
 
 
 def _stock_rule(accepted: tuple[Any, ...]) -> Rule:
@@ -106,14 +148,3 @@ def _stock_rule(accepted: tuple[Any, ...]) -> Rule:
     return Rule(
         lambda v: isinstance(v, accepted) and isinstance(v, bool) == (bool in accepted), wanted
     )
-
-
-def _without_featurizer(config: Mapping[str, Any]) -> dict[str, Any]:
-    """Rasa's `featurizer` list can carry `max_history`, which then wins. Its classes are unused."""
-    given = dict(config)
-    featurizers = given.pop("featurizer", None) or [{}]
-    if not (isinstance(featurizers, list) and isinstance(featurizers[0], dict)):
-        raise InputError(f"'featurizer' is {featurizers!r}, but must be a list of one mapping.")
-    if "max_history" in featurizers[0]:
-        given["max_history"] = featurizers[0]["max_history"]
-    return given

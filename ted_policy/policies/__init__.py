@@ -1,1 +1,1 @@
-"""The classes that Rasa loads, and the reading of its trackers."""
+"""The classes that Rasa loads."""

@@ -20,7 +20,12 @@ from rasa.engine.storage.storage import ModelStorage
 from rasa.shared.exceptions import InvalidConfigException, RasaException
 
 from ted_policy.errors import InputError, ModelError, TedPolicyError
-from ted_policy.next_action.settings import NetworkSettings, default_config, parse_settings
+from ted_policy.next_action.settings import (
+    NetworkSettings,
+    default_config,
+    parse_settings,
+    read_keys,
+)
 from ted_policy.next_action.stock_keys import IGNORED
 from ted_policy.next_action.summary import REACHED_MAX_EPOCHS, Summary
 from ted_policy.storage import StoredModel, load_model, save_model
@@ -29,7 +34,15 @@ from ted_policy.storage import StoredModel, load_model, save_model
 logger = logging.getLogger("rasa.plugins.ted_policy")
 
 # Packages that cannot change what a policy learns. All other code is part of Rasa's cache key.
-NOT_POLICY_CODE = {"cli", "corpora", "evaluation", "experiments", "explanation", "seq2seq"}
+NOT_POLICY_CODE = {
+    "checking",
+    "cli",
+    "corpora",
+    "evaluation",
+    "experiments",
+    "explanation",
+    "seq2seq",
+}
 
 # A replaced model's graph is a reference cycle, and Python seldom looks for those in a heap as
 # large as TensorFlow's. A server that swaps models would grow by megabytes each time.
@@ -125,6 +138,11 @@ class StoredPolicy(Policy, Generic[S]):
             logger.info(
                 f"These keys have no effect on {type(self).__name__}, and can be removed: "
                 f"{', '.join(ignored)}."
+            )
+        if unknown := read_keys(self.settings_class, self.config, self.ignored_keys).unknown:
+            logger.warning(
+                f"{type(self).__name__} does not know these keys, and passes over them as Rasa's "
+                f"policies do: {', '.join(map(str, unknown))}."
             )
 
     def _log_summary(self, summary: Summary) -> None:

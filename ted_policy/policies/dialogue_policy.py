@@ -22,6 +22,8 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from ted_policy.errors import InputError, nearest
 from ted_policy.features.entity_tagger import UserText
 from ted_policy.features.text import USER_TEXT, NluFeatures
+from ted_policy.importing.action_kinds import read_action_kinds
+from ted_policy.importing.trackers import read_session, read_stories
 from ted_policy.next_action.decision import Decision, TurnContext
 from ted_policy.next_action.model import DialogueModel
 from ted_policy.next_action.network import Encoder
@@ -31,12 +33,10 @@ from ted_policy.next_action.training.train import TrainingData, train_model
 from ted_policy.policies.base import StoredPolicy
 from ted_policy.policies.rasa_input import (
     latest_text,
-    read_action_kinds,
     read_fallback_threshold,
     read_training_data,
     read_turn_context,
 )
-from ted_policy.policies.trackers import read_session, read_stories
 from ted_policy.storage import StoredModel
 from ted_policy.stories.situations import NLU_FALLBACK
 from ted_policy.stories.states import LISTEN, State, Story

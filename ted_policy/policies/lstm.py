@@ -2,19 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 from rasa.engine.recipes.default_recipe import DefaultV1Recipe
 
 from ted_policy.next_action.encoders.lstm import LSTMEncoder
-from ted_policy.next_action.settings import PolicySettings, setting, whole
+from ted_policy.next_action.policy_keys import LSTMSettings
 from ted_policy.policies.dialogue_policy import DialoguePolicy
-
-
-@dataclass(frozen=True)
-class LSTMSettings(PolicySettings):
-    units: int = setting(128, whole(1))
 
 
 @DefaultV1Recipe.register(

@@ -18,23 +18,13 @@ from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.features.entity_tagger import UserText
 from ted_policy.features.text import NluFeatures
+from ted_policy.importing.action_kinds import read_action_kinds
+from ted_policy.importing.trackers import read_rules, read_stories
 from ted_policy.next_action.decision import TurnContext
 from ted_policy.next_action.training.train import TrainingData
-from ted_policy.policies.trackers import read_rules, read_stories
-from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.states import LISTEN
 
 MAX_GLUED_STORIES = 200
-
-# Rasa's own actions that lose nothing and reach nothing outside the conversation.
-HARMLESS = (
-    LISTEN,
-    constants.ACTION_DEACTIVATE_LOOP_NAME,
-    constants.ACTION_DEFAULT_FALLBACK_NAME,
-    constants.ACTION_DEFAULT_ASK_AFFIRMATION_NAME,
-    constants.ACTION_DEFAULT_ASK_REPHRASE_NAME,
-    constants.ACTION_TWO_STAGE_FALLBACK_NAME,
-)
 
 
 def read_training_data(
@@ -89,12 +79,6 @@ def latest_text(tracker: DialogueStateTracker) -> str:
 def is_utterance(action_name: str | None) -> bool:
     """A `bot:` text has no name."""
     return not action_name or action_name.startswith("utter_")
-
-
-def read_action_kinds(domain: Domain, responses: Mapping[str, Any] | None = None) -> ActionKinds:
-    """In training the domain has no texts, and `responses` has them."""
-    texts = {text: [{"text": text}] for text in domain.action_texts}
-    return ActionKinds.of({**(responses or domain.responses), **texts}, domain.form_names, HARMLESS)
 
 
 def read_fallback_threshold(schema: GraphSchema) -> float:

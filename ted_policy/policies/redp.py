@@ -2,22 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 from rasa.engine.recipes.default_recipe import DefaultV1Recipe
 
 from ted_policy.next_action.encoders.redp import REDPEncoder
-from ted_policy.next_action.settings import PolicySettings, setting, whole
+from ted_policy.next_action.policy_keys import REDPSettings
 from ted_policy.policies.dialogue_policy import DialoguePolicy
-
-
-@dataclass(frozen=True)
-class REDPSettings(PolicySettings):
-    units: int = setting(64, whole(2))
-    attention_units: int = setting(20, whole(1))
-    shift_range: int = setting(5, whole(0))
-    memory_span: int = setting(64, whole(2))  # in states; the T of the chrono bias
 
 
 @DefaultV1Recipe.register(

@@ -2,20 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 from rasa.engine.recipes.default_recipe import DefaultV1Recipe
 
 from ted_policy.next_action.encoders.transformer import TransformerEncoder
-from ted_policy.next_action.settings import PolicySettings, setting, whole
+from ted_policy.next_action.policy_keys import TransformerSettings
 from ted_policy.policies.dialogue_policy import DialoguePolicy
-
-
-@dataclass(frozen=True)
-class TransformerSettings(PolicySettings):
-    layers: int = setting(1, whole(1))
-    heads: int = setting(4, whole(1))
 
 
 @DefaultV1Recipe.register(

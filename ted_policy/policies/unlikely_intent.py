@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any, Dict, List, Optional
 
 import numpy as np
@@ -16,41 +15,18 @@ from rasa.shared.core.events import ActionExecuted, UserUttered
 from rasa.shared.core.generator import TrackerWithCachedStates
 from rasa.shared.core.trackers import DialogueStateTracker
 
+from ted_policy.importing.trackers import read_session
 from ted_policy.next_action.encoders.transformer import TransformerEncoder
 from ted_policy.next_action.history import without_rule_turns
 from ted_policy.next_action.intent_model import IntentModel
+from ted_policy.next_action.policy_keys import IGNORED_FOR_INTENTS, UnlikelyIntentSettings
 from ted_policy.next_action.ranker import NO_NLU
-from ted_policy.next_action.settings import (
-    INTEGER,
-    NAME,
-    VARIATION_KINDS,
-    NetworkSettings,
-    list_of,
-    number,
-    setting,
-    whole,
-)
-from ted_policy.next_action.stock_keys import IGNORED
 from ted_policy.next_action.summary import Summary
 from ted_policy.next_action.training.intents import train_intent_model
 from ted_policy.policies.base import StoredPolicy
 from ted_policy.policies.rasa_input import read_training_data
-from ted_policy.policies.trackers import read_session
 from ted_policy.storage import StoredModel
 from ted_policy.stories.states import State
-
-
-@dataclass(frozen=True)
-class UnlikelyIntentSettings(NetworkSettings):
-    priority: int = setting(2, INTEGER)
-    ranking_length: int = setting(10, whole(0))
-    tolerance: float = setting(0.0, number(0, 1))
-    ignore_intents_list: tuple[str, ...] = setting((), list_of(NAME))
-
-    layers: int = setting(1, whole(1))
-    heads: int = setting(4, whole(1))
-    # A digression at a question where no story has it is what this policy is meant to flag.
-    variations: tuple[str, ...] = setting(("topics", "slots"), VARIATION_KINDS)
 
 
 @DefaultV1Recipe.register(
@@ -61,12 +37,7 @@ class UnlikelyIntentPolicy(StoredPolicy[UnlikelyIntentSettings]):
 
     settings_class = UnlikelyIntentSettings
     stored_kind = "unlikely intent policy"
-    ignored_keys = {  # noqa: RUF012
-        **IGNORED,
-        "featurizers": (list,),
-        "entity_recognition": (bool,),
-        "split_entities_by_comma": (bool, dict),
-    }
+    ignored_keys = IGNORED_FOR_INTENTS
 
     model: IntentModel | None = None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import field, fields
-from typing import Any, Callable, Mapping, NamedTuple, Type, TypeVar
+from typing import Any, Callable, Mapping, NamedTuple, Sequence, Type, TypeVar
 
 from ted_policy.errors import InputError, nearest
 
@@ -55,19 +55,43 @@ def setting(default: Any, rule: Rule) -> Any:
     return field(default=default, metadata={"rule": rule})
 
 
+class KeyFault(NamedTuple):
+    """A key that is unknown, or whose value breaks its rule."""
+
+    key: Any
+    message: str
+    meant: str | None = None  # for an unknown key, the nearest known one
+
+
+def find_faults(
+    kind: Any, given: Mapping[str, Any], ignored: Mapping[str, Rule] | None = None
+) -> list[KeyFault]:
+    """`ignored` has the rules of keys that are accepted, though they are no field of `kind`."""
+    rules = {**(ignored or {}), **{f.name: f.metadata["rule"] for f in fields(kind)}}
+    faults = []
+    for key, value in given.items():
+        if key not in rules:
+            meant = nearest(str(key).lower(), rules)
+            faults.append(KeyFault(key, f"unknown key '{key}'. Did you mean '{meant}'?", meant))
+        elif not rules[key].accepts(value):
+            faults.append(KeyFault(key, f"'{key}' is {value!r}, but must be {rules[key].wanted}."))
+    return faults
+
+
+def refuse(faults: Sequence[KeyFault]) -> None:
+    """Raises one `InputError` that names them all, if there are any."""
+    if len(faults) > 1:
+        lines = "".join(f"\n  {fault.message}" for fault in faults)
+        raise InputError(f"{len(faults)} keys cannot be used:{lines}")
+    if faults:
+        raise InputError(faults[0].message)
+
+
 def check_settings(
     kind: Any, given: Mapping[str, Any], ignored: Mapping[str, Rule] | None = None
 ) -> None:
-    """Raises `InputError` on an unknown key or a bad value for the dataclass `kind`.
-
-    `ignored` has the rules of keys that are accepted, though they are no field of it.
-    """
-    rules = {**(ignored or {}), **{f.name: f.metadata["rule"] for f in fields(kind)}}
-    for key, value in given.items():
-        if key not in rules:
-            raise InputError(f"unknown key '{key}'. Did you mean '{nearest(str(key), rules)}'?")
-        if not rules[key].accepts(value):
-            raise InputError(f"'{key}' is {value!r}, but must be {rules[key].wanted}.")
+    """Raises `InputError` on unknown keys or bad values for the dataclass `kind`."""
+    refuse(find_faults(kind, given, ignored))
 
 
 def build_settings(

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from ted_policy.importing.action_kinds import read_action_kinds
 from ted_policy.next_action.decision import Decider
 from ted_policy.next_action.settings import PolicySettings
-from ted_policy.policies.rasa_input import read_action_kinds, read_turn_context
+from ted_policy.policies.rasa_input import read_turn_context
 from ted_policy.stories.alignment import Aligner
 from ted_policy.stories.loops import LoopLimits
 from tests.policies.bots import LISTEN, Bot, slot

@@ -22,8 +22,8 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.core.training_data.story_reader.yaml_story_reader import YAMLStoryReader
 from rasa.shared.core.training_data.structures import StoryGraph
 
-from ted_policy.policies.rasa_input import read_action_kinds
-from ted_policy.policies.trackers import read_rules, read_session, read_stories
+from ted_policy.importing.action_kinds import read_action_kinds
+from ted_policy.importing.trackers import read_rules, read_session, read_stories
 from ted_policy.stories.graph import StoryGraph as Graph
 
 LISTEN = "action_listen"

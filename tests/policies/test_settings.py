@@ -44,7 +44,7 @@ def test_keys_without_effect_are_named_once(tmp_path, caplog):
     ("config", "message"),
     [
         ({"max_histroy": 5}, "'max_histroy'. Did you mean 'max_history'"),
-        ({"epoch": 5}, "'epoch'. Did you mean 'epochs'"),
+        ({"max_epoch": 5}, "'max_epoch'. Did you mean 'max_epochs'"),
         ({"max_history": -1}, "'max_history' is -1, but must be a whole number, 0 or more"),
         ({"max_epochs": True}, "'max_epochs' is True"),
         ({"epochs": "many"}, "'epochs' is 'many'"),

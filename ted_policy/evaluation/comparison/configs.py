@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 
 from ted_policy.errors import InputError
-from ted_policy.support.files import read_text
+from ted_policy.support.config_file import Config, class_name, parse_yaml, read_config
 
 OURS_FOR_STOCK = {
     "TEDPolicy": "ted_policy.TransformerPolicy",
@@ -27,44 +27,12 @@ _STOCK_FOR_OURS = {
 
 
 @dataclass(frozen=True)
-class Config:
-    """A config.yml, as it is written and as it parses."""
-
-    title: str
-    text: str
-    settings: dict[str, Any]
-
-
-@dataclass(frozen=True)
 class ConfigEdit:
     """Lines to replace in one config on the way to another."""
 
     line: int
     remove: list[str]
     add: list[str]
-
-
-def read_config(path: Path) -> Config:
-    text = read_text(path)
-    settings = parse_yaml(text, str(path)) or {}
-    if not isinstance(settings, dict):
-        raise InputError(f"{path}: not a Rasa config, which has keys such as 'policies'.")
-    policies = settings.get("policies") or []
-    if not isinstance(policies, list):
-        raise InputError(f"{path}: 'policies' must be a list.")
-    for number, policy in enumerate(policies, 1):
-        if not isinstance(policy, dict) or not isinstance(policy.get("name"), str):
-            raise InputError(f"{path}: policy {number} has no 'name'.")
-    return Config(str(path), text, settings)
-
-
-def parse_yaml(text: str, name: str) -> Any:
-    try:
-        return YAML(typ="safe").load(text)
-    except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f"{name}, line {mark.line + 1}" if mark else name
-        raise InputError(f"{place}: not valid YAML: {getattr(error, 'problem', error)}.") from None
 
 
 def stock_and_ours(config: Config) -> tuple[Config, Config]:
@@ -95,10 +63,6 @@ def edits(old: Config, new: Config) -> list[ConfigEdit]:
         for operation, start, end, new_start, new_end in matcher.get_opcodes()
         if operation != "equal"
     ]
-
-
-def class_name(policy: dict[str, Any]) -> str:
-    return policy["name"].rpartition(".")[2]
 
 
 def _swapped(text: str) -> str:

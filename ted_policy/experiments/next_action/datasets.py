@@ -19,7 +19,7 @@ from ted_policy.evaluation.scoring import read_label_map
 from ted_policy.features.text import TEXT_NORM, NluFeatures
 from ted_policy.features.vocabulary import Bag
 from ted_policy.importing import load_domain, load_story_steps
-from ted_policy.policies.trackers import read_stories
+from ted_policy.importing.trackers import read_stories
 from ted_policy.stories.states import Story
 
 

@@ -8,8 +8,8 @@ from rasa.shared.core.events import ActionExecuted, UserUtteranceReverted
 from rasa.shared.exceptions import RasaException
 
 from ted_policy import TransformerPolicy
+from ted_policy.importing.trackers import read_stories
 from ted_policy.next_action.training import update as updater
-from ted_policy.policies.trackers import read_stories
 from tests.policies.bots import LISTEN, Bot, slot, train
 
 FILLER = " ".join(f"/next utter_step_{number}" for number in range(30))

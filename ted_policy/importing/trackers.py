@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Iterable, Mapping
+from typing import Any, Iterable, Iterator, Mapping
 
 from rasa.shared.core.constants import (
     ACTION_UNLIKELY_INTENT_NAME,
@@ -106,28 +106,38 @@ def _message(event: UserUttered | None, domain: Domain) -> Message:
 
 def read_stories(trackers: Iterable[DialogueStateTracker], domain: Domain) -> list[Story]:
     """One story a tracker. Equal states become one object, and are converted once."""
-    known: dict[Any, State] = {}
-    return [_read_story(tracker, domain, known) for tracker in trackers]
+    return [story for story, _ in read_with_events(trackers, domain, are_rules=False)]
 
 
 def read_rules(trackers: Iterable[DialogueStateTracker], domain: Domain) -> list[Story]:
     """Where a rule has Rasa's "...", for whatever comes before or after it, the label is None."""
-    rules = []
-    for rule in read_stories(trackers, domain):
-        steps = [
-            (
-                state._replace(loop="") if state.loop == SHOULD_NOT_BE_SET else state,
-                None if label == RULE_SNIPPET_ACTION_NAME else label,
-            )
-            for state, label in zip(rule.states, rule.labels)
-            if state.action != RULE_SNIPPET_ACTION_NAME
-        ]
-        states, labels = zip(*steps)
-        rules.append(Story(states, labels, rule.name, rule.file))
-    return rules
+    return [rule for rule, _ in read_with_events(trackers, domain, are_rules=True)]
 
 
-def _read_story(tracker: DialogueStateTracker, domain: Domain, known: dict[Any, State]) -> Story:
+def read_with_events(
+    trackers: Iterable[DialogueStateTracker], domain: Domain, are_rules: bool
+) -> Iterator[tuple[Story, tuple[ActionExecuted, ...]]]:
+    """Each story or rule, and the event behind each of its labels."""
+    known: dict[Any, State] = {}
+    for tracker in trackers:
+        steps = _read_steps(tracker, domain, known)
+        if are_rules:
+            steps = [
+                (
+                    state._replace(loop="") if state.loop == SHOULD_NOT_BE_SET else state,
+                    None if label == RULE_SNIPPET_ACTION_NAME else label,
+                    event,
+                )
+                for state, label, event in steps
+                if state.action != RULE_SNIPPET_ACTION_NAME
+            ]
+        states, labels, events = zip(*steps) if steps else ((), (), ())
+        yield Story(states, labels, tracker.sender_id, tracker.sender_source or ""), events
+
+
+def _read_steps(
+    tracker: DialogueStateTracker, domain: Domain, known: dict[Any, State]
+) -> list[tuple[State, str | None, ActionExecuted]]:
     actions = [event for event in tracker.applied_events() if isinstance(event, ActionExecuted)]
     frozen_states: Any = ()
     if isinstance(tracker, TrackerWithCachedStates) and tracker.domain is domain:
@@ -137,17 +147,14 @@ def _read_story(tracker: DialogueStateTracker, domain: Domain, known: dict[Any, 
         replayed = domain.states_for_tracker_history(tracker)
         frozen_states = [tracker.freeze_current_state(state) for state in replayed]
 
-    states: list[State] = []
-    labels: list[str | None] = []
+    steps: list[tuple[State, str | None, ActionExecuted]] = []
     for frozen, event in zip(frozen_states, actions):
         state = known.get(frozen)
         if state is None:
             state = known[frozen] = read_state({part: dict(items) for part, items in frozen})
         action = event.action_name or event.action_text
         label = None if event.unpredictable or action == ACTION_UNLIKELY_INTENT_NAME else action
-        if state.action == ACTION_UNLIKELY_INTENT_NAME and labels:
-            labels[-1] = label  # the action after the warning answers the message before it
-        else:
-            states.append(state)
-            labels.append(label)
-    return Story(tuple(states), tuple(labels), tracker.sender_id, tracker.sender_source or "")
+        if state.action == ACTION_UNLIKELY_INTENT_NAME and steps:
+            state = steps.pop()[0]  # the action after the warning answers the message before it
+        steps.append((state, label, event))
+    return steps

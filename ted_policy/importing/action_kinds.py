@@ -1,0 +1,27 @@
+"""What a Rasa domain says about its actions."""
+
+from __future__ import annotations
+
+from typing import Any, Mapping
+
+from rasa.shared.core import constants
+from rasa.shared.core.domain import Domain
+
+from ted_policy.stories.actions import ActionKinds
+from ted_policy.stories.states import LISTEN
+
+# Rasa's own actions that lose nothing and reach nothing outside the conversation.
+HARMLESS = (
+    LISTEN,
+    constants.ACTION_DEACTIVATE_LOOP_NAME,
+    constants.ACTION_DEFAULT_FALLBACK_NAME,
+    constants.ACTION_DEFAULT_ASK_AFFIRMATION_NAME,
+    constants.ACTION_DEFAULT_ASK_REPHRASE_NAME,
+    constants.ACTION_TWO_STAGE_FALLBACK_NAME,
+)
+
+
+def read_action_kinds(domain: Domain, responses: Mapping[str, Any] | None = None) -> ActionKinds:
+    """In training the domain has no texts, and `responses` has them."""
+    texts = {text: [{"text": text}] for text in domain.action_texts}
+    return ActionKinds.of({**(responses or domain.responses), **texts}, domain.form_names, HARMLESS)
