@@ -130,7 +130,7 @@ class Aligner:
         if not awaited or awaited.question in self._kinds.forms:
             return LISTEN
         question = awaited.question
-        is_safe = question in self._requests.asked_again or not self._kinds.is_custom(question)
+        is_safe = question in self._requests.asked_again or self._kinds.asks.get(question)
         return question if is_safe and self.graph.resumes(question, here.task.intent) else LISTEN
 
     def _objection(
@@ -152,7 +152,7 @@ class Aligner:
         edge, slots = offer.edges[0], dict(here.state.slots)
         assumed = set(edge.step.story.states[0].slots) - self.graph.initial_slots
         for name, value in edge.slots.items():
-            is_looked_up = here.reply and name in edge.new_slots and name in slots
+            is_looked_up = here.reply and name in edge.situation.new_slots and name in slots
             if slots.get(name) != value and (is_looked_up or (name, value) in assumed):
                 peers = self.graph.edges_after(edge.situation.state.cue)
                 values = {peer.slots.get(name) for peer in peers if peer.label == label}

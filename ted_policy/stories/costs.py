@@ -43,8 +43,11 @@ class Costs:
         node, slots = self._graph.nodes[here.state.cue], dict(here.state.slots)
         nearest = [edge for offer in offers.values() if not offer.width for edge in offer.edges]
         # Off the path, stories differ in much besides, so only a slot that was just set decides.
-        labels = self._by_slots(node, on_path, False, slots, offers)
-        labels = labels or self._by_slots(node, nearest, True, slots, offers) or offers
+        new = node.new_slots  # an action may have set one to the value that it had
+        if not here.reply:
+            new = new & here.new_slots.union(here.message.entities)
+        labels = self._by_slots(node, on_path, None, slots, offers)
+        labels = labels or self._by_slots(node, nearest, frozenset(new), slots, offers) or offers
         walked = {edge.label for edge in on_path}
         wider = (
             WIDER_IN_ANY_ORDER
@@ -56,7 +59,7 @@ class Costs:
             label: wider * offers[label].width
             + BORROWED * offers[label].is_borrowed
             + OFF_PATH * bool(walked and label not in walked)
-            + CONTRADICTION * self._contradictions(here, node, label, offers[label], slots)
+            + CONTRADICTION * self._contradictions(here, label, offers[label], slots, new)
             for label in labels
         }
         facts = node.facts(here)
@@ -70,14 +73,19 @@ class Costs:
         return costs
 
     def _contradictions(
-        self, here: Situation, node: Node, label: str, offer: Offer, slots: Mapping[str, Any]
+        self,
+        here: Situation,
+        label: str,
+        offer: Offer,
+        slots: Mapping[str, Any],
+        new: Collection[str],
     ) -> int:
         graph, first = self._graph, offer.edges[0]
         # A form that has ended waits for nothing.
         count = int(label == LISTEN and first.situation.state.loop == here.state.action)
         # A slot that has just been set leads the other way.
-        for name in node.new_slots:
-            by_value = node.labels_by_fact.get(("slot", name), {})
+        for name in new:
+            by_value = graph.nodes[here.state.cue].labels_by_fact.get(("slot", name), {})
             met = by_value.get(slots.get(name))
             if met and (here.reply or _is_category(slots.get(name))):
                 theirs = {edge.slots.get(name) for edge in offer.edges}
@@ -101,19 +109,19 @@ class Costs:
         self,
         node: Node,
         edges: Sequence[Edge],
-        only_new: bool,
+        among: frozenset[str] | None,
         slots: Mapping[str, Any],
         offered: Collection[str],
     ) -> Collection[str]:
         """The labels that the slots choose among `edges`; none if they do not decide."""
         if len({edge.label for edge in edges}) < 2:
             return ()
-        deciders = self._deciders(node, tuple(edges), only_new)
+        deciders = self._deciders(node, tuple(edges), among)
         if not deciders:  # then several slots may decide together
             first = set(edges[0].slots.items())
             names = {name for edge in edges for name, _ in first ^ set(edge.slots.items())}
             same = [e for e in edges if all(e.slots.get(n) == slots.get(n) for n in names)]
-            return {edge.label for edge in same} if names and not only_new else ()
+            return {edge.label for edge in same} if names and among is None else ()
         labels = {
             by_value[value]
             for name, by_value in deciders.items()
@@ -128,12 +136,12 @@ class Costs:
         return labels
 
     def _find_deciders(
-        self, node: Node, edges: Sequence[Edge], only_new: bool
+        self, node: Node, edges: Sequence[Edge], among: frozenset[str] | None
     ) -> dict[str, dict[Any, str]]:
         """The likeliest of the slots whose value alone settles the label."""
         names = {name for edge in edges for name in edge.slots}
         deciders = {}
-        for name in names & node.new_slots if only_new else names:
+        for name in names if among is None else names & among:
             by_value = {edge.slots.get(name): edge.label for edge in edges}
             if all(by_value[edge.slots.get(name)] == edge.label for edge in edges):
                 deciders[name] = by_value

@@ -10,7 +10,7 @@ from typing import Any, Collection, Hashable, Sequence
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.requests import Requests
-from ted_policy.stories.situations import LEFT, RESUME, Reader, Situation
+from ted_policy.stories.situations import RESUME, Reader, Situation
 from ted_policy.stories.states import LISTEN, State, Story
 from ted_policy.stories.turns import split_turns
 
@@ -27,7 +27,6 @@ class Edge:
     task: str
     given: frozenset[str]  # the task's entities so far
     slots: dict[str, Any]
-    new_slots: set[str]  # those that the last message or action has set
     step: StoryStep
 
     @property
@@ -73,7 +72,7 @@ class Node:
 
     @cached_property
     def new_slots(self) -> set[str]:
-        return {name for edge in self.edges for name in edge.new_slots}
+        return {name for edge in self.edges for name in edge.situation.new_slots}
 
     @cached_property
     def labels_by_fact(self) -> dict[tuple[str, str], dict[Hashable, Counter[str]]]:
@@ -125,7 +124,7 @@ class StoryGraph:
                     situations.append(self.reader.advance(before, state))
                     self.written.append({})
                 if action and action not in self.written[prefix]:
-                    edge = self._edge(before, situations[prefix], StoryStep(story, position))
+                    edge = self._edge(situations[prefix], StoryStep(story, position))
                     self.written[prefix][action] = edge
                     self.nodes.setdefault(state.cue, Node(self.reader)).edges.append(edge)
         self.edges = [edge for node in self.nodes.values() for edge in node.edges]
@@ -133,15 +132,13 @@ class StoryGraph:
     def edges_after(self, cue: str) -> list[Edge]:
         return self.nodes[cue].edges if cue in self.nodes else []
 
-    def _edge(self, before: Situation, here: Situation, step: StoryStep) -> Edge:
+    def _edge(self, here: Situation, step: StoryStep) -> Edge:
         is_request = here.is_request
         if here.state.follows_message:
             is_request = self.reader.is_request(here, step.action)
         task = self.reader.task_of(here, is_request)
-        changed = set(here.state.slots).symmetric_difference(before.state.slots)
-        new_slots = {name for name, _ in changed if step.position}
         label, slots = self.reader.label(here, step.action), dict(here.state.slots)
-        return Edge(here, label, is_request, task.intent, task.given, slots, new_slots, step)
+        return Edge(here, label, is_request, task.intent, task.given, slots, step)
 
     @cached_property
     def followers(self) -> dict[str, set[str]]:
@@ -206,15 +203,21 @@ class StoryGraph:
     def resumes(self, question: str, side_task: str) -> bool:
         """Whether the bot asks a question again after a side task, going by the likest stories."""
         topics = self.requests.topics
-        alike = [r for r in self._resumptions if (r[1] in topics) == (side_task in topics)]
-        own = [r for r in alike if r[1] == side_task]
-        at_question = [r for r in alike if r[0] == question and (r in own or r[2] != LEFT)]
-        votes = [r for r in at_question if r in own] or at_question or own or alike
-        return 2 * sum(returns for *_, returns in votes) > len(votes)
+        own = [(asked, back) for asked, task, _, back in self._resumptions if task == side_task]
+        votes = [back for asked, back in own if asked == question] or [back for _, back in own]
+        if votes:
+            return 2 * sum(votes) > len(votes)
+        # A side task that no story has at a question follows the others, if they all agree.
+        others = {
+            back
+            for _, task, gives_up, back in self._resumptions
+            if (task in topics) == (side_task in topics) and not gives_up
+        }
+        return others == {True}
 
     @cached_property
-    def _resumptions(self) -> set[tuple[str, str, str, bool]]:
-        """Each question set aside, the side task, the question's status, and if the bot returns."""
+    def _resumptions(self) -> set[tuple[str, str, bool, bool]]:
+        """Each question set aside, the side task, whether that gives it up, and if the bot returns."""
         found = set()
         for edge in self.edges:
             here, returns = edge.situation, edge.label == RESUME
@@ -222,5 +225,6 @@ class StoryGraph:
                 task = here.suspended[-1]
                 is_over = edge.label == LISTEN and not self.reader.ends_in_question(here)
                 if (returns or is_over) and self.requests.awaits_answer(task.question):
-                    found.add((task.question, edge.task, task.status, returns))
+                    gives_up = self.requests.is_reaction(edge.task, here.reply[0])
+                    found.add((task.question, edge.task, gives_up, returns))
         return found

@@ -59,7 +59,7 @@ class Requests:
         self._note_outlines(stories, rules)
         self._menus: set[str] = set()  # prompts of a first turn
         self._ahead: dict[str, set[str]] = defaultdict(set)  # intent -> the actions in its task
-        self._kept: set[tuple[str, str]] = set()  # (question, intent) after which it stands
+        self._kept: set[tuple[str, str, str]] = set()  # a question, and a turn that it outlasts
         self._values: dict[str, Counter[str]] = defaultdict(
             Counter
         )  # by question; '' counts answers
@@ -72,10 +72,13 @@ class Requests:
             if not sighting.returns:
                 self._by_place[sighting.place].append(sighting)
         self.entities = {i: {e for s in by for e in s.entities} for i, by in self.by_intent.items()}
-        self._menus = set(filter(self._is_menu, list(self._by_place)))
         self._value_questions = {
             q for q, n in self._values.items() if 2 * (sum(n.values()) - n[""]) > n[""]
         }
+
+        self.asked_again = {question for question, *_ in self._kept}
+        others = self._by_place.keys() - self._value_questions - set(kinds.forms)
+        self._menus = set(filter(self._is_menu, others))
 
         self.doubts: dict[tuple[str, str], float] = {}  # by intent and first action
         self._only_at_questions: set[tuple[str, str]] = set()
@@ -91,21 +94,16 @@ class Requests:
         for question, answers in self.answers.items():
             for sighting in answers:
                 self.answering.setdefault(sighting.intent, set()).add(question)
-        self.asked_again = {question for question, _ in self._kept}
-        self._left = {(s.place, s.intent) for s in seen} - self._kept
+        self._left = {(s.place, s.intent, s.action) for s in seen} - self._kept
         self.returning = {(s.intent, s.action) for s in seen if s.returns}
         # The requests that open a task of several turns.
-        self.topics = (
-            {
-                s.intent
-                for s in seen
-                if self.doubts[s.intent, s.action] <= FOR_A_RESPONSE
-                and not (s.returns or self.needs_question(s.intent, s.action))
-                and not self.answers.keys().isdisjoint(self._prompts[s.intent, s.action])
-            }
-            - {intent for intent, _ in self.returning}
-            - {""}
-        )
+        self.topics = {
+            s.intent
+            for s in seen
+            if self.doubts[s.intent, s.action] <= FOR_A_RESPONSE
+            and not (s.returns or self.needs_question(s.intent, s.action))
+            and not self.answers.keys().isdisjoint(self._prompts[s.intent, s.action])
+        } - {""}
         # The entity that most answers to each question give.
         self.supplies: dict[str, frozenset[str]] = {}
         for question in self.answers:
@@ -130,8 +128,10 @@ class Requests:
         )
 
     def suits(self, intent: str, question: str) -> bool:
-        """Whether it answers two other questions that share an answer with this one."""
-        siblings = {sighting.intent for sighting in self.answers.get(question, ())}
+        """Whether it answers two other questions that share a bare answer with this one."""
+        siblings = {
+            s.intent for s in self.answers.get(question, ()) if not (s.entities or s.returns)
+        }
         own = self.answering.get(intent, ())
         return sum(any(s.intent in siblings for s in self.answers[other]) for other in own) > 1
 
@@ -142,10 +142,13 @@ class Requests:
 
     def leaves(self, question: str, intent: str, action: str) -> bool:
         """Whether a request gives up the question at which it comes."""
-        if (question, intent) in self._kept or (intent, action) in self.returning:
-            return False
-        is_reaction = intent in self.answering or (intent, action) in self._only_at_questions
-        return is_reaction or (question, intent) in self._left
+        turn = question, intent, action
+        may_stand = turn in self._kept or (intent, action) in self.returning
+        return turn in self._left or (self.is_reaction(intent, action) and not may_stand)
+
+    def is_reaction(self, intent: str, action: str) -> bool:
+        """Whether a request is about the open question, as "no" and "stop" are."""
+        return intent in self.answering or (intent, action) in self._only_at_questions
 
     def _note_outlines(self, stories: Sequence[Story], rules: Sequence[Story]) -> None:
         self._endings = {story.states[-1].action for story in stories if not story.states[-1].loop}
@@ -192,11 +195,11 @@ class Requests:
                 is_known = (earlier, intent, action) in self._shown
                 if (is_over or is_known) and earlier and intent not in self._asides:
                     place = earlier
-                    self._kept.add((place, before.intent))
+                    self._kept.add((place, before.intent, before.first_action))
             is_asked_again = again.get(place, -1) >= turn.start
             returns = is_asked_again and turn.reply[-1:] == (place,)
             if is_asked_again and (len(turn.reply) > 1 or not returns):
-                self._kept.add((place, intent))
+                self._kept.add((place, intent, action))
             if number == 1:
                 self._menus.add(place)
             if turn is not turns[-1]:
@@ -216,21 +219,19 @@ class Requests:
 
     def _is_menu(self, prompt: str) -> bool:
         """Whether it offers a choice of requests, as "How can I help?" does."""
-        intents = {s.intent for s in self._by_place[prompt] if not s.entities}
-        # An intent that also answers other questions, as "yes" does, is no choice of task.
-        others = {
-            i: {s.place for s in self.by_intent[i] if not s.returns} - {prompt} for i in intents
+        moving = [s for s in self._by_place[prompt] if s[:2] + (s.action,) not in self._kept]
+        opening = {s.action for s in moving if s.intent in self._openers}
+
+        def answers_elsewhere(intent: str) -> bool:  # as "yes" does, which is no choice of task
+            places = {s.place for s in self.by_intent[intent] if not s.returns} - {prompt}
+            return intent not in self._openers and any(map(self._kinds.asks.get, places))
+
+        choices = {
+            s.intent: s.action for s in moving if not (s.entities or answers_elsewhere(s.intent))
         }
-        choices = [
-            i
-            for i in intents
-            if i in self._openers or not any(map(self._kinds.asks.get, others[i]))
-        ]
-        if prompt in self._menus and len(choices) >= MENU_CHOICES:
+        if prompt in self._menus and len(set(choices.values())) >= MENU_CHOICES:
             return True
-        moving = {s.intent for s in self._by_place[prompt]}
-        openers = {i for i in moving & self._openers if (prompt, i) not in self._kept}
-        return len(openers) >= max(2, len(moving) / 2)
+        return len(opening) >= max(2, len({s.action for s in moving}) / 2)
 
     def _estimate(self, intent: str, sightings: Sequence[Sighting]) -> None:
         moving = [s for s in sightings if not s.returns]
@@ -243,7 +244,8 @@ class Requests:
         free = [s for s in moving if s not in bound]
         depends = len({s.action for s in bound} - {s.action for s in free}) > 1
         gives_values = any(s.entities for s in at_questions) and not opening
-        places = {s.place for s in bound}
+        # A form is left by an action of its own, which is no other reply.
+        rivals = {s.action for s in bound if s.place not in self._kinds.forms}
         by_action: dict[str, list[Sighting]] = defaultdict(list)
         for sighting in sightings:
             by_action[sighting.action].append(sighting)
@@ -256,8 +258,11 @@ class Requests:
             if all(self._is_question(s.place) or s.returns for s in shown):
                 self._only_at_questions.add((intent, action))
                 doubt = max(doubt, AT_AN_ENDING * (not any(s.returns for s in shown)))
-            if doubt and places and not is_free and not all(s.returns for s in shown):
-                doubt = max(doubt, 1 - len(by_place.keys() & places) / len(places))
+            is_disputed = action in rivals and len(rivals) > 1 and action not in opening
+            if is_disputed and not is_free:
+                doubt = max(doubt, AT_A_QUESTION)
+            if depends and action not in opening:  # so never a custom action
+                doubt = max(doubt, AT_AN_ENDING)
             if gives_values and any(s.entities for s in shown):
                 doubt = 1
             if intent in self._anywhere or intent.startswith(EXTERNAL_PREFIX):
@@ -269,7 +274,8 @@ class Requests:
         if place == START or place in self._menus:
             return False
         is_open_ended = place in self._value_questions and place not in self._endings
-        return bool(self._kinds.asks.get(place)) or place in self._kinds.forms or is_open_ended
+        is_awaited = place in self._kinds.forms or place in self.asked_again
+        return bool(self._kinds.asks.get(place)) or is_awaited or is_open_ended
 
     def _doubt_at(self, sighting: Sighting, opens_stories: bool) -> float:
         place, asks = sighting.place, self._kinds.asks.get(sighting.place)

@@ -44,6 +44,7 @@ class Situation(NamedTuple):
     repeats: int = 0  # how often this intent has come at this question before, in this task
     corrects: bool = False  # it gives a value again
     is_request: bool = False  # known once the reply has begun
+    new_slots: frozenset[str] = frozenset()  # those that the last message or action changed
     has_asked: bool = False  # in this reply
     at_message: Any = None  # the situation with which this turn began
 
@@ -56,11 +57,16 @@ class Reader:
         self._requests, self._kinds, self._known = requests, kinds, known
 
     def advance(self, before: Situation, state: State) -> Situation:
-        if state.follows_message:
-            return self._at_message(before, state)
-        action = state.action
-        if not action:
+        if not state.action:
             return Situation(state)
+        here = (self._at_message if state.follows_message else self._at_action)(before, state)
+        if state.slots == before.state.slots and not here.new_slots:
+            return here
+        changed = set(state.slots).symmetric_difference(before.state.slots)
+        return here._replace(new_slots=frozenset(name for name, _ in changed))
+
+    def _at_action(self, before: Situation, state: State) -> Situation:
+        action = state.action
         asks = action not in self._kinds.forms and (
             state.marks & ASKED or self._kinds.asks.get(action)
         )
@@ -160,6 +166,8 @@ class Reader:
             )
         elif before.reply and suspended:
             task, suspended = suspended[-1], suspended[:-1]
+            if before.task.intent in self._requests.topics and task.status == OPEN:
+                task = task._replace(status=REPLACED)  # even if the other task asked nothing
         elif before.reply:
             task = task._replace(question="")
         question = task.question if task.status == OPEN else ""
