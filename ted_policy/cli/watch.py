@@ -1,0 +1,123 @@
+"""`ted-policy watch`: on each save, say what it broke and where."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import os
+import signal
+import sys
+import tempfile
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ted_policy.checking.findings import CODES
+from ted_policy.cli.bot_files import existing, find_domain
+from ted_policy.cli.steps import add_all_flag
+from ted_policy.errors import import_extra
+from ted_policy.evaluation.rasa_logs import quiet_rasa
+from ted_policy.watching.saves import BotFiles
+
+if TYPE_CHECKING:
+    from ted_policy.watching.loop import WatchLoop
+
+WORDS = {
+    "/intent": 'sends a message, with entities as in /inform{"city": "Rome"}',
+    "why": "explains the last reply",
+    "again": "plays the conversation again, with the newest model",
+    "new": "starts a new conversation",
+    "sets": 'says what a custom action does, as in: sets action_look_up{"found": true}',
+    "wrong": "explains every wrong step of the stories",
+    "findings": "lists all that the checks have found",
+    "help": "prints this",
+    "quit": "ends, as Ctrl-D does",
+}
+
+
+def add_parser(commands: Any) -> None:
+    summary = "on each save, check and retrain the bot, and say what became right or wrong"
+    parser = commands.add_parser("watch", help=summary, description=f"{summary.capitalize()}.")
+    add = parser.add_argument
+    add("-c", "--config", type=Path, default=Path("config.yml"), help="default: config.yml")
+    add("-d", "--domain", type=Path, help="file or folder (default: domain.yml, or domain)")
+    add("--data", type=Path, default=Path("data"), help="the training data (default: data)")
+    add("-s", "--stories", type=Path, help="the test stories (default: tests, if there are any)")
+    add(
+        "--augmentation",
+        type=int,
+        metavar="N",
+        help="what you give `rasa train`, so that the network is the same (default: Rasa's)",
+    )
+    add(
+        "--ignore",
+        nargs="+",
+        default=[],
+        choices=CODES,
+        metavar="CODE",
+        help="findings to leave out, as in `ted-policy check`",
+    )
+    add_all_flag(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    files = BotFiles(
+        existing(arguments.config, "-c"),
+        find_domain(arguments.domain),
+        existing(arguments.data, "--data"),
+        existing(arguments.stories, "-s") if arguments.stories else Path("tests"),
+    )
+    import_extra("watchdog", "watch")
+    print(f"Watching {', '.join(map(str, files))}. Starting Rasa...", flush=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with tempfile.TemporaryDirectory(prefix="ted-policy-") as cache:
+        # Nothing is written into the bot, and Rasa draws no progress bars.
+        os.environ.update(RASA_CACHE_DIRECTORY=cache, LOG_LEVEL="ERROR")
+        sys.path.append(os.getcwd())  # for custom components, as in Rasa's commands
+
+        from ted_policy.watching.background import warm_up
+
+        warm_up()
+        quiet_rasa()
+        _converse(files, arguments)
+    return 0
+
+
+def _converse(files: BotFiles, arguments: argparse.Namespace) -> None:
+    from ted_policy.cli.watch_output import WatchPrinter
+    from ted_policy.watching.loop import WatchLoop
+    from ted_policy.watching.terminal import Prompt
+
+    sys.dont_write_bytecode = True
+    prompt = Prompt()
+    with prompt.below_output(), ThreadPoolExecutor(1) as pool:
+        show = WatchPrinter(sys.stdout, arguments.all, prompt.is_terminal)
+        logging.getLogger().handlers = [logging.StreamHandler(sys.stderr)]
+        loop = WatchLoop(files, show, arguments.augmentation, arguments.ignore)
+        show("Type /intent to talk to the bot, or 'help'.")
+        running = pool.submit(loop.run)
+        running.add_done_callback(_interrupt_on_failure)
+        try:
+            for line in prompt.lines(lambda: [*list(WORDS)[1:], *loop.names()]):
+                if line == "quit":
+                    loop.stop(at_once=prompt.is_terminal)
+                    break
+                if line == "help":
+                    show("\n".join(f"  {word:<10}{what}" for word, what in WORDS.items()))
+                else:
+                    loop.type(line)
+            if not prompt.is_terminal:  # without input it still watches
+                running.result()
+        except KeyboardInterrupt:
+            pass
+        finally:
+            loop.stop()
+    running.result()
+
+
+def _interrupt_on_failure(running: Future) -> None:
+    """The main thread is waiting for a line."""
+    if running.exception():
+        os.kill(os.getpid(), signal.SIGTERM)

@@ -1,0 +1,1 @@
+"""One resident process that tells a builder what each save of a bot has changed."""

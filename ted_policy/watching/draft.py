@@ -1,0 +1,92 @@
+"""A bot's ensemble without a network, which takes a fraction of a training to make."""
+
+from __future__ import annotations
+
+import copy
+import tempfile
+from pathlib import Path
+from typing import Any, Mapping
+
+from rasa.core.policies.memoization import AugmentedMemoizationPolicy, MemoizationPolicy
+from rasa.core.policies.policy import Policy
+from rasa.core.policies.rule_policy import RulePolicy
+from rasa.engine.graph import ExecutionContext, GraphSchema, SchemaNode
+from rasa.engine.recipes.default_recipe import DefaultV1Recipe
+from rasa.engine.storage.local_model_storage import LocalModelStorage
+from rasa.engine.storage.resource import Resource
+from rasa.shared.core.constants import RULE_ONLY_LOOPS, RULE_ONLY_SLOTS
+from rasa.shared.data import TrainingType
+from rasa.shared.exceptions import RasaException
+from rasa.utils.common import override_defaults
+
+import ted_policy
+from ted_policy.checking.bot import WrittenBot
+from ted_policy.errors import InputError, TrainingError
+from ted_policy.evaluation.models import LoadedPolicy, TrainedModel, is_learned, is_learned_actor
+from ted_policy.support.config_file import Config
+from ted_policy.watching.guard_only import GuardModel
+
+_LOOKUPS = (RulePolicy, MemoizationPolicy, AugmentedMemoizationPolicy)
+_INPUTS = ("tracker", "domain", "rule_only_data")
+
+
+def acting_policies(config: Config) -> list[tuple[dict[str, Any], SchemaNode]]:
+    """Each as it is written and as Rasa reads it, but those that only flag an unlikely intent."""
+    written = config.settings.get("policies")
+    if not written:
+        raise InputError(
+            f"{config.title}: names no policies. List RulePolicy and ted_policy.TransformerPolicy."
+        )
+    try:
+        graphs = DefaultV1Recipe().graph_config_for_recipe(
+            {"policies": copy.deepcopy(written)}, {}, TrainingType.CORE
+        )
+    except Exception as error:  # a name may lead to anyone's module
+        raise InputError(f"{config.title}: {error}") from None
+    nodes = [node for node in graphs.train_schema.nodes.values() if issubclass(node.uses, Policy)]
+    return [
+        (policy, node)
+        for policy, node in zip(written, nodes)
+        if is_learned_actor(node.uses) or not is_learned(node.uses)
+    ]
+
+
+def why_no_draft(bot: WrittenBot, nodes: Mapping[str, SchemaNode]) -> str | None:
+    ours = (ted_policy.TransformerPolicy, ted_policy.LSTMPolicy, ted_policy.REDPPolicy)
+    learned = [node.uses for node in nodes.values() if node.uses not in _LOOKUPS]
+    foreign = [policy.__name__ for policy in learned if policy not in ours]
+    if foreign:
+        return f"{foreign[0]} has no guard"
+    if len(learned) > 1:
+        return "several policies learn"
+    if learned and (bot.is_corpus or has_texts(bot)):
+        return "the guard binds nothing in a corpus or in stories with texts"
+    return "abstain: false turns the guard off" if not bot.config.settings.abstain else None
+
+
+def has_texts(bot: WrittenBot) -> bool:
+    stories = (*bot.stories, *bot.rules)
+    return bool(bot.domain.action_texts) or any(s.text for each in stories for s in each.states)
+
+
+def draft_model(bot: WrittenBot, nodes: Mapping[str, SchemaNode]) -> TrainedModel:
+    """Rasa's rules and memoization are trained as ever. Our policy gets only its guard."""
+    policies, rule_only = [], {}
+    with tempfile.TemporaryDirectory(prefix="ted-policy-") as folder:
+        storage, context = LocalModelStorage(Path(folder)), ExecutionContext(GraphSchema(nodes))
+        for name, node in nodes.items():
+            try:
+                config = override_defaults(node.uses.get_default_config(), node.config)
+                policy = node.uses.create(config, storage, Resource(name), context)
+                if node.uses in _LOOKUPS:
+                    policy.train(bot.trackers, bot.domain)
+            except (RasaException, TypeError, ValueError) as error:  # it checks none of its keys
+                message = str(error).strip()
+                raise TrainingError(f"Rasa cannot train {node.uses.__name__}: {message}") from None
+            if node.uses is RulePolicy:
+                kinds = RULE_ONLY_SLOTS, RULE_ONLY_LOOPS
+                rule_only = {kind: sorted(policy.lookup.get(kind, ())) for kind in kinds}
+            elif node.uses not in _LOOKUPS and bot.stories:
+                policy.model = GuardModel(bot, policy.settings)
+            policies.append(LoadedPolicy(policy, _INPUTS))
+    return TrainedModel(Path("the last save"), bot.domain, policies, rule_only, None)
