@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Sequence
+from itertools import chain
+from pathlib import Path
 
 from rasa.shared.core.domain import Domain
-from rasa.shared.core.events import Event
 
 from ted_policy.checking.config import PolicyConfig
+from ted_policy.checking.expansion import StoryPath
 from ted_policy.checking.findings import Finding, Place
+from ted_policy.checking.rulebook import Rulebook
 from ted_policy.checking.story_files import WrittenStory, place_of
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.graph import StoryGraph
 from ted_policy.stories.states import State, Story
-
-
-class StoryPath(NamedTuple):
-    """One way through `or` and checkpoints, with the events from which its states were made."""
-
-    story: Story
-    events: Sequence[Event]
-    actions: Sequence[int]  # for each label, its place among the events
+from ted_policy.support.files import read_text
 
 
 @dataclass(eq=False)
@@ -40,6 +36,8 @@ class WrittenBot:
     # By section of the domain ("intents", "responses", "slots"...) and name.
     declared: dict[str, dict[str, Place]]
     path_counts: dict[WrittenStory, int]  # how many paths end in each
+    is_sampled: bool  # there are too many paths, and only some are here
+    words_in_code: set[str]  # the responses that custom actions name
     remarks: list[Finding] = field(default_factory=list)  # made while reading
 
     @cached_property
@@ -54,6 +52,10 @@ class WrittenBot:
     def graph(self) -> StoryGraph:
         anywhere = self.config.settings.anywhere_intents
         return StoryGraph(self.stories, self.rules, self.kinds, anywhere, self.is_corpus)
+
+    @cached_property
+    def rulebook(self) -> Rulebook:
+        return Rulebook(self.rule_paths, self.domain)
 
     def place(self, step: StoryStep) -> Place | None:
         """The line of a step's action. A listen has none, and gets the line before it.
@@ -82,7 +84,7 @@ class WrittenBot:
         """For one of this bot's own steps: the last line before its action, such as the message."""
         path = self.path(step.story)
         earlier = path.events[: path.actions[step.position] + inclusive]
-        places = filter(None, map(place_of, [*reversed(earlier), *path.events]))
+        places = filter(None, map(place_of, chain(reversed(earlier), path.events)))
         return next(places, Place(step.story.file))
 
     def path(self, story: Story) -> StoryPath:
@@ -90,8 +92,27 @@ class WrittenBot:
 
     def written_at(self, place: Place) -> WrittenStory | None:
         """The story or rule that holds a line."""
-        above = [w for w in self.written if w.place.file == place.file and w.place <= place]
-        return max(above, key=lambda written: written.place, default=None)
+        above = self._headings[: bisect_right(self._headings, place)][-1:]
+        return self._by_heading[above[0]] if above and above[0].file == place.file else None
+
+    def line(self, place: Place) -> str:
+        """Its text. Empty if there is no such line."""
+        if place.file not in self._texts:
+            path = Path(place.file)
+            self._texts[place.file] = read_text(path).split("\n") if path.is_file() else []
+        return "".join(self._texts[place.file][place.line - 1 : place.line])
+
+    @cached_property
+    def _texts(self) -> dict[str, list[str]]:
+        return {}
+
+    @cached_property
+    def _by_heading(self) -> dict[Place, WrittenStory]:
+        return {written.place: written for written in self.written}
+
+    @cached_property
+    def _headings(self) -> list[Place]:
+        return sorted(self._by_heading)
 
     @cached_property
     def _paths(self) -> dict[int, StoryPath]:

@@ -23,6 +23,7 @@ class PolicyConfig:
     settings: PolicySettings = field(default_factory=PolicySettings)
     has_learner: bool = True
     has_rules: bool = True
+    restricts_rules: bool = True
     memoization: str | None = "MemoizationPolicy"
     memoization_history: int | None = None
     # By key of our policy, with "" for the policy itself. "memoization" is its `max_history`.
@@ -63,6 +64,7 @@ def read_policy_config(config: Config | None) -> PolicyConfig:
         settings or PolicySettings(),
         bool(others),
         "RulePolicy" in names,
+        all(policy.get("restrict_rules", True) for policy in policies),
         memoization,
         history,
         places,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Iterator, NamedTuple
 
+from rasa.shared.core.constants import SHOULD_NOT_BE_SET
 from rasa.shared.core.events import AllSlotsReset, SlotSet, UserUttered
 from rasa.shared.core.slots import CategoricalSlot, FloatSlot, ListSlot, Slot, TextSlot
 
@@ -20,15 +21,23 @@ class Difference(NamedTuple):
     place: Place | None  # in the domain
 
 
-def hidden_difference(bot: WrittenBot, one: StoryStep, other: StoryStep) -> Difference | None:
-    """For two of the bot's own steps with equal states. What was written last comes first."""
-    (mine, my_order), (theirs, their_order) = _facts(bot, one), _facts(bot, other)
-    order = {**their_order, **my_order}
-    # Values differ from story to story anyway. Which slots and entities there are says more.
-    differing = [key for key in order if mine.get(key) != theirs.get(key)]
-    differing.sort(key=lambda key: (-order[key], key[0] != "slot"))
+def hidden_difference(
+    bot: WrittenBot, one: StoryStep, other: StoryStep, only_slots_of_other: bool = False
+) -> Difference | None:
+    """For two of the bot's own steps that look alike. What was written last comes first.
+
+    A rule has no history of its own, and so can differ only in the slots that it names.
+    """
+    (mine, my_turns), (theirs, their_turns) = _facts(bot, one), _facts(bot, other)
+    turns = {**their_turns, **my_turns}
+    if only_slots_of_other:
+        turns = {key: turn for key, turn in their_turns.items() if key[0] == "slot"}
+    seen = {name for step in (one, other) for name, _ in step.story.states[step.position].slots}
+    differing = [key for key in turns if mine.get(key) != theirs.get(key)]
+    # Values differ from story to story anyway, so one that a policy sees in part comes last.
+    differing.sort(key=lambda key: (-turns[key], key[0] != "slot", key[1] in seen))
     found = (_explained(bot, key, mine.get(key), theirs.get(key)) for key in differing)
-    return next(filter(None, found), None)
+    return next(found, None)
 
 
 def _facts(bot: WrittenBot, step: StoryStep) -> tuple[dict[Any, Any], dict[Any, int]]:
@@ -47,7 +56,7 @@ def _facts(bot: WrittenBot, step: StoryStep) -> tuple[dict[Any, Any], dict[Any, 
 
 def _facts_of(event: Any, turn: int) -> Iterator[tuple[tuple[Any, ...], Any]]:
     if isinstance(event, SlotSet):
-        yield ("slot", event.key), event.value
+        yield ("slot", event.key), None if event.value == SHOULD_NOT_BE_SET else event.value
     elif isinstance(event, UserUttered) and event.intent_name:
         for entity in event.entities:
             yield ("entity", entity.get("entity"), event.intent_name, turn), entity.get("value", "")
@@ -55,7 +64,7 @@ def _facts_of(event: Any, turn: int) -> Iterator[tuple[tuple[Any, ...], Any]]:
             yield ("retrieval", event.intent_name, turn), full_name
 
 
-def _explained(bot: WrittenBot, key: tuple[Any, ...], mine: Any, theirs: Any) -> Difference | None:
+def _explained(bot: WrittenBot, key: tuple[Any, ...], mine: Any, theirs: Any) -> Difference:
     kind, name = key[:2]
     values = f"{_shown(mine)} and {_shown(theirs)}"
     if kind == "retrieval":

@@ -12,6 +12,7 @@ CODES = {
     "story-conflict": ERROR,
     "rule-conflict": ERROR,
     "history-too-short": ERROR,
+    "long-rule": ERROR,
     "unknown-action": ERROR,
     "config-error": ERROR,
     "unshown-action": ERROR,
@@ -89,3 +90,7 @@ def quoted(names: Iterable[str], most: int = 6) -> str:
     if len(words) > most + 1:
         words[most:] = [f"{len(words) - most} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"

@@ -1,0 +1,98 @@
+"""Written stories as paths through `or` and checkpoints, by Rasa's own generator."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+from typing import NamedTuple, Sequence
+
+from rasa.shared.core.constants import RULE_SNIPPET_ACTION_NAME
+from rasa.shared.core.domain import Domain
+from rasa.shared.core.events import Event
+from rasa.shared.core.generator import TrainingDataGenerator
+from rasa.shared.core.trackers import DialogueStateTracker
+from rasa.shared.core.training_data.structures import STORY_START
+from rasa.shared.core.training_data.structures import StoryGraph as BlockGraph
+
+from ted_policy.checking.story_files import WrittenStory, rasas_remarks
+from ted_policy.importing.trackers import read_with_events
+from ted_policy.stories.states import Story
+
+# Past this many more paths than stories, paths that meet at a checkpoint go on as one.
+MOST_EXTRA_PATHS = 5_000
+
+
+class StoryPath(NamedTuple):
+    """One way through `or` and checkpoints, with the events from which its states were made."""
+
+    story: Story
+    events: Sequence[Event]
+    actions: Sequence[int]  # for each label, its place among the events
+    is_rule: bool
+
+    @property
+    def is_open_rule(self) -> bool:
+        """Whether it holds after any history, and not only at a conversation's start."""
+        return self.events[self.actions[0]].action_name == RULE_SNIPPET_ACTION_NAME
+
+
+class Expansion(NamedTuple):
+    paths: list[StoryPath]
+    counts: dict[WrittenStory, int]  # how many paths end in each
+    is_sampled: bool
+
+
+def expand(written: Sequence[WrittenStory], domain: Domain) -> Expansion:
+    blocks = BlockGraph([block for story in written for block in story.blocks])
+    counts = _count_paths(blocks, written)
+    is_vast = sum(counts.values()) > len(written) + MOST_EXTRA_PATHS
+    trackers = _trackers(blocks, domain, is_vast)
+    return Expansion(
+        [*_paths(trackers, domain, False), *_paths(trackers, domain, True)], counts, is_vast
+    )
+
+
+def _count_paths(blocks: BlockGraph, written: Sequence[WrittenStory]) -> dict[WrittenStory, int]:
+    """Without going round cycles, and as if every checkpoint's condition held."""
+    arriving = Counter({STORY_START: 1})
+    through = {}
+    for block in blocks.ordered_steps():
+        through[block.id] = sum(arriving[start.name] for start in block.start_checkpoints)
+        for end in block.end_checkpoints:
+            arriving[end.name] += through[block.id]
+    starts = {start.name for block in blocks.story_steps for start in block.start_checkpoints}
+    return {
+        story: sum(
+            through[block.id]
+            for block in story.blocks
+            if starts.isdisjoint(end.name for end in block.end_checkpoints)
+        )
+        for story in written
+    }
+
+
+def _trackers(blocks: BlockGraph, domain: Domain, is_vast: bool) -> list[DialogueStateTracker]:
+    # The tracker logs each slot that the domain lacks. The linter names it once, with its line.
+    log = logging.getLogger(DialogueStateTracker.__module__)
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        with rasas_remarks():
+            return TrainingDataGenerator(
+                blocks, domain, unique_last_num_states=1 if is_vast else None, augmentation_factor=0
+            ).generate()
+    finally:
+        log.disabled = was_disabled
+
+
+def _paths(
+    trackers: Sequence[DialogueStateTracker], domain: Domain, are_rules: bool
+) -> list[StoryPath]:
+    chosen = [tracker for tracker in trackers if tracker.is_rule_tracker == are_rules]
+    paths = []
+    for tracker, (story, actions) in zip(chosen, read_with_events(chosen, domain, are_rules)):
+        events = tracker.applied_events()
+        # Round a cycle the same event comes again, so each search goes on from the last.
+        numbered = iter(enumerate(events))
+        positions = [next(at for at, event in numbered if event is action) for action in actions]
+        paths += [StoryPath(story, events, positions, are_rules)] if actions else []
+    return paths

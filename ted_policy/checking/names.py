@@ -1,0 +1,91 @@
+"""Names that stories use and the domain lacks, and names that the domain has and nothing uses."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Collection, Iterator
+
+from rasa.shared.core.constants import DEFAULT_INTENTS, RULE_SNIPPET_ACTION_NAME, SHOULD_NOT_BE_SET
+from rasa.shared.core.events import ActionExecuted, ActiveLoop, Event, SlotSet, UserUttered
+
+from ted_policy.checking.bot import WrittenBot
+from ted_policy.checking.findings import Finding, Place
+from ted_policy.checking.story_files import place_of
+from ted_policy.errors import nearest
+from ted_policy.stories.actions import ASK_PREFIX
+
+_SENT_BY_RASA = ("utter_default", "utter_restart", "utter_ask_rephrase")
+_KINDS_OF_KEYS = {"anywhere_intents": "intent", "strict_actions": "action"}
+
+
+def unknown_names(bot: WrittenBot) -> Iterator[Finding]:
+    domain = bot.domain
+    known = {
+        "intent": set(domain.intents),
+        "entity": set(domain.entities),
+        "slot": {slot.name for slot in domain.slots},
+        "action": set(domain.action_names_or_texts),
+    }
+    trained = {place_of(e) for path in (*bot.story_paths, *bot.rule_paths) for e in path.events}
+    for (kind, name), places in _uses(bot).items():
+        if name not in known["action" if kind == "form" else kind]:
+            is_fatal = kind == "action" and not trained.isdisjoint(places)
+            message = f"The {kind} '{name}' is not in the domain"
+            message += ", so Rasa will not train." if is_fatal else "."
+            fix = f"Add it to the domain{_or_nearest(name, known.get(kind, domain.form_names))}."
+            code, subject = "unknown-action" if is_fatal else "unknown-name", _subject(kind, name)
+            yield Finding(code, places[0], message, fix, tuple(places[1:]), (subject,))
+    for key, kind in _KINDS_OF_KEYS.items():
+        for name in set(getattr(bot.config.settings, key)) - known[kind]:
+            message = f"{key} names the {kind} '{name}', which is not in the domain."
+            fix = f"Remove it{_or_nearest(name, known[kind])}."
+            place, subject = bot.config.places[key], _subject(kind, name)
+            yield Finding("config-unknown-name", place, message, fix, (), (subject,))
+
+
+def unused_names(bot: WrittenBot) -> Iterator[Finding]:
+    used, domain = _uses(bot), bot.domain
+    mapped = [mapping.get("intent") or [] for slot in domain.slots for mapping in slot.mappings]
+    excused = {*DEFAULT_INTENTS, *(i for m in mapped for i in ([m] if isinstance(m, str) else m))}
+    for name, place in bot.declared["intents"].items():
+        if ("intent", name) not in used and name not in excused:
+            message = f"No story or rule has the intent '{name}', so only a form can answer it."
+            fix = "Write a story or a rule for it, or remove it."
+            yield Finding("unused-intent", place, message, fix, (), (f"/{name}",))
+    prefixes = [ASK_PREFIX, *(f"{ASK_PREFIX}{form}_" for form in domain.form_names)]
+    excused = {prefix + slot.name for prefix in prefixes for slot in domain.slots}
+    excused.update(_SENT_BY_RASA, bot.words_in_code)
+    for name, place in bot.declared["responses"].items():
+        if ("action", name.partition("/")[0]) not in used and name not in excused:
+            message = f"No story, rule or form has the response '{name}'."
+            fix = "Use it or remove it, unless a custom action sends it."
+            yield Finding("unused-response", place, message, fix, (), (name,))
+
+
+def _uses(bot: WrittenBot) -> dict[tuple[str, str], list[Place]]:
+    places = defaultdict(list)
+    for written in bot.written:
+        for event in written.events:
+            for name in _names(event):
+                places[name].append(place_of(event) or written.place)
+    return places
+
+
+def _names(event: Event) -> Iterator[tuple[str, str]]:
+    if isinstance(event, UserUttered) and event.intent_name:
+        yield "intent", event.intent_name
+        yield from (("entity", str(entity.get("entity"))) for entity in event.entities)
+    elif isinstance(event, ActionExecuted) and event.action_name != RULE_SNIPPET_ACTION_NAME:
+        yield "action", event.action_name or event.action_text
+    elif isinstance(event, ActiveLoop) and event.name not in (None, SHOULD_NOT_BE_SET):
+        yield "form", event.name
+    elif isinstance(event, SlotSet):
+        yield "slot", event.key
+
+
+def _or_nearest(name: str, known: Collection[str]) -> str:
+    return f", or correct it. The nearest is '{nearest(str(name), known)}'" if known else ""
+
+
+def _subject(kind: str, name: str) -> str:
+    return f"/{name}" if kind == "intent" else str(name)
