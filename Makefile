@@ -2,7 +2,7 @@
 
 BIN := $(CURDIR)/.venv/bin
 LOCK := requirements-dev.txt
-EXTRAS := dev,experiments,seq2seq
+EXTRAS := dev,experiments,seq2seq,watch
 PORT ?= 5005
 
 export RASA_TELEMETRY_ENABLED := false

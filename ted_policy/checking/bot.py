@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from rasa.shared.core.domain import Domain
+from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.checking.config import PolicyConfig
 from ted_policy.checking.expansion import StoryPath
@@ -39,6 +40,7 @@ class WrittenBot:
     is_sampled: bool  # there are too many paths, and only some are here
     words_in_code: set[str]  # the responses that custom actions name
     remarks: list[Finding] = field(default_factory=list)  # made while reading
+    trackers: list[DialogueStateTracker] = field(default_factory=list)  # as Rasa trains on them
 
     @cached_property
     def stories(self) -> list[Story]:

@@ -40,6 +40,7 @@ class Expansion(NamedTuple):
     paths: list[StoryPath]
     counts: dict[WrittenStory, int]  # how many paths end in each
     is_sampled: bool
+    trackers: list[DialogueStateTracker]
 
 
 def expand(written: Sequence[WrittenStory], domain: Domain) -> Expansion:
@@ -48,7 +49,10 @@ def expand(written: Sequence[WrittenStory], domain: Domain) -> Expansion:
     is_vast = sum(counts.values()) > len(written) + MOST_EXTRA_PATHS
     trackers = _trackers(blocks, domain, is_vast)
     return Expansion(
-        [*_paths(trackers, domain, False), *_paths(trackers, domain, True)], counts, is_vast
+        [*_paths(trackers, domain, False), *_paths(trackers, domain, True)],
+        counts,
+        is_vast,
+        trackers,
     )
 
 

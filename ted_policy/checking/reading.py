@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import defaultdict
 from pathlib import Path
 from typing import Any, Iterable, Sequence
 
@@ -27,12 +28,14 @@ from ted_policy.support.config_file import read_config
 SECTIONS = ("intents", "entities", "slots", "responses", "actions", "forms")
 
 
-def read_bot(domain: Path, data: Path | Sequence[Path], config: Path | None = None) -> WrittenBot:
+def read_bot(
+    domain: Path | Domain, data: Path | Sequence[Path], config: Path | None = None
+) -> WrittenBot:
     """Raises `InputError` on a file that Rasa could not read. Without a config, defaults hold."""
     folders = [data] if isinstance(data, Path) else list(data)
     policies = read_policy_config(read_config(config) if config else None)
     with rasas_remarks():
-        rasa_domain = load_domain(domain)
+        rasa_domain = domain if isinstance(domain, Domain) else load_domain(domain)
     written: list[WrittenStory] = []
     remarks: list[Finding] = []
     for file in find_story_files(folders):
@@ -41,7 +44,7 @@ def read_bot(domain: Path, data: Path | Sequence[Path], config: Path | None = No
         remarks += findings
     rasa_domain = _completed(rasa_domain, folders, written)
     with faults_of(", ".join(map(str, folders))):
-        paths, counts, is_sampled = expand(written, rasa_domain)
+        paths, counts, is_sampled, trackers = expand(written, rasa_domain)
     story_paths = [path for path in paths if not path.is_rule and any(path.story.labels)]
     return WrittenBot(
         rasa_domain,
@@ -51,11 +54,12 @@ def read_bot(domain: Path, data: Path | Sequence[Path], config: Path | None = No
         story_paths,
         [path for path in paths if path.is_rule],
         counts_as_corpus([path.story for path in story_paths], policies.settings),
-        _declarations(domain),
+        defaultdict(dict) if isinstance(domain, Domain) else _declarations(domain),
         counts,
         is_sampled,
-        _words_in_code(domain.parent),
+        set() if isinstance(domain, Domain) else _words_in_code(domain.parent),
         remarks,
+        trackers,
     )
 
 

@@ -43,7 +43,7 @@ def add_parser(commands: Any) -> None:
     )
     parser.add_argument(
         "--ignore",
-        type=_code,
+        type=finding_code,
         nargs="+",
         action="extend",
         default=[],
@@ -108,7 +108,7 @@ def _lines(findings: Sequence[Finding], shows_all: bool) -> Iterator[str]:
         yield ""
 
 
-def _code(text: str) -> str:
+def finding_code(text: str) -> str:
     if text not in CODES:
         raise argparse.ArgumentTypeError(
             f"there is no code '{text}'. Did you mean '{nearest(text, CODES)}'?"

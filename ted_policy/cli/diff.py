@@ -8,7 +8,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Iterator, Sequence
 
+from ted_policy.checking.findings import ERROR
 from ted_policy.cli.bot_files import existing, find_archive
+from ted_policy.cli.bot_sources import add_source_flags, data_path, read_sources
 from ted_policy.cli.conversation_flags import (
     SOURCES,
     add_selection_flags,
@@ -17,8 +19,11 @@ from ted_policy.cli.conversation_flags import (
 )
 from ted_policy.cli.output import add_json_flag, print_json, printable
 from ted_policy.cli.steps import add_all_flag, choice, place, shortened
+from ted_policy.errors import InputError
 from ted_policy.evaluation.changes import UNKNOWN, VERDICTS, WORSE, ChangedDecision
 from ted_policy.evaluation.rasa_logs import quiet_rasa
+
+FAIL_ON = ("worse", "worse-in-training", "change")
 
 _HEADINGS = dict(
     zip(
@@ -54,8 +59,19 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "--without-memoization", action="store_true", help="leave memoization out of both ensembles"
     )
+    parser.add_argument(
+        "--fail-on",
+        choices=FAIL_ON,
+        default=FAIL_ON[0],
+        help="what gives the exit status 1: a worse step of the tests (default), a worse step of "
+        "the training stories too, or any change at all",
+    )
+    parser.add_argument(
+        "--skip-training", action="store_true", help="do not replay the training stories"
+    )
     add_all_flag(parser)
     add_json_flag(parser)
+    add_source_flags(parser)
     add_selection_flags(parser)
     parser.set_defaults(run=run)
 
@@ -65,29 +81,73 @@ def run(arguments: argparse.Namespace) -> int:
     stories = existing(arguments.stories, "-s")
 
     quiet_rasa()
+    bot = None if arguments.skip_training else read_sources(arguments)
+    data = data_path(arguments)
+    training = data if bot and bot.stories else None
+    if arguments.fail_on == "worse-in-training" and not training:
+        raise InputError(f"--fail-on {arguments.fail_on}: there are no training stories to replay.")
+    if data.resolve() == stories.resolve():
+        training = None
     conversations = stories if are_conversations(stories) else None
     with selected_conversations(conversations, arguments) as reader:
+        from ted_policy.checking.linter import find_all
         from ted_policy.evaluation.model_diff import diff_models
 
-        diff = diff_models(old, new, reader or stories, arguments.without_memoization)
-    counts = Counter(change.verdict for change in diff.changes)
+        diff = diff_models(old, new, reader or stories, arguments.without_memoization, training)
+    errors = [finding for finding in find_all(bot) if finding.severity == ERROR] if bot else []
+    counts, in_training = _counts(diff.changes), _counts(diff.training_changes)
     if arguments.json:
-        changes = [{**asdict(change), "kind": change.kind} for change in diff.changes]
-        verdicts = {verdict: counts[verdict] for verdict in VERDICTS}
-        header = {"old": str(old), "new": str(new), "verdicts": verdicts}
-        skipped = reader.tally.skipped if reader else {}
-        print_json({**header, **asdict(diff), "changes": changes, "skipped": skipped})
+        print_json(
+            {
+                **{"old": str(old), "new": str(new), "verdicts": counts, **asdict(diff)},
+                "changes": _documents(diff.changes),
+                "training_verdicts": in_training,
+                "training_changes": _documents(diff.training_changes),
+                "findings": [finding.to_json() for finding in errors],
+                "skipped": reader.tally.skipped if reader else {},
+            }
+        )
     else:
         print(f"{old} -> {new}, on {stories}\n")
         for title, names in diff.domain_changes.items():
             print(f"{title.replace('_', ' ').capitalize()}: {', '.join(names)}\n")
-        for section in _sections(diff.changes, arguments.all):
-            print(section, end="\n\n")
-        tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
-        print(f"{len(diff.changes)} of {diff.decisions} decisions changed{tally and ': ' + tally}.")
-        if counts[WORSE]:
-            print(f"To see why: ted-policy explain -m {new} -s {stories}")
-    return 1 if counts[WORSE] else 0
+        _print_changes(diff.changes, diff.decisions, f"-m {new} -s {stories}", arguments.all)
+        if training:
+            print(f"\nOn the training stories in {training}\n")
+            flags = f"-m {new} -s {training}"
+            _print_changes(diff.training_changes, diff.training_decisions, flags, arguments.all)
+        if errors:
+            shown, more = shortened(errors, arguments.all)
+            lines = [printable(finding.describe()) for finding in shown]
+            print("\nErrors that `ted-policy check` finds in the files")
+            print("\n".join(lines) + more)
+    fails = {
+        "worse": counts[WORSE],
+        "worse-in-training": counts[WORSE] or in_training[WORSE],
+        "change": diff.changes or diff.training_changes,
+    }
+    return 1 if fails[arguments.fail_on] else 0
+
+
+def _counts(changes: Sequence[ChangedDecision]) -> dict[str, int]:
+    counts = Counter(change.verdict for change in changes)
+    return {verdict: counts[verdict] for verdict in VERDICTS}
+
+
+def _documents(changes: Sequence[ChangedDecision]) -> list[dict[str, Any]]:
+    return [{**asdict(change), "kind": change.kind} for change in changes]
+
+
+def _print_changes(
+    changes: Sequence[ChangedDecision], decisions: int, explain_flags: str, in_full: bool
+) -> None:
+    for section in _sections(changes, in_full):
+        print(section, end="\n\n")
+    counts = _counts(changes)
+    tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.items() if count)
+    print(f"{len(changes)} of {decisions} decisions changed{tally and ': ' + tally}.")
+    if counts[WORSE]:
+        print(f"To see why: ted-policy explain {explain_flags}")
 
 
 def _sections(changes: Sequence[ChangedDecision], in_full: bool) -> Iterator[str]:
@@ -108,8 +168,9 @@ def _pair(change: ChangedDecision) -> tuple[str, str]:
 
 
 def _describe(change: ChangedDecision) -> str:
+    where = place(change.story, change.place or change.source, change.number, change.new)
     return (
-        f"  {printable(place(change.story, change.source, change.number, change.new))}\n"
+        f"  {printable(where)}\n"
         f"    {'recorded' if change.verdict == UNKNOWN else 'expected'} {change.new.expected}\n"
         f"    old      {choice(change.old)}\n"
         f"    new      {choice(change.new)}"

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Iterator
 
 from ted_policy.cli.bot_files import add_model_flag, existing, find_archive
+from ted_policy.cli.bot_sources import add_source_flags, read_sources
 from ted_policy.cli.conversation_flags import (
     SOURCES,
     add_selection_flags,
@@ -15,6 +16,7 @@ from ted_policy.cli.conversation_flags import (
     selected_conversations,
 )
 from ted_policy.cli.output import add_json_flag, print_json, printable
+from ted_policy.cli.steps import shortened
 from ted_policy.errors import InputError
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.explanation.page import render_page
@@ -72,6 +74,7 @@ def add_parser(commands: Any) -> None:
     )
     parser.add_argument("--html", type=Path, metavar="FILE", help="write a page to this file")
     add_json_flag(parser)
+    add_source_flags(parser)
     add_selection_flags(parser)
     parser.set_defaults(run=run)
 
@@ -94,9 +97,12 @@ def run(arguments: argparse.Namespace) -> int:
     with selected_conversations(_conversations_path(arguments), arguments) as reader:
         recorded = list(reader or ())
 
+    from ted_policy.checking.linter import find_all
     from ted_policy.explanation.explaining import explain, load_explainer, named
+    from ted_policy.explanation.sources import Sources
 
-    explainer = load_explainer(archive)
+    bot, explainer = read_sources(arguments), load_explainer(archive)
+    explainer.sources = Sources(bot, find_all(bot) if bot else ())
     kind, conversations = _read_input(arguments, recorded, explainer.model)
     if arguments.name:
         conversations = named(conversations, arguments.name)
@@ -136,6 +142,19 @@ def _read_input(
 
 
 def _lines(report: Report, in_full: bool) -> Iterator[str]:
+    yield from step_lines(report, in_full)
+    told = [f for c in report.conversations for step in c.steps for f in step.findings]
+    others = [finding for finding in report.errors if finding not in told]
+    if others:
+        shown, more = shortened(others, in_full)
+        yield "Errors that `ted-policy check` finds elsewhere in the files"
+        yield from (f"  {_finding(finding)}" for finding in shown)
+        yield more.strip()
+    hint = " --all explains right steps too." if not report.conversations else ""
+    yield _tally(report) + hint
+
+
+def step_lines(report: Report, in_full: bool) -> Iterator[str]:
     for conversation in report.conversations:
         if report.input != MESSAGES:
             yield f"'{conversation.name}' ({conversation.file})"
@@ -146,8 +165,10 @@ def _lines(report: Report, in_full: bool) -> Iterator[str]:
                 for number, row in enumerate(rows):
                     yield f"  {'' if number else title:<10}{row}"
             yield ""
-    hint = " --all explains right steps too." if not report.conversations else ""
-    yield _tally(report) + hint
+
+
+def _finding(finding: dict[str, Any]) -> str:
+    return "{file}:{line}: {message} [{code}]".format(**finding)
 
 
 def _verdict(step: StepReport) -> str:
@@ -158,6 +179,8 @@ def _verdict(step: StepReport) -> str:
 
 
 def _details(step: StepReport, policy: str, in_full: bool) -> Iterator[tuple[str, list[str]]]:
+    if step.wrong and step.place:
+        yield "At", [step.place]
     if step.winner:
         fallback = ", as the fallback" if step.fell_back else ""
         yield "Won", [f"{step.winner} at {step.confidence:.2f}{fallback}"]
@@ -187,7 +210,7 @@ def _details(step: StepReport, policy: str, in_full: bool) -> Iterator[tuple[str
     ]
     yield "Attended", [", ".join(attended)] if attended else []
     stories = [
-        f"'{story.name}' ({story.file}) has {story.action}"
+        f"'{story.name}' ({story.file}{f':{story.line}' * bool(story.line)}) has {story.action}"
         + (f", with {story.difference}" if story.difference else "")
         for story in step.nearest_stories
     ]
@@ -197,6 +220,7 @@ def _details(step: StepReport, policy: str, in_full: bool) -> Iterator[tuple[str
     if step.cause:
         yield "Cause", [step.cause.text]
         yield "Edit", [step.cause.fix]
+        yield "Check", [_finding(f) for f in step.findings if f["message"] not in step.cause.text]
 
 
 def _tally(report: Report) -> str:

@@ -15,7 +15,17 @@ from ted_policy import __version__
 from ted_policy.errors import TedPolicyError
 
 # Each is a module here with `add_parser(commands)`, which sets `run(arguments) -> exit status`.
-COMMANDS = ("check", "evaluate", "compare", "explain", "diff", "convert", "seq2seq", "reproduce")
+COMMANDS = (
+    "check",
+    "watch",
+    "evaluate",
+    "compare",
+    "explain",
+    "diff",
+    "convert",
+    "seq2seq",
+    "reproduce",
+)
 
 BAD_INPUT = 2
 INTERRUPTED = 130

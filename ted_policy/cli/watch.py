@@ -8,20 +8,19 @@ import os
 import signal
 import sys
 import tempfile
-import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ted_policy.checking.findings import CODES
 from ted_policy.cli.bot_files import existing, find_domain
+from ted_policy.cli.check import finding_code
 from ted_policy.cli.steps import add_all_flag
 from ted_policy.errors import import_extra
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.watching.saves import BotFiles
 
 if TYPE_CHECKING:
-    from ted_policy.watching.loop import WatchLoop
+    pass
 
 WORDS = {
     "/intent": 'sends a message, with entities as in /inform{"city": "Rome"}',
@@ -54,7 +53,8 @@ def add_parser(commands: Any) -> None:
         "--ignore",
         nargs="+",
         default=[],
-        choices=CODES,
+        type=finding_code,
+        action="extend",
         metavar="CODE",
         help="findings to leave out, as in `ted-policy check`",
     )
@@ -93,7 +93,7 @@ def _converse(files: BotFiles, arguments: argparse.Namespace) -> None:
     sys.dont_write_bytecode = True
     prompt = Prompt()
     with prompt.below_output(), ThreadPoolExecutor(1) as pool:
-        show = WatchPrinter(sys.stdout, arguments.all, prompt.is_terminal)
+        show = WatchPrinter(sys.stdout, arguments.all)
         logging.getLogger().handlers = [logging.StreamHandler(sys.stderr)]
         loop = WatchLoop(files, show, arguments.augmentation, arguments.ignore)
         show("Type /intent to talk to the bot, or 'help'.")

@@ -39,7 +39,7 @@ class WatchPrinter:
             yield f"Error: {shown}" if isinstance(shown, TedPolicyError) else shown
 
     def _findings(self, news: FindingNews) -> Iterator[str]:
-        """New ones in full, and errors for as long as they stand. Notes come only when asked for."""
+        """New ones in full, and errors for as long as they stand. Notes come only on request."""
         in_full = self._in_full or news.is_asked_for
         mended = [f for f in news.mended if in_full or f.severity != NOTE]
         yield from self._some([f"Mended: {f.message} [{f.code}]" for f in mended], in_full)
@@ -58,7 +58,10 @@ class WatchPrinter:
             yield f"Edited away: {counted(news.gone, 'wrong step')}."
         totals = [
             f"{wrong} of {counted(whole, f'{kind} story', f'{kind} stories')}"
-            for kind, (wrong, whole) in (("test", news.totals[True]), ("training", news.totals[False]))
+            for kind, (wrong, whole) in (
+                ("test", news.totals[True]),
+                ("training", news.totals[False]),
+            )
             if whole
         ]
         waiting = f" The network has yet to decide {counted(news.waiting, 'step')}."

@@ -20,6 +20,7 @@ class ChangedDecision:
     verdict: str
     old: Step
     new: Step
+    place: str = ""  # "file:line", in a written story
 
     @property
     def kind(self) -> str:
@@ -53,13 +54,17 @@ def changed_decisions(
 ) -> list[ChangedDecision]:
     return [
         ChangedDecision(
-            found.story,
-            found.source,
-            found.number,
-            _verdict(*found.steps) if right_is_known else UNKNOWN,
-            *found.steps,
+            before.name,
+            before.source,
+            number,
+            _verdict(one, other) if right_is_known else UNKNOWN,
+            one,
+            other,
+            before.places[number - 1] if before.places else "",
         )
-        for found in disagreements([old, new])
+        for before, after in zip(old, new)
+        for number, (one, other) in enumerate(zip(before.steps, after.steps), 1)
+        if one.predicted != other.predicted
     ]
 
 

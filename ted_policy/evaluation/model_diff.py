@@ -31,12 +31,21 @@ class ModelDiff:
     decisions: int
     changes: list[ChangedDecision]
     domain_changes: dict[str, list[str]]  # such as "actions_added"; only those that occur
+    training_decisions: int
+    training_changes: list[ChangedDecision]
 
 
 def diff_models(
-    old: Path, new: Path, inputs: Path | ConversationReader, without_memoization: bool = False
+    old: Path,
+    new: Path,
+    inputs: Path | ConversationReader,
+    without_memoization: bool = False,
+    training: Path | None = None,
 ) -> ModelDiff:
-    """`inputs` is a file or folder of stories, or a reader of real conversations."""
+    """`inputs` is a file or folder of stories, or a reader of real conversations.
+
+    The stories in `training` are replayed too, and reported apart.
+    """
     models = [load_model(archive) for archive in (old, new)]
     if without_memoization:
         models = [model.without_memoization() for model in models]
@@ -46,7 +55,10 @@ def diff_models(
     else:
         before, after = map(_replay, models, read_stories_for_each(inputs, domains))
         decisions, changes = len(all_steps(before)), changed_decisions(before, after)
-    return ModelDiff(decisions, changes, _domain_changes(*domains))
+    trained_on = read_stories_for_each(training, domains) if training else [[], []]
+    before, after = map(replay_stories, models, trained_on)
+    in_training = len(all_steps(before)), changed_decisions(before, after)
+    return ModelDiff(decisions, changes, _domain_changes(*domains), *in_training)
 
 
 def _diff_conversations(

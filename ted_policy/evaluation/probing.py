@@ -30,7 +30,7 @@ from ted_policy.evaluation.models import (
     is_rules,
     load_model,
 )
-from ted_policy.evaluation.replay import CIRCUIT_BREAKER, Moment, action_of, advance, decide
+from ted_policy.evaluation.stepping import CIRCUIT_BREAKER, Moment, action_of, advance, decide
 from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.requests import FOR_A_RESPONSE
 from ted_policy.stories.states import LISTEN

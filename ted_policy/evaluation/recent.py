@@ -33,7 +33,7 @@ def reach_of(policy: Policy) -> Reach | None:
         keys = [key for table in RULE_TABLES for key in policy.lookup.get(table, ())]
         return Reach(max((len(json.loads(key)) for key in keys), default=1), True)
     if type(policy) in (MemoizationPolicy, AugmentedMemoizationPolicy):
-        lengths = policy.config["max_history"], getattr(policy.featurizer, "max_history", None)
+        lengths = [policy.config["max_history"], getattr(policy.featurizer, "max_history", 0)]
         return Reach(max(lengths), False) if all(lengths) else None
     return None
 

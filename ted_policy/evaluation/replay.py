@@ -36,6 +36,7 @@ from ted_policy.evaluation.stepping import (
     decide_step,
     latest_input,
 )
+from ted_policy.evaluation.stories import story_result
 
 
 def replay_stories(
@@ -49,10 +50,7 @@ def replay_stories(
     known = KnownSteps(model, features)
     for index in tqdm(rest, desc="Replaying", unit="story", disable=None, leave=False):
         steps[index] = known.replay(stories[index])
-    return [
-        StoryResult(story.sender_id, steps[index], story.sender_source or "")
-        for index, story in enumerate(stories)
-    ]
+    return [story_result(story, steps[index]) for index, story in enumerate(stories)]
 
 
 def walk_story(

@@ -48,6 +48,7 @@ class StoryResult:
     name: str
     steps: Sequence[Step]
     source: str = ""
+    places: Sequence[str] = ()  # "file:line" for each step of a written story
 
     @property
     def is_right(self) -> bool:

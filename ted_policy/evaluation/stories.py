@@ -15,10 +15,12 @@ from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted, ActiveLoop, Event, SlotSet, UserUttered
 from rasa.shared.core.generator import TrainingDataGenerator
 from rasa.shared.core.trackers import DialogueStateTracker
-from rasa.shared.core.training_data.structures import RuleStep, StoryGraph, StoryStep
+from rasa.shared.core.training_data.structures import StoryGraph, StoryStep
 
+from ted_policy.checking.story_files import place_of, read_written_stories
 from ted_policy.errors import InputError, nearest
-from ted_policy.importing import load_story_steps
+from ted_policy.evaluation.scoring import Step, StoryResult
+from ted_policy.importing.loading import find_story_files
 from ted_policy.support.files import read_text
 
 logger = logging.getLogger(__name__)
@@ -60,6 +62,24 @@ def read_stories_for_each(
             key = (story.sender_id, story.sender_source, *map(_identity, events))
             written[key] = story, events
     return [[_with_filled_slots(*pair, domain) for pair in written.values()] for domain in domains]
+
+
+def story_result(story: DialogueStateTracker, steps: Sequence[Step]) -> StoryResult:
+    places = [
+        place
+        for position, (event, place) in enumerate(zip(story.events, event_places(story)))
+        if position and isinstance(event, ActionExecuted)
+    ]
+    return StoryResult(story.sender_id, steps, story.sender_source or "", places)
+
+
+def event_places(story: DialogueStateTracker) -> list[str]:
+    """An event that Rasa adds, such as a listen, gets the line before it."""
+    places, latest = [], story.sender_source or ""
+    for event in story.events:
+        latest = str(place_of(event) or latest)
+        places.append(latest)
+    return places
 
 
 def has_stories(path: Path) -> bool:
@@ -159,8 +179,13 @@ def _has_a_decision(story: DialogueStateTracker) -> bool:
 
 
 def _story_steps(path: Path, domain: Domain) -> list[StoryStep]:
-    with _without_rasas_remarks():
-        return [step for step in load_story_steps(path, domain) if not isinstance(step, RuleStep)]
+    steps = []
+    for file in find_story_files(path):
+        written, remarks = read_written_stories(file, domain)
+        steps += [block for story in written if not story.is_rule for block in story.blocks]
+        for remark in remarks:
+            logger.warning("Warning: %s: %s", remark.place, remark.message)
+    return steps
 
 
 @contextmanager

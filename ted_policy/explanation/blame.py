@@ -38,7 +38,9 @@ def likely_cause(
         )
     if here.action and winner and is_memoization(winner):
         found = index.nearest(here.story.states, 1, step.predicted)
-        source = f" Most likely that is this one: {found[0].step.describe()}." if found else ""
+        source = "".join(
+            f" Most likely that is this one: {index.located(near).describe()}." for near, _ in found
+        )
         return Cause(
             "memoized",
             f"{step.policy} recalled a story that ends in the same way.{source}",

@@ -37,7 +37,7 @@ def find_clash(index: StoryIndex, here: StoryStep, chosen: str) -> Cause | None:
         return None
     needs = [history_to_tell_apart(*pair) for pair in pairs]
     if None in needs:
-        one, other = pairs[needs.index(None)]
+        one, other = (s if s is here else index.located(s) for s in pairs[needs.index(None)])
         return Cause(
             "conflict",
             f"Two stories conflict: after the same conversation, {one.describe()}, "
@@ -46,7 +46,7 @@ def find_clash(index: StoryIndex, here: StoryStep, chosen: str) -> Cause | None:
             "If both are right, set a slot earlier that tells them apart.",
         )
     needed = max(need or 0 for need in needs)
-    one, other = pairs[needs.index(needed)]
+    one, other = (s if s is here else index.located(s) for s in pairs[needs.index(needed)])
     return Cause(
         "max_history",
         f"max_history: {index.history} is too short: {one.describe()}, but {other.describe()}, "
@@ -61,9 +61,10 @@ def find_gap(index: StoryIndex, here: StoryStep, abstained: str | None) -> Cause
     states = here.story.states[: here.position + 1]
     taught = [step for step in index.same(states) if step.action == here.action]
     if taught:
+        story_step = index.located(taught[0]).describe()
         return Cause(
             "not_learned",
-            f"The policy did not learn this step, though {taught[0].describe()} here."
+            f"The policy did not learn this step, though {story_step} here."
             + (f" It abstained: {abstained}." if abstained else ""),
             "In config.yml, remove the policy's max_epochs and set data_kind: stories.",
         )
@@ -82,7 +83,7 @@ def find_gap(index: StoryIndex, here: StoryStep, abstained: str | None) -> Cause
     if here.action == LISTEN:
         fix = f"Add a story in which the bot waits for the user after {recent}."
     elif models:
-        story = models[0].step.story
+        story = index.located(models[0].step).story
         fix += f" '{story.name}' ({story.file}) is the nearest with that action."
     elif here.action:
         return Cause("uncovered", f"No story has the action {here.action}.", fix)

@@ -19,6 +19,7 @@ from ted_policy.explanation.flips import context_edits, smallest_flip, sweeping_
 from ted_policy.explanation.hidden import hidden_turns
 from ted_policy.explanation.nearest import Neighbour, StoryIndex
 from ted_policy.explanation.report import Attended, Change, NearStory, StepReport, Vote
+from ted_policy.explanation.sources import Sources, sharpened
 from ted_policy.explanation.transcript import Transcript
 from ted_policy.explanation.wording import describe_difference, describe_state
 from ted_policy.features.text import NluFeatures
@@ -48,10 +49,11 @@ def relative(file: str) -> str:
 class Explainer:
     """Gathers the votes, the attention, the nearest stories and the cause of a decision."""
 
-    def __init__(self, model: TrainedModel) -> None:
+    def __init__(self, model: TrainedModel, sources: Sources | None = None) -> None:
         """`model` has one of our policies. Of several, the first is explained."""
         policy = model.find(is_ours)[0]
         self.model, self.policy_name = model, type(policy).__name__
+        self.sources = sources or Sources()
         if policy.model is None:
             raise ModelError(
                 f"{model.archive}: {self.policy_name} was trained without stories, "
@@ -63,7 +65,11 @@ class Explainer:
         stories = [replace(story, file=relative(story.file)) for story in self._learned.stories]
         # The guard tells stories apart by the whole session, whatever the network reads.
         whole = max(HISTORY_CAP, self._history)
-        self._index = StoryIndex(stories, whole if policy.settings.abstain else self._history)
+        self._index = StoryIndex(
+            stories,
+            whole if policy.settings.abstain else self._history,
+            lambda step: self.sources.located(step),
+        )
         intents = (state.intent for story in stories for state in story.states)
         self._intents = list(dict.fromkeys(intents))[:OTHER_INTENTS]
 
@@ -82,15 +88,23 @@ class Explainer:
         seen, positions = for_network(session, self._learned.graph.requests.answers, None)
         read = tuple(seen)
         labels = (*[None] * (len(read) - 1), outline.expected)
-        here = StoryStep(Story(read, labels, tracker.sender_id, file), len(read) - 1)
+        here = StoryStep(
+            Story(read, labels, tracker.sender_id, outline.place or file), len(read) - 1
+        )
         near = self._index.nearest(read, NEAR_STORIES)
+        cause, findings = likely_cause(self.model, self._index, moment, here, ours), []
+        if cause:
+            same = self._index.same(read)
+            findings = self.sources.findings(cause, same, read[-1].intent)
+            cause = sharpened(cause, findings)
         return replace(
             outline,
             votes=[
                 self._vote(loaded.name, prediction)
                 for loaded, prediction in zip(self.model.policies, moment.predictions)
             ],
-            cause=likely_cause(self.model, self._index, moment, here, ours),
+            cause=cause,
+            findings=[finding.to_json() for finding in findings],
             hidden=hidden_turns(tracker),
             top_actions=self._top_actions(ours),
             abstained=ours.abstained,
@@ -126,7 +140,8 @@ class Explainer:
             (describe_difference(a, b, self._name_value) for a, b in pairs if a != b), None
         )
         similarity = round(neighbour.similarity, 4)
-        return NearStory(story.name, story.file, neighbour.step.action, similarity, difference)
+        file, line = self.sources.place(neighbour.step) or (story.file, None)
+        return NearStory(story.name, file, neighbour.step.action, similarity, difference, line)
 
     def _flip(
         self,

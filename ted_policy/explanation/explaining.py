@@ -17,7 +17,7 @@ from ted_policy.evaluation.known_steps import KnownSteps
 from ted_policy.evaluation.models import TrainedModel, unpack
 from ted_policy.evaluation.replay import walk_story
 from ted_policy.evaluation.stepping import Moment
-from ted_policy.evaluation.stories import report_unknown_names
+from ted_policy.evaluation.stories import event_places, report_unknown_names
 from ted_policy.explanation.explainer import Explainer, is_ours, relative
 from ted_policy.explanation.report import (
     STORY,
@@ -58,33 +58,47 @@ def explain(
     conversations: Sequence[DialogueStateTracker],
     kind: str,
     only_wrong: bool = False,
+    last_turn: bool = False,
+    progress: bool = True,
 ) -> Report:
-    """With `only_wrong`, stories without a wrong step are counted and left out."""
+    """With `only_wrong`, stories without a wrong step are counted and left out.
+
+    With `last_turn`, so are the steps before the last message.
+    """
     model = explainer.model
     report_unknown_names(conversations, model.domain, "the model's domain")
     reports, decisions, known = [], 0, KnownSteps(model)
-    for conversation in tqdm(conversations, desc="Explaining", disable=None, leave=False):
+    hidden = None if progress else True
+    for conversation in tqdm(conversations, desc="Explaining", disable=hidden, leave=False):
         if only_wrong:
             are_right = [step.is_right for step in known.replay(conversation)]
             if all(are_right):
                 decisions += len(are_right)
                 continue
-        reports.append(_explain_conversation(explainer, conversation, kind))
+        reports.append(_explain_conversation(explainer, conversation, kind, last_turn))
         decisions += len(reports[-1].steps)
     if not decisions:
         raise InputError(f"{conversations[0].sender_source}: holds no decision to explain.")
     wrong = sum(step.wrong for report in reports for step in report.steps)
-    return Report(str(model.archive), explainer.policy_name, kind, decisions, wrong, reports)
+    errors = [finding.to_json() for finding in explainer.sources.errors]
+    return Report(
+        str(model.archive), explainer.policy_name, kind, decisions, wrong, reports, errors
+    )
 
 
 def _explain_conversation(
-    explainer: Explainer, conversation: DialogueStateTracker, kind: str
+    explainer: Explainer, conversation: DialogueStateTracker, kind: str, last_turn: bool
 ) -> ConversationReport:
     transcript = Transcript(_with_next_action(conversation) if kind == TRACKER else conversation)
     file = relative(conversation.sender_source or "")
     features = explainer.model.precompute([conversation])
-    steps = []
+    steps, places = [], event_places(conversation)
+    messages = [
+        at for at, event in enumerate(conversation.events) if isinstance(event, UserUttered)
+    ]
     for number, moment in enumerate(_walk(explainer.model, transcript.tracker, kind), 1):
+        if last_turn and moment.position < messages[-1]:
+            continue
         step = moment.step
         line = transcript.line_of(moment.position)
         before = transcript.lines[line - 1] if line else None
@@ -98,7 +112,12 @@ def _explain_conversation(
             step.fell_back,
         )
         if kind == STORY:
-            outline = replace(outline, expected=step.expected, wrong=not step.is_right)
+            outline = replace(
+                outline,
+                expected=step.expected,
+                wrong=not step.is_right,
+                place=relative(places[moment.position]),
+            )
         elif kind == TRACKER and step.expected != NEXT_ACTION:
             outline = replace(outline, recorded=step.expected)
         steps.append(explainer.explain(moment, outline, transcript, file, features))

@@ -125,9 +125,10 @@ class OfflineBot:
         self._domain = _without_custom_actions(model.domain)
         self._custom = set(model.domain.user_actions) - set(self._domain.user_actions)
 
-    def tell(self, action: str, events: list[Event]) -> None:
+    def tell(self, action: str, events: list[Event], from_now_on: bool = False) -> None:
         """What a custom action returns at its next call. The last that is told goes on holding."""
-        self._effects.setdefault(action, []).append(events)
+        earlier = [] if from_now_on else self._effects.get(action, [])
+        self._effects[action] = [*earlier, events]
 
     def answer(self, message: UserUttered) -> list[Acted]:
         reply: list[Acted] = []

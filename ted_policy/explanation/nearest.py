@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Any, NamedTuple, Sequence
+from typing import Any, Callable, NamedTuple, Sequence
 
 import numpy as np
 
@@ -23,8 +23,14 @@ class Neighbour(NamedTuple):
 class StoryIndex:
     """Finds the training steps that equal, or most resemble, the end of a conversation."""
 
-    def __init__(self, stories: Sequence[Story], history: int) -> None:
-        self.history = history
+    def __init__(
+        self,
+        stories: Sequence[Story],
+        history: int,
+        located: Callable[[StoryStep], StoryStep] = lambda step: step,
+    ) -> None:
+        """`located` adds to a step where it is written, for a sentence that names it."""
+        self.history, self.located = history, located
         self._depth = min(DEPTH, history)
         self._steps: list[StoryStep] = []
         self._by_window = StepIndex(stories, history)

@@ -77,7 +77,7 @@ function nearStory(story) {
   return element(
     "p", "",
     element("b", "", story.name), ` has ${story.action}`,
-    element("div", "faint", `${story.file}, ${likeness}`),
+    element("div", "faint", `${story.file}${story.line ? `:${story.line}` : ""}, ${likeness}`),
   );
 }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ted_policy.evaluation.scoring import Choice
 from ted_policy.explanation.causes import Cause
@@ -41,6 +42,7 @@ class NearStory:
     action: str
     similarity: float
     difference: str | None  # the latest thing in which it differs
+    line: int | None = None  # in `file`, if the story still stands there
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class StepReport:
     wrong: bool = False
     votes: list[Vote] = field(default_factory=list)
     cause: Cause | None = None
+    place: str = ""  # "file:line", in a written story
+    findings: list[dict[str, Any]] = field(default_factory=list)  # as `check --json` has them
     hidden: list[HiddenTurn] = field(default_factory=list)  # the latest first
     # The rest is about our policy, whether it won or not.
     top_actions: list[Choice] = field(default_factory=list)
@@ -98,6 +102,7 @@ class Report:
     decisions: int
     wrong: int
     conversations: list[ConversationReport]
+    errors: list[dict[str, Any]] = field(default_factory=list)  # all that `check` finds
 
     def only_wrong_steps(self) -> Report:
         kept = [replace(c, steps=[s for s in c.steps if s.wrong]) for c in self.conversations]

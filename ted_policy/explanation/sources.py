@@ -8,7 +8,7 @@ from typing import Iterable, Sequence
 from rasa.shared.core.events import UserUttered
 
 from ted_policy.checking.bot import WrittenBot
-from ted_policy.checking.findings import NOTE, Finding, Place
+from ted_policy.checking.findings import ERROR, NOTE, Finding, Place
 from ted_policy.checking.story_files import WrittenStory
 from ted_policy.explanation.causes import Cause
 from ted_policy.stories.conflicts import StoryStep
@@ -23,6 +23,10 @@ class Sources:
 
     def __init__(self, bot: WrittenBot | None = None, findings: Sequence[Finding] = ()) -> None:
         self._bot, self._findings = bot, findings
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self._findings if finding.severity == ERROR]
 
     def place(self, step: StoryStep) -> Place | None:
         return self._bot.place(step) if self._bot else None

@@ -42,6 +42,7 @@ NOT_POLICY_CODE = {
     "experiments",
     "explanation",
     "seq2seq",
+    "watching",
 }
 
 # A replaced model's graph is a reference cycle, and Python seldom looks for those in a heap as

@@ -30,13 +30,14 @@ from ted_policy.next_action.network import Encoder
 from ted_policy.next_action.settings import PolicySettings
 from ted_policy.next_action.summary import Summary
 from ted_policy.next_action.training.train import TrainingData, train_model
-from ted_policy.policies.base import StoredPolicy
+from ted_policy.policies.base import StoredPolicy, logger
 from ted_policy.policies.rasa_input import (
     latest_text,
     read_fallback_threshold,
     read_training_data,
     read_turn_context,
 )
+from ted_policy.policies.training_notes import augmentation_note, with_lines
 from ted_policy.storage import StoredModel
 from ted_policy.stories.situations import NLU_FALLBACK
 from ted_policy.stories.states import LISTEN, State, Story
@@ -63,6 +64,10 @@ class DialoguePolicy(StoredPolicy[S]):
     ) -> None:
         super().__init__(config, model_storage, resource, execution_context)
         self.threshold = read_fallback_threshold(execution_context.graph_schema)
+        # Of several policies in one training, only the first speaks of what concerns them all.
+        nodes = execution_context.graph_schema.nodes
+        peers = [name for name, node in nodes.items() if issubclass(node.uses, DialoguePolicy)]
+        self._is_first = execution_context.node_name not in peers[1:]
 
     @staticmethod
     def build_encoder(settings: S, rng: np.random.Generator) -> Encoder:
@@ -97,7 +102,9 @@ class DialoguePolicy(StoredPolicy[S]):
             self._placement = None
             self.model.summary.seconds = time.perf_counter() - started
             resource = self._save(*self.model.to_stored())
-        self._log_summary(self.model.summary)
+        self._log_summary(with_lines(self.model, domain))
+        if self._is_first and (note := augmentation_note(training_trackers)):
+            logger.info(note)
         return resource
 
     def predict_action_probabilities(

@@ -12,7 +12,7 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from ted_policy.evaluation.known_steps import KnownStep, KnownSteps
 from ted_policy.evaluation.models import TrainedModel, is_learned, is_memoization, is_rules
 from ted_policy.evaluation.recent import RULE_TABLES
-from ted_policy.importing.trackers import read_session, read_state
+from ted_policy.importing.trackers import read_session
 from ted_policy.next_action.decision import TurnContext
 from ted_policy.stories.states import LISTEN, State
 from ted_policy.watching.guard_only import outcome
@@ -78,7 +78,9 @@ class CarriedSteps(KnownSteps):
         self._recalled.clear()
         known = super().decide(tracker, event)
         session = asked[0][0] if asked else read_session(tracker, self.model.domain)
-        cues = frozenset([ANYWHERE, session[-1].cue, session[-1].action, tracker.latest_action_name])
+        cues = frozenset(
+            [ANYWHERE, session[-1].cue, session[-1].action, tracker.latest_action_name]
+        )
         # No choice of ours beats a certain one of higher priority.
         is_beaten = known.step.confidence == 1 and known.step.policy in self._stronger
         guarded = () if is_beaten and not known.events else tuple(asked)

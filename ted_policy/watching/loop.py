@@ -34,6 +34,11 @@ class WatchLoop:
     def type(self, line: str) -> None:
         self._lines.put(line)
 
+    def names(self) -> list[str]:
+        """What may be typed at the newest model."""
+        version = self._session.version
+        return [f"/{intent}" for intent in version.bot.domain.intents] if version else []
+
     def stop(self, at_once: bool = True) -> None:
         """Or else once every line has its answer."""
         (self._stopped if at_once else self._leaving).set()

@@ -25,6 +25,7 @@ class FindingNews:
     new: list[Finding]
     mended: list[Finding]
     standing: list[Finding]  # the new ones too
+    is_asked_for: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ class StepNews:
     gone: int  # wrong steps that were edited away
     totals: dict[bool, tuple[int, int]]  # by `is_test`: the stories with a wrong step, and all
     waiting: int  # steps that only the network can decide
-    seconds: float = 0
+    seconds: float = 0  # since the save
+    is_trained: bool = False
 
 
 class Ledger:
@@ -45,7 +47,10 @@ class Ledger:
         self.wrong: dict[Hashable, Verdict] = {}
 
     def enter_findings(self, findings: Sequence[Finding]) -> FindingNews:
-        names = [(f.code, re.sub(r"\d+", "", f.message) if not f.subjects else f.subjects) for f in findings]
+        names = [
+            (f.code, re.sub(r"\d+", "", f.message) if not f.subjects else f.subjects)
+            for f in findings
+        ]
         before, self._findings = self._findings, dict(zip(_numbered(names), findings))
         return FindingNews(
             [finding for name, finding in self._findings.items() if name not in before],
@@ -54,7 +59,10 @@ class Ledger:
         )
 
     def enter_steps(
-        self, tests: Sequence[StoryResult], stories: Sequence[StoryResult], is_open: Callable[[Step], bool]
+        self,
+        tests: Sequence[StoryResult],
+        stories: Sequence[StoryResult],
+        is_open: Callable[[Step], bool],
     ) -> StepNews:
         """A step that `is_open` keeps its last verdict."""
         wrong: dict[Hashable, Verdict] = {}

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Callable, Iterator, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 from ted_policy.errors import InputError, import_extra
 
@@ -42,7 +42,9 @@ class SaveObserver:
     def refresh(self) -> None:
         """Call it before reading the files: a folder may be new, or replaced, or a link."""
         paths = [path for root in self._files for path in (root, *_links_under(root))]
-        self._targets = {Path(find(p)) for p in paths for find in (os.path.abspath, os.path.realpath)}
+        self._targets = {
+            Path(find(p)) for p in paths for find in (os.path.abspath, os.path.realpath)
+        }
         # Editors save by renaming, which only a file's folder sees.
         folders = [(target.parent, False) for target in self._targets]
         folders += [(target, True) for target in self._targets]

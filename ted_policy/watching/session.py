@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Callable, Collection, Union
 
-from ted_policy.checking.bot import WrittenBot
 from ted_policy.checking.linter import find_all
 from ted_policy.checking.reading import read_bot
 from ted_policy.errors import InputError, ModelError, TedPolicyError
@@ -132,7 +131,9 @@ class WatchSession:
         settings = _training_config(config, [policy for policy, _ in policies], with_nlu)
         reason = why_no_draft(bot, nodes)
         if not reason:
-            version.draft = CarriedSteps(draft_model(bot, nodes), earlier and earlier.draft)
+            version.draft = CarriedSteps(
+                draft_model(bot, nodes), earlier.draft if earlier else None
+            )
         self.close()
         self.version, self._saved_at = version, started
         if reason:
@@ -180,7 +181,11 @@ class WatchSession:
             results = [result for results in version.replay() for result in results]
             explainer = self._explainer(version)
             wrong = [story for story, result in zip(stories, results) if not result.is_right]
-            report = explain(explainer, wrong, STORY).only_wrong_steps() if wrong else None
+            report = (
+                explain(explainer, wrong, STORY, progress=False).only_wrong_steps()
+                if wrong
+                else None
+            )
             self._show(report or "No step is wrong.")
         elif line == "why":
             self._show(self._why(version))
@@ -201,13 +206,15 @@ class WatchSession:
             raise InputError("Send a message first. 'wrong' explains the stories' wrong steps.")
         explainer = self._explainer(version)
         _, tracker = talk(explainer.model, self._conversation)
-        return explain(explainer, [tracker], MESSAGES, last_turn=True)
+        return explain(explainer, [tracker], MESSAGES, last_turn=True, progress=False)
 
     def _explainer(self, version: Version) -> Explainer:
         if not version.trained and self._training:
             raise NeedsNetwork
         if not (version.trained and version.trained.model.find(is_ours)):
-            raise ModelError("Only ted_policy's policies can be explained, and the config has none.")
+            raise ModelError(
+                "Only ted_policy's policies can be explained, and the config has none."
+            )
         return Explainer(version.trained.model, Sources(version.bot, version.findings))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from contextlib import contextmanager, suppress
-from typing import Callable, Iterator, Sequence
+from typing import Callable, Iterator
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
@@ -32,7 +32,9 @@ class Prompt:
             yield from (line.strip() for line in sys.stdin)
             return
         completer = WordCompleter(words, WORD=True)
-        self._session = PromptSession("> ", completer=completer, complete_while_typing=False, reserve_space_for_menu=0)
+        self._session = PromptSession(
+            "> ", completer=completer, complete_while_typing=False, reserve_space_for_menu=0
+        )
         with suppress(EOFError):
             while True:
                 yield self._session.prompt().strip()

@@ -1,4 +1,4 @@
-"""One run of `rasa train`, in a process of its own. Importing this module readies such a process."""
+"""One run of `rasa train`, in a process of its own. Importing this readies such a process."""
 
 from __future__ import annotations
 

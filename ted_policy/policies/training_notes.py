@@ -1,0 +1,49 @@
+"""What training says about the stories that it was given."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Sequence
+
+from rasa.shared.core.domain import Domain
+from rasa.shared.core.trackers import DialogueStateTracker
+
+from ted_policy.checking.findings import ERROR, in_order
+from ted_policy.checking.reading import read_bot
+from ted_policy.checking.story_conflicts import conflicts_between_stories, short_histories
+from ted_policy.errors import InputError
+from ted_policy.next_action.model import DialogueModel
+from ted_policy.next_action.summary import Summary
+
+
+def with_lines(model: DialogueModel, domain: Domain) -> Summary:
+    """The summary, with its conflicts as `ted-policy check` words them.
+
+    It is only logged. A stored line would go stale, as Rasa's cache outlives edits to the layout.
+    """
+    summary = model.summary
+    files = sorted({story.file for story in (*model.stories, *model.rules)})
+    if not (summary.conflicts and all(files)):
+        return summary
+    try:
+        bot = read_bot(domain, list(map(Path, files)))
+    except InputError:  # an importer may name any source
+        return summary
+    if {s.states for s in bot.stories} != {s.states for s in model.stories}:
+        return summary
+    bot.config = replace(bot.config, settings=model.settings, memoization=None)
+    bot.is_corpus = summary.is_corpus
+    found = in_order([*conflicts_between_stories(bot), *short_histories(bot)])
+    lines = [f"{f.place}: {f.message} {f.fix}" for f in found if f.severity == ERROR]
+    return replace(summary, conflicts=lines or summary.conflicts)
+
+
+def augmentation_note(trackers: Sequence[DialogueStateTracker]) -> str | None:
+    glued = sum(getattr(tracker, "is_augmented", False) for tracker in trackers)
+    if not glued:
+        return None
+    return (
+        f"Rasa glued {glued:,} more stories together, which ted_policy's policies do not need. "
+        "Training with --augmentation 0 would save that time."
+    )
