@@ -98,7 +98,7 @@ def run(arguments: argparse.Namespace) -> int:
         recorded = list(reader or ())
 
     from ted_policy.checking.linter import find_all
-    from ted_policy.explanation.explaining import explain, load_explainer, named
+    from ted_policy.explanation.explaining import explain, is_wrong, load_explainer, named
     from ted_policy.explanation.sources import Sources
 
     bot, explainer = read_sources(arguments), load_explainer(archive)
@@ -107,7 +107,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.name:
         conversations = named(conversations, arguments.name)
     only_wrong = kind == STORY and not arguments.all
-    report = explain(explainer, conversations, kind, only_wrong)
+    wanted = is_wrong if only_wrong and not arguments.html else lambda moment: True
+    report = explain(explainer, conversations, kind, only_wrong, wanted)
     if arguments.html:  # on the page, a wrong step stands among the others of its story
         write_file(arguments.html, render_page(report))
     if only_wrong:

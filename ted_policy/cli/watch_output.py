@@ -16,6 +16,8 @@ from ted_policy.watching.chat import Exchange
 from ted_policy.watching.news import FindingNews, StepNews, Verdict
 from ted_policy.watching.session import Shown
 
+_OPEN = "Up to the network"
+
 
 class WatchPrinter:
     def __init__(self, out: TextIO, in_full: bool) -> None:
@@ -52,7 +54,11 @@ class WatchPrinter:
         yield f"Checked: {', '.join(found) or 'no findings'}."
 
     def _steps(self, news: StepNews) -> Iterator[str]:
-        for title, verdicts in (("Now right", news.now_right), ("Now wrong", news.now_wrong)):
+        for title, verdicts in (
+            ("Now right", news.now_right),
+            ("Now wrong", news.now_wrong),
+            (_OPEN, news.now_open),
+        ):
             yield from self._some(list(_verdicts(title, verdicts)), self._in_full)
         if news.gone:
             yield f"Edited away: {counted(news.gone, 'wrong step')}."
@@ -64,10 +70,10 @@ class WatchPrinter:
             )
             if whole
         ]
-        waiting = f" The network has yet to decide {counted(news.waiting, 'step')}."
+        waiting = f" so far, with {counted(news.waiting, 'step')} left to the network"
         yield (
             f"{'Trained' if news.is_trained else 'Replayed'} in {news.seconds:.1f} s: "
-            f"{' and '.join(totals) or 'no stories'} go wrong.{waiting * bool(news.waiting)}"
+            f"{' and '.join(totals) or 'no stories'} go wrong{waiting * bool(news.waiting)}."
         )
 
     def _some(self, rows: Sequence[str], in_full: bool) -> Iterator[str]:
@@ -82,7 +88,7 @@ def _verdicts(title: str, verdicts: Sequence[Verdict]) -> Iterator[str]:
         by_line.setdefault((verdict.place, verdict.step.predicted), verdict)
     for is_test, story, place, step in by_line.values():
         after = f", after {step.after}" if step.after else ""
-        got = "" if step.is_right else f"\n  but got {choice(step)}"
+        got = "" if step.is_right or title == _OPEN else f"\n  but got {choice(step)}"
         kind = "test story" if is_test else "story"
         yield f"{title}: {short_path(place)}: {kind} '{story}' has {step.expected}{after}{got}"
 

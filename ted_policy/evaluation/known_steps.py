@@ -60,8 +60,12 @@ class KnownSteps:
         return None
 
     def identity(self, event: Event) -> Hashable:
-        """All that a policy can see of an event."""
-        if isinstance(event, UserUttered):
-            is_external = bool(event.metadata.get(IS_EXTERNAL))
-            return event.intent_name, event.text, repr(event.entities), is_external
-        return event.type_name, event.as_story_string()
+        return event_identity(event)
+
+
+def event_identity(event: Event) -> Hashable:
+    """All that a policy can see of an event."""
+    if isinstance(event, UserUttered):
+        is_external = bool(event.metadata.get(IS_EXTERNAL))
+        return event.intent_name, event.text, repr(event.entities), is_external
+    return event.type_name, event.as_story_string()

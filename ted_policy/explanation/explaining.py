@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Iterator, Sequence
+from typing import Callable, Iterator, Sequence
 
 from rasa.core.policies.policy import Policy
 from rasa.shared.core.events import ActionExecuted, UserUttered
@@ -45,6 +45,10 @@ def load_explainer(archive: Path) -> Explainer:
         return Explainer(unpacked.load())
 
 
+def is_wrong(moment: Moment) -> bool:
+    return not moment.step.is_right
+
+
 def named(conversations: Sequence[DialogueStateTracker], part: str) -> list[DialogueStateTracker]:
     found = [c for c in conversations if part.casefold() in c.sender_id.casefold()]
     if not found:
@@ -58,12 +62,12 @@ def explain(
     conversations: Sequence[DialogueStateTracker],
     kind: str,
     only_wrong: bool = False,
-    last_turn: bool = False,
+    wanted: Callable[[Moment], bool] = lambda moment: True,
     progress: bool = True,
 ) -> Report:
     """With `only_wrong`, stories without a wrong step are counted and left out.
 
-    With `last_turn`, so are the steps before the last message.
+    Only the steps that are `wanted` get their details, which take most of the time.
     """
     model = explainer.model
     report_unknown_names(conversations, model.domain, "the model's domain")
@@ -75,7 +79,7 @@ def explain(
             if all(are_right):
                 decisions += len(are_right)
                 continue
-        reports.append(_explain_conversation(explainer, conversation, kind, last_turn))
+        reports.append(_explain_conversation(explainer, conversation, kind, wanted))
         decisions += len(reports[-1].steps)
     if not decisions:
         raise InputError(f"{conversations[0].sender_source}: holds no decision to explain.")
@@ -87,18 +91,16 @@ def explain(
 
 
 def _explain_conversation(
-    explainer: Explainer, conversation: DialogueStateTracker, kind: str, last_turn: bool
+    explainer: Explainer,
+    conversation: DialogueStateTracker,
+    kind: str,
+    wanted: Callable[[Moment], bool],
 ) -> ConversationReport:
     transcript = Transcript(_with_next_action(conversation) if kind == TRACKER else conversation)
     file = relative(conversation.sender_source or "")
     features = explainer.model.precompute([conversation])
     steps, places = [], event_places(conversation)
-    messages = [
-        at for at, event in enumerate(conversation.events) if isinstance(event, UserUttered)
-    ]
     for number, moment in enumerate(_walk(explainer.model, transcript.tracker, kind), 1):
-        if last_turn and moment.position < messages[-1]:
-            continue
         step = moment.step
         line = transcript.line_of(moment.position)
         before = transcript.lines[line - 1] if line else None
@@ -120,7 +122,9 @@ def _explain_conversation(
             )
         elif kind == TRACKER and step.expected != NEXT_ACTION:
             outline = replace(outline, recorded=step.expected)
-        steps.append(explainer.explain(moment, outline, transcript, file, features))
+        if wanted(moment):
+            outline = explainer.explain(moment, outline, transcript, file, features)
+        steps.append(outline)
     return ConversationReport(conversation.sender_id, file, transcript.lines, steps)
 
 

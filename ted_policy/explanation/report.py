@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Callable
 
 from ted_policy.evaluation.scoring import Choice
 from ted_policy.explanation.causes import Cause
@@ -105,5 +105,8 @@ class Report:
     errors: list[dict[str, Any]] = field(default_factory=list)  # all that `check` finds
 
     def only_wrong_steps(self) -> Report:
-        kept = [replace(c, steps=[s for s in c.steps if s.wrong]) for c in self.conversations]
+        return self.only(lambda step: step.wrong)
+
+    def only(self, wanted: Callable[[StepReport], bool]) -> Report:
+        kept = [replace(c, steps=list(filter(wanted, c.steps))) for c in self.conversations]
         return replace(self, conversations=[c for c in kept if c.steps])

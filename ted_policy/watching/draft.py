@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import copy
 import tempfile
+from collections import deque
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, Iterable, Iterator, Mapping
 
 from rasa.core.policies.memoization import AugmentedMemoizationPolicy, MemoizationPolicy
 from rasa.core.policies.policy import Policy
@@ -15,6 +16,8 @@ from rasa.engine.recipes.default_recipe import DefaultV1Recipe
 from rasa.engine.storage.local_model_storage import LocalModelStorage
 from rasa.engine.storage.resource import Resource
 from rasa.shared.core.constants import RULE_ONLY_LOOPS, RULE_ONLY_SLOTS
+from rasa.shared.core.events import ActionExecuted, ActiveLoop
+from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.data import TrainingType
 from rasa.shared.exceptions import RasaException
 from rasa.utils.common import override_defaults
@@ -22,6 +25,7 @@ from rasa.utils.common import override_defaults
 import ted_policy
 from ted_policy.checking.bot import WrittenBot
 from ted_policy.errors import InputError, TrainingError
+from ted_policy.evaluation.known_steps import event_identity
 from ted_policy.evaluation.models import LoadedPolicy, TrainedModel, is_learned, is_learned_actor
 from ted_policy.support.config_file import Config
 from ted_policy.watching.guard_only import GuardModel
@@ -71,7 +75,7 @@ def has_texts(bot: WrittenBot) -> bool:
 
 def draft_model(bot: WrittenBot, nodes: Mapping[str, SchemaNode]) -> TrainedModel:
     """Rasa's rules and memoization are trained as ever. Our policy gets only its guard."""
-    policies, rule_only = [], {}
+    policies, rule_only, trackers = [], {}, list(_each_step_once(bot.trackers))
     with tempfile.TemporaryDirectory(prefix="ted-policy-") as folder:
         storage, context = LocalModelStorage(Path(folder)), ExecutionContext(GraphSchema(nodes))
         for name, node in nodes.items():
@@ -79,7 +83,7 @@ def draft_model(bot: WrittenBot, nodes: Mapping[str, SchemaNode]) -> TrainedMode
                 config = override_defaults(node.uses.get_default_config(), node.config)
                 policy = node.uses.create(config, storage, Resource(name), context)
                 if node.uses in _LOOKUPS:
-                    policy.train(bot.trackers, bot.domain)
+                    policy.train(trackers, bot.domain)
             except (RasaException, TypeError, ValueError) as error:  # it checks none of its keys
                 message = str(error).strip()
                 raise TrainingError(f"Rasa cannot train {node.uses.__name__}: {message}") from None
@@ -90,3 +94,27 @@ def draft_model(bot: WrittenBot, nodes: Mapping[str, SchemaNode]) -> TrainedMode
                 policy.model = GuardModel(bot, policy.settings)
             policies.append(LoadedPolicy(policy, _INPUTS))
     return TrainedModel(Path("the last save"), bot.domain, policies, rule_only, None)
+
+
+def _each_step_once(trackers: Iterable[DialogueStateTracker]) -> Iterator[DialogueStateTracker]:
+    """Rasa checks every step of every story against the rules, but for unpredictable ones.
+
+    So a step that an earlier story shares is marked as one. In a form, checking a step has an
+    effect on those after it, and there it stays.
+    """
+    seen = set()
+    for tracker in trackers:
+        if tracker.is_rule_tracker:
+            yield tracker
+            continue
+        marked, conversation, form = copy.copy(tracker), 0, None
+        marked.events = deque()
+        for event in tracker.events:
+            conversation = hash((conversation, event_identity(event)))
+            form = event.name if isinstance(event, ActiveLoop) else form
+            if isinstance(event, ActionExecuted) and conversation in seen and not form:
+                event = copy.copy(event)
+                event.unpredictable = True
+            seen.add(conversation)
+            marked.events.append(event)
+        yield marked

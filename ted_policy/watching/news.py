@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import Callable, Hashable, Iterable, Iterator, NamedTuple, Sequence
+from typing import Hashable, Iterable, Iterator, NamedTuple, Sequence
 
 from ted_policy.checking.findings import Finding
 from ted_policy.evaluation.scoring import Step, StoryResult
+from ted_policy.watching.guard_only import needs_network
 
 
 class Verdict(NamedTuple):
@@ -32,11 +33,12 @@ class FindingNews:
 class StepNews:
     now_wrong: list[Verdict]
     now_right: list[Verdict]
+    now_open: list[Verdict]  # those that have just been left to the network
     gone: int  # wrong steps that were edited away
     totals: dict[bool, tuple[int, int]]  # by `is_test`: the stories with a wrong step, and all
     waiting: int  # steps that only the network can decide
+    is_trained: bool
     seconds: float = 0  # since the save
-    is_trained: bool = False
 
 
 class Ledger:
@@ -45,6 +47,7 @@ class Ledger:
     def __init__(self) -> None:
         self._findings: dict[Hashable, Finding] = {}
         self.wrong: dict[Hashable, Verdict] = {}
+        self._were_open: set[Hashable] = set()
 
     def enter_findings(self, findings: Sequence[Finding]) -> FindingNews:
         names = [
@@ -62,33 +65,43 @@ class Ledger:
         self,
         tests: Sequence[StoryResult],
         stories: Sequence[StoryResult],
-        is_open: Callable[[Step], bool],
+        is_trained: bool,
     ) -> StepNews:
-        """A step that `is_open` keeps its last verdict."""
+        """Until the network is trained, a step that needs it keeps its last verdict."""
+
+        def is_open(step: Step) -> bool:
+            return not is_trained and needs_network(step)
+
         wrong: dict[Hashable, Verdict] = {}
         right: dict[Hashable, Verdict] = {}
-        waiting, totals = set(), {}
+        waiting: dict[Hashable, Verdict] = {}
+        totals = {}
         for is_test, results in ((True, tests), (False, stories)):
             failing = 0
             for result in results:
                 names = _numbered((is_test, result.name, s.after, s.expected) for s in result.steps)
                 for name, step, place in zip(names, result.steps, result.places):
                     if is_open(step):
-                        waiting.add(name)
+                        waiting.setdefault(name, Verdict(is_test, result.name, place, step))
                     elif not step.is_right or name in self.wrong:
                         verdict = Verdict(is_test, result.name, place, step)
                         (right if step.is_right else wrong).setdefault(name, verdict)
                 failing += any(not (step.is_right or is_open(step)) for step in result.steps)
             totals[is_test] = failing, len(results)
         before = self.wrong
-        self.wrong = {**{name: before[name] for name in waiting & before.keys()}, **wrong}
+        self.wrong = {**{name: before[name] for name in waiting.keys() & before}, **wrong}
         settled = [name for name in before if name not in self.wrong]
+        now_open = [verdict for name, verdict in waiting.items() if name not in self._were_open]
+        if not is_trained:
+            self._were_open = set(waiting)
         return StepNews(
             [v for name, v in wrong.items() if name not in before or _differ(v, before[name])],
             [right[name] for name in settled if name in right],
+            now_open,
             sum(name not in right for name in settled),
             totals,
             len(waiting),
+            is_trained,
         )
 
 

@@ -9,6 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Callable, Collection, Union
 
+from rasa.shared.core.events import UserUttered
+
 from ted_policy.checking.linter import find_all
 from ted_policy.checking.reading import read_bot
 from ted_policy.errors import InputError, ModelError, TedPolicyError
@@ -16,7 +18,7 @@ from ted_policy.evaluation.known_steps import KnownSteps
 from ted_policy.evaluation.models import is_learned, load_model
 from ted_policy.evaluation.stories import has_stories, read_stories
 from ted_policy.explanation.explainer import Explainer, is_ours
-from ted_policy.explanation.explaining import explain
+from ted_policy.explanation.explaining import explain, is_wrong
 from ted_policy.explanation.report import MESSAGES, STORY, Report
 from ted_policy.explanation.sources import Sources
 from ted_policy.support.config_file import Config, class_name, read_config
@@ -102,7 +104,7 @@ class WatchSession:
 
     def read_line(self, line: str) -> None:
         self._typed.append(line)
-        if not self._answer():
+        if not self._answer() and len(self._typed) == 1:
             self._show("That needs the network, and will be answered once it is trained.")
 
     def close(self) -> None:
@@ -145,9 +147,9 @@ class WatchSession:
 
     def _report_steps(self, version: Version, started: float) -> None:
         if version.model:
-            news = self._ledger.enter_steps(*version.replay(), version.is_open)
+            news = self._ledger.enter_steps(*version.replay(), bool(version.trained))
             seconds = time.perf_counter() - started
-            self._show(replace(news, seconds=seconds, is_trained=bool(version.trained)))
+            self._show(replace(news, seconds=seconds))
 
     def _show_failure(self, error: TedPolicyError) -> None:
         self._show(error)
@@ -177,16 +179,7 @@ class WatchSession:
         elif version.model is None:
             raise NeedsNetwork
         elif line == "wrong":
-            stories = [*version.tests, *version.stories]
-            results = [result for results in version.replay() for result in results]
-            explainer = self._explainer(version)
-            wrong = [story for story, result in zip(stories, results) if not result.is_right]
-            report = (
-                explain(explainer, wrong, STORY, progress=False).only_wrong_steps()
-                if wrong
-                else None
-            )
-            self._show(report or "No step is wrong.")
+            self._show(self._wrong(version))
         elif line == "why":
             self._show(self._why(version))
         else:
@@ -206,7 +199,20 @@ class WatchSession:
             raise InputError("Send a message first. 'wrong' explains the stories' wrong steps.")
         explainer = self._explainer(version)
         _, tracker = talk(explainer.model, self._conversation)
-        return explain(explainer, [tracker], MESSAGES, last_turn=True, progress=False)
+        start = max(at for at, event in enumerate(tracker.events) if isinstance(event, UserUttered))
+        report = explain(explainer, [tracker], MESSAGES, False, lambda m: m.position > start, False)
+        return report.only(lambda step: bool(step.top_actions))
+
+    def _wrong(self, version: Version) -> Report | str:
+        tests, stories = version.replay()
+        replayed = list(zip([*version.tests, *version.stories], [*tests, *stories]))
+        if any(version.is_open(s) for _, r in replayed for s in r.steps):
+            raise NeedsNetwork
+        wrong = [story for story, result in replayed if not result.is_right]
+        if not wrong:
+            return "No step is wrong."
+        report = explain(self._explainer(version), wrong, STORY, False, is_wrong, False)
+        return report.only_wrong_steps()
 
     def _explainer(self, version: Version) -> Explainer:
         if not version.trained and self._training:

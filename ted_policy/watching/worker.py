@@ -25,6 +25,7 @@ def train(folder: Path, domain: Path, data: Path, with_nlu: bool, augmentation: 
         for stream in (1, 2):
             os.dup2(log.fileno(), stream)
     tempfile.tempdir = str(folder)  # so that nothing is left behind when it is killed
+    os.nice(5)  # the report on the next save comes first
     sys.dont_write_bytecode = True
     paths = str(domain), str(folder / "config.yml"), str(data), str(folder)
     more = {} if augmentation is None else {"augmentation_factor": augmentation}

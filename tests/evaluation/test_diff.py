@@ -1,5 +1,6 @@
 import asyncio
 import json
+from pathlib import Path
 
 import pytest
 from rasa.core.agent import Agent
@@ -156,3 +157,18 @@ def test_stories_cannot_be_filtered_by_time(memorising_archive, stories, command
     models = [memorising_archive] * 2
     status, _, errors = command("diff", *models, "-s", stories, "--until", "2024-05-31")
     assert status == 2 and "need real conversations" in errors
+
+
+@pytest.mark.parametrize("fail_on, status", [("worse", 0), ("worse-in-training", 1), ("change", 1)])
+def test_training_stories_are_reported_and_fail_only_when_asked(
+    memorising_archive, edited_archive, tmp_path, command, monkeypatch, fail_on, status
+):
+    monkeypatch.chdir(memorising_archive.parent.parent)
+    tests = write_stories(tmp_path / "s.yml", {"hours": "/hours utter_hours"})
+    words = ["diff", memorising_archive, edited_archive, "-s", tests, "--fail-on", fail_on]
+    found, diff, _ = command(*words, "--json")
+    assert (found, diff["changes"]) == (status, [])
+    change = next(c for c in diff["training_changes"] if c["story"] == "large")
+    file, line = change["place"].split(":")
+    assert change["verdict"] == "worse"
+    assert Path(file).read_text().splitlines()[int(line) - 1].endswith("utter_large")

@@ -1,0 +1,192 @@
+"""Times the commands that a builder waits for between two edits: watch, check and explain."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median
+from typing import Callable, Iterator, NamedTuple, Sequence
+
+from benchmarks.common import EXAMPLE_BOT, ROOT, add_folders, new_parser, parse_with_names, timed
+from benchmarks.unseen.runs import RELEASE, positive, unpack
+from ted_policy.support.files import read_text, write_file
+from ted_policy.support.tables import markdown_table
+
+TRAIN = ["-m", "rasa", "train", "core", "--augmentation", "0"]
+TURNS = (40, 160)
+MESSAGES = (
+    *("/greet", "/rent_bike", '/inform{"bike": "electric"}', "/ask_hours", "/affirm"),
+    *('/inform{"duration": "a day"}', "/affirm", "/ask_hours"),
+)
+# A request and its reply that each bot's stories already have, so that no edit is a conflict.
+TURN = {
+    EXAMPLE_BOT: ("ask_location", ["utter_location"]),
+    "sara": ("thank", ["utter_noworries", "utter_anything_else"]),
+}
+CHECK_ALONE = (
+    "import sys; from ted_policy.cli.main import main; main(['check']); "
+    "sys.exit('tensorflow' in sys.modules and 'check imported TensorFlow')"
+)
+
+Rows = Iterator[Sequence[str]]
+
+
+class Bench(NamedTuple):
+    bots: Path
+    release: Path
+    repeats: int
+    saves: int
+
+    @contextmanager
+    def bot(self, name: str) -> Iterator[Path]:
+        """A copy, with our policy in the place of Rasa's."""
+        source = ROOT / name if name == EXAMPLE_BOT else self.bots / name
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch, name)
+            for file in source.rglob("*.yml"):
+                write_file(folder / file.relative_to(source), file.read_bytes())
+            config = read_text(folder / "config.yml")
+            ours = config.replace("name: TEDPolicy", "name: ted_policy.TransformerPolicy")
+            write_file(folder / "config.yml", ours)
+            yield folder
+
+    def seconds(self, code: Path, folder: Path, *arguments: str) -> float:
+        return median(run(code, folder, *arguments) for _ in range(self.repeats))
+
+
+def environment(code: Path) -> dict[str, str]:
+    return {**os.environ, "PYTHONPATH": str(code), "RASA_MAX_CACHE_SIZE": "0"}
+
+
+def run(code: Path, folder: Path, *arguments: str, statuses: Sequence[int] = (0,)) -> float:
+    command = [sys.executable, *arguments]
+    done, seconds = timed(
+        lambda: subprocess.run(command, cwd=folder, env=environment(code), capture_output=True)
+    )
+    if done.returncode not in statuses:
+        sys.exit(f"{' '.join(command)} failed:\n{done.stderr.decode()[-2000:]}")
+    return seconds
+
+
+def save_story(folder: Path, number: int) -> None:
+    """Each save differs from the last in a story's steps."""
+    intent, actions = TURN[folder.name]
+    turn = f"  - intent: {intent}\n" + "".join(f"  - action: {action}\n" for action in actions)
+    steps = turn * (2 + number % 5)
+    story = f'version: "3.1"\nstories:\n- story: edit {number}\n  steps:\n{steps}'
+    write_file(folder / "data" / "edited.yml", story)
+
+
+@contextmanager
+def watching(folder: Path) -> Iterator[tuple[int, Callable[[str], None]]]:
+    """Its process id, and a function that waits for a line with a given start."""
+    command = [sys.executable, "-m", "ted_policy", "watch", "--augmentation", "0"]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen(command, cwd=folder, env=environment(ROOT), **pipes) as process:
+
+        def wait_for(start: str) -> None:
+            for line in process.stdout:
+                if line.startswith(start):
+                    return
+                if line.startswith("Error"):
+                    sys.exit(f"watch: {line}")
+            sys.exit("watch has ended.")
+
+        try:
+            wait_for("Trained")
+            yield process.pid, wait_for
+        finally:
+            process.terminate()
+
+
+def watch_rows(bench: Bench) -> Rows:
+    for name in TURN:
+        by_hand, replayed, trained = [], [], []
+        with bench.bot(name) as folder:
+            for number in range(bench.repeats):
+                save_story(folder, number)
+                training = run(bench.release, folder, *TRAIN)
+                by_hand.append(
+                    training + run(bench.release, folder, "-m", "ted_policy", "evaluate")
+                )
+            with watching(folder) as (_, wait_for):
+                for number in range(bench.repeats):
+                    started = time.perf_counter()
+                    save_story(folder, bench.repeats + number)
+                    for start, seconds in (("Replayed", replayed), ("Trained", trained)):
+                        wait_for(start)
+                        seconds.append(time.perf_counter() - started)
+        release = f"{median(by_hand):.1f} s, to train and evaluate"
+        yield f"`watch`, from a save to its report: {name}", release, f"{median(replayed):.1f} s"
+        yield f"`watch`, to the trained network: {name}", release, f"{median(trained):.1f} s"
+
+
+def memory_rows(bench: Bench) -> Rows:
+    """Of the resident process, on Linux. Each save is trained, for one epoch."""
+    with bench.bot(EXAMPLE_BOT) as folder:
+        write_file(folder / "config.yml", read_text(folder / "config.yml") + "    max_epochs: 1\n")
+        sizes = []
+        with watching(folder) as (pid, wait_for):
+            for number in range(bench.saves):
+                save_story(folder, number)
+                wait_for("Trained")
+                status = read_text(Path(f"/proc/{pid}/status"))
+                sizes.append(int(re.findall(r"VmRSS:\s+(\d+)", status)[0]) / 1024)
+    counts = sorted({max(1, bench.saves * tenths // 10) for tenths in (1, 5, 10)})
+    title = f"`watch`, memory after {', '.join(map(str, counts))} saves"
+    yield title, "-", ", ".join(f"{sizes[count - 1]:.0f} MB" for count in counts)
+
+
+def check_rows(bench: Bench) -> Rows:
+    with bench.bot("sara") as folder:
+        ours = bench.seconds(ROOT, folder, "-c", CHECK_ALONE)
+        validate = ["-m", "rasa", "data", "validate", "stories"]
+        rasas = median(run(ROOT, folder, *validate, statuses=(0, 1)) for _ in range(bench.repeats))
+    title = "`check` without a model or TensorFlow: sara"
+    yield title, f"{rasas:.1f} s, for `rasa data validate stories`", f"{ours:.1f} s"
+
+
+def explain_rows(bench: Bench) -> Rows:
+    """Beyond the time of a conversation of one turn, which is nearly all loading."""
+    seconds: dict[tuple[Path, int], float] = {}
+    with bench.bot(EXAMPLE_BOT) as folder:
+        for code in (bench.release, ROOT):
+            shutil.rmtree(folder / "models", ignore_errors=True)
+            run(code, folder, *TRAIN)
+            for turns in (1, *TURNS):
+                command = ["-m", "ted_policy", "explain", "--messages"]
+                seconds[code, turns] = bench.seconds(
+                    code, folder, *command, *islice(cycle(MESSAGES), turns)
+                )
+    for turns in TURNS:
+        cells = [
+            f"{seconds[code, turns] - seconds[code, 1]:.1f} s" for code in (bench.release, ROOT)
+        ]
+        yield f"`explain` on {turns} turns, beyond loading", *cells
+
+
+ROWS = {"watch": watch_rows, "memory": memory_rows, "check": check_rows, "explain": explain_rows}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = new_parser("editing", __doc__)
+    add_folders(parser)
+    parser.add_argument("--repeats", type=positive, default=3, help="runs behind each median")
+    parser.add_argument("--saves", type=positive, default=100, help="for the row on memory")
+    arguments = parse_with_names(parser, ROWS, argv)
+    release = unpack(RELEASE, arguments.out.resolve())
+    bench = Bench(arguments.bots, release, arguments.repeats, arguments.saves)
+    rows = [row for name in arguments.names for row in ROWS[name](bench)]
+    print(markdown_table(["", "Release", "Now"], rows))
+
+
+if __name__ == "__main__":
+    main()

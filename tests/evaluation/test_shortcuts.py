@@ -1,0 +1,69 @@
+"""The replay's shortcuts change no prediction."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rasa.shared.core import events as e
+from rasa.shared.core.trackers import DialogueStateTracker
+
+from ted_policy.evaluation.known_steps import KnownSteps
+from ted_policy.evaluation.models import is_learned, load_model
+from ted_policy.evaluation.recent import Reach, recent_part
+from ted_policy.evaluation.replay import walk_story
+from ted_policy.evaluation.stories import read_stories
+
+
+@pytest.fixture(scope="module")
+def model(our_archive):
+    return load_model(our_archive)
+
+
+def turn(intent, *actions, hidden=False):
+    listen = e.ActionExecuted("action_listen", hide_rule_turn=hidden)
+    events = [
+        e.ActionExecuted(a, hide_rule_turn=hidden) if isinstance(a, str) else a for a in actions
+    ]
+    return [e.UserUttered(intent=({"name": intent})), *events, listen]
+
+
+TURNS = [
+    turn("greet", "utter_hello"),
+    turn("order", e.SlotSet("size", "small"), "utter_small"),
+    turn("thank", "utter_welcome", e.AllSlotsReset()),
+    turn("hours", "utter_hours", hidden=True),
+    turn("complain", "name_form", e.ActiveLoop("name_form")),
+    turn("inform", "name_form"),
+    turn("inform", "name_form", e.SlotSet("name", "Zoë"), e.ActiveLoop(None), "utter_noted"),
+    turn("thank", e.ActionExecutionRejected("name_form"), "utter_welcome", "name_form"),
+    turn("inform", "action_default_fallback", e.UserUtteranceReverted()),
+]
+
+
+@given(st.lists(st.sampled_from(TURNS), min_size=20, max_size=30), st.integers(1, 4), st.booleans())
+def test_the_recent_part_has_the_same_last_states(model, turns, states, sees_rule_turns):
+    events = [e.ActionExecuted("action_listen"), *(event for each in turns for event in each)]
+    tracker = DialogueStateTracker.from_events("ann", events, model.domain.slots)
+    short = recent_part(tracker, Reach(states, sees_rule_turns))
+    whole, part = (
+        t.past_states(model.domain, ignore_rule_only_turns=not sees_rule_turns)[-states:]
+        for t in (tracker, short)
+    )
+    assert whole == part
+
+
+def test_rasas_policies_get_no_more_of_a_longer_conversation(model):
+    def given_events(turns):
+        events = [event for _ in range(turns) for event in (*TURNS[0], *TURNS[1])]
+        tracker = DialogueStateTracker.from_events("ann", events, model.domain.slots)
+        policies = model.only(lambda policy: not is_learned(policy)).policies
+        return [len(recent_part(tracker, policy.reach).events) for policy in policies]
+
+    assert given_events(20) == given_events(80) != []
+
+
+def test_shared_steps_are_decided_once_and_alike(model, our_archive):
+    stories = read_stories(our_archive.parent.parent / "tests", model.domain)
+    known = KnownSteps(model)
+    replayed = [known.replay(story) for story in stories]
+    assert replayed == [[moment.step for moment in walk_story(model, s)] for s in stories]
+    assert len(known.steps) < sum(map(len, replayed))
