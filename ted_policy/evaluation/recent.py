@@ -46,16 +46,8 @@ def recent_part(tracker: DialogueStateTracker, reach: Reach | None) -> DialogueS
     cut = _cut(applied, reach)
     if not cut:
         return tracker
-    # A story that loops holds one event twice, so the cut is counted from the end.
-    repeats = sum(event is applied[cut] for event in applied[cut:])
-    recent: deque[Event] = deque()
-    for event in reversed(tracker.events):
-        recent.appendleft(event)
-        repeats -= event is applied[cut]
-        if not repeats:
-            break
     short = copy.copy(tracker)
-    short.events = deque([*_lasting(applied[:cut]), *recent])
+    short.events = deque([*_lasting(applied[:cut]), *applied[cut:]])
     return short
 
 

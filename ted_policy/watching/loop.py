@@ -49,7 +49,7 @@ class WatchLoop:
         gc.freeze()  # or each full collection would walk through all of TensorFlow
         with ExitStack() as stack:
             observer = SaveObserver(self._files, self._on_change)
-            for close in (gc.unfreeze, observer.close, session.close):
+            for close in (observer.close, session.close):
                 stack.callback(close)
             self._on_change()
             while not (self._leaving.is_set() and self._lines.empty() and not session.owes_answers):

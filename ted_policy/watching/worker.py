@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 import tempfile
@@ -16,6 +17,8 @@ from rasa.engine.recipes import default_components  # noqa: E402, F401
 from rasa.shared.exceptions import RasaException  # noqa: E402
 
 import ted_policy.policies.transformer  # noqa: E402, F401
+
+gc.freeze()  # a fork then shares these pages, and its collections pass over them
 
 
 def train(folder: Path, domain: Path, data: Path, with_nlu: bool, augmentation: int | None) -> None:

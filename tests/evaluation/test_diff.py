@@ -171,4 +171,4 @@ def test_training_stories_are_reported_and_fail_only_when_asked(
     change = next(c for c in diff["training_changes"] if c["story"] == "large")
     file, line = change["place"].split(":")
     assert change["verdict"] == "worse"
-    assert Path(file).read_text().splitlines()[int(line) - 1].endswith("utter_large")
+    assert Path(file).read_text("utf-8").splitlines()[int(line) - 1].endswith("utter_large")
