@@ -32,7 +32,8 @@ def close_calls(bot: WrittenBot) -> Iterator[Finding]:
         if not reply.isdisjoint(settings.strict_actions):
             continue
         custom = sorted(filter(bot.kinds.is_custom, reply))
-        if call := _call(requests.doubts[intent, action], edge, first, custom):
+        where = "at other questions" if requests.needs_question(intent, action) else "elsewhere"
+        if call := _call(requests.doubts[intent, action], edge, first, custom, where):
             places = sorted({s.place or "the start" for s in requests.by_intent[intent]})
             message = f"Stories show /{intent} only after {quoted(places, 2)}. {call[0]}"
             place, subjects = bot.line_before(edge.step), (f"/{intent}", action)
@@ -40,7 +41,7 @@ def close_calls(bot: WrittenBot) -> Iterator[Finding]:
 
 
 def _call(
-    doubt: float, edge: Edge, first: Sequence[Edge], custom: Sequence[str]
+    doubt: float, edge: Edge, first: Sequence[Edge], custom: Sequence[str], where: str
 ) -> tuple[str, str] | None:
     """What the guard makes of the intent, and the key that overrules it."""
     welcome = f"If it is welcome at any time, add {edge.intent} to the policy's anywhere_intents."
@@ -58,6 +59,6 @@ def _call(
         return None
     action = custom[0] if custom else edge.step.action
     return (
-        f"It just counts as a request, so {action} runs elsewhere too.",
+        f"It just counts as a request, so {action} runs {where} too.",
         f"If that must not be, add {action} to the policy's strict_actions. {welcome}",
     )

@@ -10,10 +10,12 @@ from ted_policy.checking.lines import LineFinder
 from ted_policy.errors import nearest
 from ted_policy.next_action.policy_keys import POLICY_KEYS
 from ted_policy.next_action.settings import KeyReading, PolicySettings, read_keys
+from ted_policy.next_action.stock_keys import IGNORED
 from ted_policy.support.config_file import Config, class_name
 
 _STOCK = {"TEDPolicy": "TransformerPolicy", "UnexpecTEDIntentPolicy": "UnlikelyIntentPolicy"}
 _MEMOIZATION = ("MemoizationPolicy", "AugmentedMemoizationPolicy")
+_RASAS = (*_STOCK, *_MEMOIZATION, "RulePolicy")
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,11 @@ def read_policy_config(config: Config | None) -> PolicyConfig:
             memoization = name
             history = read_keys(PolicySettings, keys).settings.max_history
             places["memoization"] = at.get("max_history", at[""])
-        elif is_ours and name not in POLICY_KEYS:
-            fix = f"Write ted_policy.{nearest(name, POLICY_KEYS)}."
-            findings.append(Finding("config-error", at[""], f"There is no {policy['name']}.", fix))
+        elif (is_ours and name not in POLICY_KEYS) or policy["name"] == name not in _RASAS:
+            known = [*_RASAS, *(f"ted_policy.{ours}" for ours in POLICY_KEYS)]
+            meant = f"ted_policy.{name}" if name in POLICY_KEYS else nearest(policy["name"], known)
+            message = f"There is no policy '{policy['name']}'."
+            findings.append(Finding("config-error", at[""], message, f"Write {meant}."))
         elif is_ours or name in _STOCK:
             kind, ignored = POLICY_KEYS[_STOCK.get(name, name)]
             reading = read_keys(kind, keys, ignored)
@@ -77,10 +81,12 @@ def _key_findings(
 ) -> Iterator[Finding]:
     unknown = [str(key) for key in reading.unknown]
     for fault in reading.errors:
-        if is_ours:
+        if is_ours or fault.key in IGNORED:  # whose rules are those of Rasa's policy
             fix = f"Write {fault.meant}." if fault.meant else "Change the value, or remove the key."
             place = at.get(str(fault.key), at[""])
-            yield Finding("config-error", place, f"{name}: {fault.message}", fix)
+            yield Finding(
+                "config-error", place, f"{name}: {fault.message}", fix, (), (str(fault.key),)
+            )
         elif fault.meant:
             unknown.append(str(fault.key))
     if unknown:
@@ -88,5 +94,10 @@ def _key_findings(
         message = f"{name} does not know {quoted(unknown, len(unknown))}, and passes over"
         them = "them" if rest else "it"
         yield Finding(
-            "config-unknown-key", first, f"{message} {them}.", f"Remove {them}.", tuple(rest)
+            "config-unknown-key",
+            first,
+            f"{message} {them}.",
+            f"Remove {them}.",
+            tuple(rest),
+            tuple(unknown),
         )

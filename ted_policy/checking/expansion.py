@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import copy
 import logging
 from collections import Counter
 from typing import NamedTuple, Sequence
 
 from rasa.shared.core.constants import RULE_SNIPPET_ACTION_NAME
 from rasa.shared.core.domain import Domain
-from rasa.shared.core.events import Event
+from rasa.shared.core.events import Event, SlotSet
 from rasa.shared.core.generator import TrainingDataGenerator
 from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.core.training_data.structures import STORY_START
 from rasa.shared.core.training_data.structures import StoryGraph as BlockGraph
 
-from ted_policy.checking.story_files import WrittenStory, rasas_remarks
+from ted_policy.checking.story_files import WrittenStory, place_of, rasas_remarks
 from ted_policy.importing.trackers import read_with_events
 from ted_policy.stories.states import Story
 
@@ -46,10 +47,33 @@ def expand(written: Sequence[WrittenStory], domain: Domain) -> Expansion:
     blocks = BlockGraph([block for story in written for block in story.blocks])
     counts = _count_paths(blocks, written)
     is_vast = sum(counts.values()) > len(written) + MOST_EXTRA_PATHS
+    domain = _with_used_slots(domain, blocks)
     trackers = _trackers(blocks, domain, is_vast)
     return Expansion(
         [*_paths(trackers, domain, False), *_paths(trackers, domain, True)], counts, is_vast
     )
+
+
+def _with_used_slots(domain: Domain, blocks: BlockGraph) -> Domain:
+    """Rasa featurizes every slot at every event, and copies each for every path."""
+    events = [event for block in blocks.story_steps for event in block.explicit_events(domain)]
+    named = {event.key for event in events if isinstance(event, SlotSet)}
+    filled = {e.key for e in events if isinstance(e, SlotSet) and not place_of(e)}  # by entities
+    tested = {
+        name
+        for b in blocks.story_steps
+        for point in b.start_checkpoints
+        for name in point.conditions
+    }
+    smaller = copy.copy(domain)
+    smaller.slots = [
+        slot
+        for slot in domain.slots
+        if slot.name in (named if slot.influence_conversation else filled)
+        or slot.name in tested
+        or any(slot.as_feature())
+    ]
+    return smaller
 
 
 def _count_paths(blocks: BlockGraph, written: Sequence[WrittenStory]) -> dict[WrittenStory, int]:

@@ -10,6 +10,8 @@ from ted_policy.checking.findings import Finding
 from ted_policy.checking.wording import title
 from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.graph import Edge
+from ted_policy.stories.requests import EXTERNAL_PREFIX
+from ted_policy.stories.situations import NLU_FALLBACK
 from ted_policy.stories.states import LISTEN, Story
 
 _PAYLOAD = re.compile(r"/([^{@]+)")
@@ -46,8 +48,9 @@ def memoized_answers(bot: WrittenBot) -> Iterator[Finding]:
 def forms_not_resumed(bot: WrittenBot) -> Iterator[Finding]:
     """Rasa goes back to a form by itself after a rule's side turn, but not after a story's."""
     config, requests = bot.config, bot.graph.requests
-    if not any(e.is_request and e.intent not in requests.always_ruled for e in bot.graph.edges):
-        return
+    asides = {e.intent for e in bot.graph.edges if e.is_request} - requests.always_ruled
+    if all(intent.startswith(EXTERNAL_PREFIX) for intent in asides - requests.topics):
+        return  # no story has a side question
     starts: dict[str, StoryStep] = {}
     resumed = set()
     for story in (*bot.rules, *bot.stories):
@@ -79,6 +82,8 @@ def _closing_question(bot: WrittenBot, rule: Story) -> StoryStep | None:
     action = rule.labels[last] if rule.labels[-1] == LISTEN and last >= 0 else None
     # Only a rule that a message alone sets off can come in the middle of a story.
     is_free = action and rule.labels[0] is None and rule.states[1].follows_message
+    # After "Could you rephrase that?", the answer is indeed to the question before.
+    is_free = is_free and rule.states[1].intent != NLU_FALLBACK
     if not action or not is_free or action in bot.kinds.forms or any(s.loop for s in rule.states):
         return None
     asks = bot.kinds.asks.get(action) or bot.graph.requests.awaits_answer(action)

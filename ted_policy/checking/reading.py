@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import re
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Iterable, Sequence
+from typing import Any, Iterable, Iterator, Sequence
 
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted
@@ -27,6 +29,19 @@ from ted_policy.support.config_file import read_config
 SECTIONS = ("intents", "entities", "slots", "responses", "actions", "forms")
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Reading makes very many objects and little garbage, so looking for it is time lost."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collections()
 def read_bot(domain: Path, data: Path | Sequence[Path], config: Path | None = None) -> WrittenBot:
     """Raises `InputError` on a file that Rasa could not read. Without a config, defaults hold."""
     folders = [data] if isinstance(data, Path) else list(data)

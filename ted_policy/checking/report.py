@@ -26,7 +26,8 @@ def render_findings(bot: WrittenBot, findings: Sequence[Finding]) -> str:
     arrows = _arrows_by_line(bot, diagram)
     marks = []
     for finding in findings:
-        places = finding.place, *finding.related
+        # Two stories that are the same from end to end have no turn to point at.
+        places = () if finding.code == "duplicate-story" else (finding.place, *finding.related)
         numbers = dict.fromkeys(arrows[place].number for place in places if place in arrows)
         title = ", ".join(finding.subjects[:3]) or str(finding.place)
         text = str(finding.place), finding.message, f"Fix: {finding.fix}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable, Iterator, Sequence
 
@@ -64,14 +64,20 @@ def add_parser(commands: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ted_policy.evaluation.comparison.configs import edits, read_config, stock_and_ours
+    from ted_policy.evaluation.comparison.configs import check_configs, edits, stock_and_ours
+    from ted_policy.support.config_file import read_config
 
     configs = [read_config(existing(path, "-c")) for path in arguments.config]
     domain, data = find_domain(arguments.domain), existing(arguments.data, "--data")
     tests = arguments.stories and existing(arguments.stories, "-s")
     quiet_rasa()
     if len(configs) == 1:
-        configs = list(stock_and_ours(configs[0]))
+        stock, ours = stock_and_ours(configs[0])
+        # The two have the same keys on the same lines, and ours is the stricter.
+        check_configs([replace(ours, title=configs[0].title)])
+        configs = [stock, ours]
+    else:
+        check_configs(configs)
 
     from ted_policy.evaluation.comparison.comparing import Bot, compare
     from ted_policy.evaluation.stories import has_stories

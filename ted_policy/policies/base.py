@@ -77,7 +77,9 @@ class StoredPolicy(Policy, Generic[S]):
         try:
             self.settings: S = parse_settings(self.settings_class, config, self.ignored_keys)
         except InputError as error:
-            raise ConfigError(f"In the config of {type(self).__name__}: {error}") from None
+            faults = [f"In the config of {type(self).__name__}: {error}"]
+            faults += _faults_of_all(execution_context)
+            raise ConfigError("\n".join(dict.fromkeys(faults))) from None
         for_rasa = {"priority": self.settings.priority, "max_history": self.settings.max_history}
         config = {**config, **for_rasa}
         super().__init__({**config, "featurizer": None}, model_storage, resource, execution_context)
@@ -161,6 +163,16 @@ class StoredPolicy(Policy, Generic[S]):
             yield
         except TedPolicyError as error:
             raise PolicyError(f"{type(self).__name__}: {error}") from None
+
+
+def _faults_of_all(context: ExecutionContext) -> Iterator[str]:
+    """Rasa stops at the first policy that refuses its config, so that one speaks for the others."""
+    for node in context.graph_schema.nodes.values():
+        if issubclass(node.uses, StoredPolicy):
+            try:
+                parse_settings(node.uses.settings_class, node.config, node.uses.ignored_keys)
+            except InputError as error:
+                yield f"In the config of {node.uses.__name__}: {error}"
 
 
 @lru_cache(maxsize=None)

@@ -57,15 +57,23 @@ function drawGraph(root, { arrows, marks, weights, unit }) {
     const more = turn.messages.length - MESSAGES_SHOWN;
     const row = make(
       "div", turn.source ? "turn" : "turn request",
-      turn.messages.slice(0, MESSAGES_SHOWN).map((message) => make("span", "message", message)),
-      more > 0 && make("span", "tag", `+${more}`),
-      turn.messages.length > 0 && make("span", "faint", "→"),
-      turn.reply.map((action, at) => make("span", `action ${turn.kinds[at]}`, action)),
-      !turn.reply.length && make("span", "tag", "no reply"),
-      turn.isRule && make("span", "tag", "rule"),
-      turn.joins && make("span", "tag", "↪ joins"),
-      [...groups(turn.marks, (mark) => mark.group)].map(([group, [mark]]) =>
-        make("span", `badge ${mark.level}`, group)),
+      turn.messages.length > 0 && [
+        make(
+          "span", "said",
+          turn.messages.slice(0, MESSAGES_SHOWN).map((message) => make("span", "message", message)),
+          more > 0 && make("span", "tag", `+${more}`),
+        ),
+        make("span", "faint", "→"),
+      ],
+      make(
+        "span", "reply",
+        turn.reply.map((action, at) => make("span", `action ${turn.kinds[at]}`, action)),
+        !turn.reply.length && make("span", "tag", "no reply"),
+        turn.isRule && make("span", "tag", "rule"),
+        turn.joins && make("span", "tag", "↪ joins"),
+        [...groups(turn.marks, (mark) => mark.group)].map(([group, [mark]]) =>
+          make("span", `badge ${mark.level}`, group)),
+      ),
     );
     if (weights) {
       const bar = row.appendChild(make("span", "weight", String(weightOf(turn))));

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import difflib
 import json
+import logging
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Sequence
 
 from ruamel.yaml import YAML
 
+from ted_policy.checking.config import read_policy_config
+from ted_policy.checking.findings import ERROR, in_order
 from ted_policy.errors import InputError
 from ted_policy.support.config_file import Config, class_name, parse_yaml, read_config
+
+logger = logging.getLogger(__name__)
 
 OURS_FOR_STOCK = {
     "TEDPolicy": "ted_policy.TransformerPolicy",
@@ -53,6 +58,20 @@ def stock_and_ours(config: Config) -> tuple[Config, Config]:
         )
     ours = Config("ted-policy", text, parse_yaml(text, config.title))
     return Config("stock", config.text, config.settings), ours
+
+
+def check_configs(configs: Sequence[Config]) -> None:
+    """Raises one `InputError` for all that would stop any training, and warns of the rest."""
+    findings = in_order(f for config in configs for f in read_policy_config(config).findings)
+    errors = [
+        f"{f.place}: {f.message}" + f" {f.fix}" * (not f.subjects)
+        for f in findings
+        if f.severity == ERROR
+    ]
+    if errors:
+        raise InputError("\n".join(errors))
+    for finding in findings:
+        logger.warning("Warning: %s: %s", finding.place, finding.message)
 
 
 def edits(old: Config, new: Config) -> list[ConfigEdit]:
