@@ -133,9 +133,10 @@ def _untrained(bot: WrittenBot, written: WrittenStory) -> Iterator[Finding]:
             continue
         twin = bot.find(StoryStep(path.story, len(path.story.states) - 1))
         if twin and (other := bot.written_at(bot.line_before(twin, True))):
-            message = f"To a policy, the {written.title} repeats the {other.title} ({other.place})."
+            first, last = sorted([written, other], key=lambda story: story.place)
+            message = f"To a policy, the {last.title} repeats the {first.title} ({first.place})."
             fix = "Remove one. Rasa keeps only one anyway."
-            yield Finding("duplicate-story", written.place, message, fix, (other.place,))
+            yield Finding("duplicate-story", last.place, message, fix, (first.place,))
 
 
 def _can_hold(bot: WrittenBot, point: Checkpoint) -> bool:

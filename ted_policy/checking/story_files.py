@@ -80,6 +80,7 @@ def read_written_stories(file: str, domain: Domain) -> tuple[list[WrittenStory],
                 WrittenStory(str(item[kind]), place, kind == "rule", blocks, checkpoints)
             )
             _mark_events(stories[-1].events, steps)
+            findings += _taken_for_events(stories[-1], domain)
             findings += [
                 Finding("misread-step", place, _plain(remark), f"Correct the {stories[-1].title}.")
                 for remark in remarks
@@ -96,6 +97,18 @@ def rasas_remarks() -> Iterator[list[warnings.WarningMessage]]:
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", UserWarning)
         yield caught
+
+
+def _taken_for_events(story: WrittenStory, domain: Domain) -> Iterator[Finding]:
+    for event in story.events:
+        name = event.type_name
+        is_named = not isinstance(event, (ActionExecuted, UserUttered, SlotSet))
+        if is_named and name in domain.action_names_or_texts:
+            message = (
+                f"Rasa reads the action '{name}' as its own event of that name, and runs none."
+            )
+            place = place_of(event) or story.place
+            yield Finding("misread-step", place, message, f"Rename it, as in action_{name}.")
 
 
 def _plain(remark: warnings.WarningMessage) -> str:

@@ -72,3 +72,13 @@ def test_the_cache_key_follows_the_code(tmp_path):
         keys.add(base.code_fingerprint.__wrapped__(tmp_path))
     assert len(keys) == 2
     assert TransformerPolicy.fingerprint_addon({}) == base.code_fingerprint(ROOT / "ted_policy")
+
+
+def test_unknown_keys_are_one_warning_and_mistakes_are_one_error(tmp_path, caplog):
+    bot = Bot([], intents=["greet"])
+    old = {"evaluate_on_num_examples": 0, "epoch": 3}
+    create(TransformerPolicy, tmp_path, bot, **old).fresh.train([], bot.domain)
+    (line,) = [message for message in caplog.messages if "does not know" in message]
+    assert line.endswith("evaluate_on_num_examples, epoch.")
+    with pytest.raises(InvalidConfigException, match=r"2 keys .*\n.*'heads' is 0.*\n.*'widht'.*$"):
+        create(TransformerPolicy, tmp_path, **old, widht=8, heads=0)

@@ -2,6 +2,7 @@ import pytest
 
 from ted_policy.errors import InputError
 from ted_policy.evaluation.comparison.configs import ConfigEdit, edits, read_config, stock_and_ours
+from tests.evaluation.bots import OURS, write_bot, write_yaml
 
 
 @pytest.fixture
@@ -78,3 +79,11 @@ def test_edits_between_any_two_configs(config):
 def test_a_bad_config_is_named(config, text, cause):
     with pytest.raises(InputError, match=f"config.yml.*{cause}"):
         stock_and_ours(config(text))
+
+
+def test_all_configs_are_checked_before_any_trains(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(write_bot(tmp_path, [{"name": "TEDPolicy", "epochs": "many"}]))
+    write_yaml(tmp_path / "other.yml", {"policies": [{**OURS, "max_histroy": 3}]})
+    status, _, messages = command("compare", "-c", "config.yml", "other.yml")
+    assert status == 2 and "Training" not in messages
+    assert "config.yml:3: TEDPolicy: 'epochs'" in messages and "other.yml:2: " in messages

@@ -1,0 +1,114 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from ted_policy.checking.drawing.diagram import Diagram
+from tests.checking.bots import OURS, RULES, read, write
+from tests.conftest import ROOT
+from tests.evaluation.bots import train
+from tests.explanation.browser import CHROMIUM, open_browser
+from tests.policies.bots import Bot
+
+CONFLICT = ["/a utter_a", "/a utter_b"]
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_errors_fail_it_unless_they_are_silenced(here, command):
+    write(here, CONFLICT)
+    status, document, _ = command("check", "--json")
+    (finding,) = document["findings"]
+    assert (status, document["errors"], finding["file"]) == (1, 1, "data/stories.yml")
+    assert f"data/stories.yml:{finding['line']}: error: After /a" in command("check")[1]
+    assert command("check", "--ignore", "story-conflict")[0] == 0
+    file = here / "data/stories.yml"
+    text = file.read_text()
+    for spot, code, status in [
+        ("story 0", "story-conflict", 0),
+        ("utter_b", "close-call, story-conflict", 0),
+        ("utter_b", "close-call", 1),
+    ]:
+        file.write_text(text.replace(spot, f"{spot}  # check: ignore {code}"))
+        assert command("check")[0] == status
+
+
+def test_bad_input_names_the_file(here, command):
+    assert "domain.yml: no such file" in command("check")[2]
+    (write(here, CONFLICT) / "data/stories.yml").write_text("stories:\n- story: [")
+    status, _, messages = command("check")
+    assert status == 2 and "stories.yml" in messages
+
+
+def test_the_example_bot_is_clean_and_needs_no_tensorflow(tmp_path):
+    script = (
+        "import sys; from ted_policy.cli.main import main; "
+        "assert main(sys.argv[1:]) == 0; assert 'tensorflow' not in sys.modules"
+    )
+    words = [sys.executable, "-c", script, "check", "--html", str(tmp_path / "page.html")]
+    environment = {**os.environ, "RASA_MAX_CACHE_SIZE": "0", "PYTHONPATH": str(ROOT)}
+    done = subprocess.run(
+        words, cwd=ROOT / "example_bot", env=environment, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "0 errors, 0 warnings" in done.stdout
+
+
+def test_a_model_is_tried_after_every_question(here, command):
+    stories = [
+        "/close utter_ask_sure /yes action_close",
+        "/news utter_ask_subscribe /yes utter_done",
+        "/weather action_weather",
+        "/hm",
+    ]
+    policies = [RULES, {"name": "AugmentedMemoizationPolicy"}, {**OURS, "max_epochs": 1}]
+    write(here, [*stories, "/yes+n action_close"], policies=policies)
+    train(here / "config.yml", here / "domain.yml", here / "data", here / "models/m.tar.gz")
+    write(here, stories[:3], policies=policies, intents=["hm"])  # the model now knows more
+    status, document, _ = command("check", "-m", "--json")
+    tried = {(f["code"], *f["subjects"]) for f in document["findings"]}
+    assert status == 1
+    assert ("unshown-action", "the start", "action_close", "/yes") in tried
+    assert ("silence", "the start", "/hm") in tried
+    assert ("borrowed-action", "/weather", "action_weather") in tried
+    assert ("fallback", "utter_ask_sure") in {entry[:2] for entry in tried}
+    assert not any(entry[:2] == ("unshown-action", "utter_ask_sure") for entry in tried)
+
+
+def test_a_conversation_is_laid_on_the_drawing(tmp_path):
+    bot = read(write(tmp_path, ["/go utter_ask_x /yes|/sure utter_ok", "/faq utter_faq"]))
+    diagram = Diagram(bot.graph)
+    assert {(a.task, a.source, *sorted(a.messages), a.reply) for a in diagram.arrows} == {
+        ("/go", None, "/go", ("utter_ask_x",)),
+        ("/go", ("utter_ask_x",), "/sure", "/yes", ("utter_ok",)),
+        ("/faq", None, "/faq", ("utter_faq",)),
+    }
+    (talk,) = Bot(["/go utter_ask_x /faq utter_faq /sure utter_ok /faq utter_other"]).stories()
+    tasks = [arrow and arrow.task for _, arrow in diagram.follow(talk.states)]
+    assert tasks == ["/go", "/faq", "/go", None]
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
+def test_the_page_works_offline_and_by_keyboard(here, command):
+    markup = "</script><img src=x>"
+
+    def named(bot):
+        bot.data["stories"][1]["story"] = markup
+
+    write(here, [*CONFLICT, "/b utter_ask_b /c utter_d"], edit=named)
+    command("check", "--html", "page.html")
+    with open_browser(here / "profile") as browser:
+        browser.open(here / "page.html")
+        assert markup in browser.text(".details") and "utter_b" in browser.text(":focus")
+        assert browser.evaluate("document.querySelectorAll('.turn.marked').length") == 2
+        browser.press("n")
+        assert "close-call" in browser.text(".details") and "/c" in browser.text(":focus")
+        browser.press("ArrowUp")
+        assert "utter_ask_b" in browser.text(":focus")
+        assert len(browser.seen("Network.requestWillBeSent")) == 1
+        assert browser.seen("Runtime.exceptionThrown") == browser.seen("Log.entryAdded") == []

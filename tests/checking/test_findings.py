@@ -1,0 +1,152 @@
+import re
+
+import pytest
+
+from ted_policy.checking import expansion
+from ted_policy.checking.findings import CODES
+from ted_policy.checking.linter import find_all
+from tests.checking.bots import MEMOIZATION, OURS, RULES, found, line, read, write
+from tests.conftest import ROOT
+from tests.policies.bots import slot
+
+LOST = ("dropped-story", "unreachable-story", "loose-checkpoint", "duplicate-story")
+
+
+def test_the_docs_list_every_code_with_its_severity():
+    text = (ROOT / "docs" / "checking.md").read_text("utf-8")
+    assert dict(re.findall(r"(?m)^\| `([a-z-]+)` \| (error|warning|note) ", text)) == CODES
+
+
+@pytest.mark.parametrize(
+    ("stories", "expected"),
+    [
+        (["/a|/b utter_a >x", ">x /b utter_b >x", ">x /c utter_c"], []),
+        (["/a utter_a", ""], [("dropped-story", "story: story 1")]),
+        (["/a utter_a", "/a utter_a"], [("duplicate-story", "story: story 1")]),
+        (["/a utter_a >x"], [("loose-checkpoint", "checkpoint: x")]),
+        (
+            ["/a utter_a", ">x /b utter_b >y", ">y /c utter_c"],
+            [("unreachable-story", "checkpoint: x"), ("unreachable-story", "checkpoint: y")],
+        ),
+        (
+            ["/a utter_a >x", ">x >y", ">y /b utter_b"],
+            [
+                ("loose-checkpoint", "checkpoint: x"),
+                ("dropped-story", "story: story 1"),
+                ("unreachable-story", "checkpoint: y"),
+            ],
+        ),
+    ],
+)
+def test_stories_that_training_never_sees(tmp_path, stories, expected):
+    assert [(f.code, line(f.place)) for f in found(write(tmp_path, stories), *LOST)] == expected
+
+
+@pytest.mark.parametrize(("wanted", "count"), [("x", 0), ("y", 1)])
+def test_a_checkpoints_condition_that_never_holds(tmp_path, wanted, count):
+    def with_condition(bot):
+        bot.data["stories"][1]["steps"][0]["slot_was_set"] = [{"s": wanted}]
+
+    stories = ["/a utter_a $s=x >on", ">on /b utter_b", ">on /c utter_c"]
+    write(tmp_path, stories, edit=with_condition, slots={"s": slot("any")})
+    assert len(found(tmp_path, *LOST)) == count
+
+
+def test_rasas_own_remarks_get_a_line(tmp_path):
+    def misfiled(bot):
+        bot.data["rules"].append({"rule": "r", "steps": [{"intent": "/a"}]})
+
+    (finding,) = found(write(tmp_path, ["/a utter_a"], edit=misfiled), "misread-step")
+    assert finding.message == "Rasa says: User intent '/a' starts with '/'. This is not required."
+
+
+def test_an_action_that_rasa_takes_for_an_event(tmp_path):
+    (finding,) = found(write(tmp_path, ["/a utter_a export"]), "misread-step")
+    assert line(finding.place) == "action: export"
+
+
+def test_very_many_paths_are_counted_and_not_walked(tmp_path, monkeypatch):
+    monkeypatch.setattr(expansion, "MOST_EXTRA_PATHS", 100)
+    write(tmp_path, ["/a|/b|/c utter_a " * 20, "/a utter_b"])
+    paths, conflict = found(tmp_path, "many-paths"), found(tmp_path, "story-conflict")
+    assert [f"{3**20:,} paths" in finding.message for finding in paths] == [True]
+    assert len(conflict) == 1
+
+
+def test_names_that_the_domain_lacks_or_nothing_uses(tmp_path):
+    def misspelt(bot):
+        bot.data["stories"][0]["steps"] = [{"intent": "helo"}, {"action": "utter_helo"}]
+
+    responses = ["utter_ask_town", "utter_default", "utter_in_code"]
+    policies = [{**OURS, "strict_actions": ["utter_hullo"]}]
+    mapping = {"type": "from_intent", "intent": "here", "value": "Rome"}
+    slots = {"town": {"type": "text", "mappings": [mapping]}}
+    details = {"actions": responses, "slots": slots, "intents": ["here"]}
+    write(tmp_path, ["/hello utter_hello"], (), policies, misspelt, **details)
+    (tmp_path / "actions.py").write_text("send(response='utter_in_code')")
+    assert {(f.code, line(f.place)) for f in find_all(read(tmp_path))} == {
+        ("unknown-action", "action: utter_helo"),
+        ("unknown-name", "intent: helo"),
+        ("unused-intent", "hello"),
+        ("unused-response", "utter_hello:"),
+        ("config-unknown-name", "strict_actions:"),
+    }
+
+
+def test_a_rules_question_that_memoization_mistakes(tmp_path):
+    stories, rules = ["/close utter_ask_sure /yes action_close"], ["/news utter_ask_subscribe"]
+    policies = [MEMOIZATION, RULES, OURS]
+    (finding,) = found(write(tmp_path, stories, rules, policies), "memoized-answer")
+    assert "/yes runs action_close" in finding.message
+    assert line(finding.place) == "action: utter_ask_subscribe"
+    assert found(write(tmp_path, stories, rules), "memoized-answer") == []
+    mended = [*stories, "/news utter_ask_subscribe /yes utter_done"]
+    assert found(write(tmp_path, mended, rules, policies), "memoized-answer") == []
+
+
+def test_a_form_that_nothing_resumes(tmp_path):
+    forms, rules = {"a_form": {"required_slots": []}}, ["/book a_form @a_form"]
+    write(tmp_path, ["/hours utter_hours"], rules, [MEMOIZATION, RULES, OURS], forms=forms)
+    (finding,) = found(tmp_path, "form-not-resumed")
+    assert "MemoizationPolicy does not see the form" in finding.message
+    mended = ["/hours utter_hours", "/book a_form @a_form /hours utter_hours a_form"]
+    assert found(write(tmp_path, mended, rules, forms=forms), "form-not-resumed") == []
+
+
+@pytest.mark.parametrize(
+    ("stories", "key", "name"),
+    [
+        (["/hi utter_ask_help /table utter_when"], "anywhere_intents", "table"),
+        (
+            ["/a utter_a /pay action_z", "/a utter_a", "/b utter_b /pay action_z"],
+            "strict_actions",
+            "action_z",
+        ),
+    ],
+)
+def test_the_key_that_a_close_call_names_settles_it(tmp_path, stories, key, name):
+    questions = ["utter_ask_help"]
+    stories = [*stories, "/q utter_ask_help"]
+    (finding,) = found(write(tmp_path, stories, questions=questions), "close-call")
+    assert f"add {name} to the policy's {key}" in finding.fix
+    settled = [{**OURS, key: [name]}]
+    assert found(write(tmp_path, stories, (), settled, questions=questions), "close-call") == []
+
+
+def test_every_bad_key_has_its_line(tmp_path):
+    policies = [
+        {"name": "MemoisationPolicy"},
+        {**OURS, "max_histroy": 3, "width": "wide", "old": 1, "older": 2, "epochs": 5},
+        {"name": "TEDPolicy", "epochs": "many", "max_epoch": 3},
+        {"name": "my.OwnPolicy", "anything": 1},
+    ]
+    findings = find_all(read(write(tmp_path, ["/a utter_a"], policies=policies)))
+    assert [(f.severity, line(f.place)) for f in findings] == [
+        ("error", "name: MemoisationPolicy"),
+        ("error", "max_histroy: 3"),
+        ("error", "width: wide"),
+        ("error", "epochs: many"),
+        ("warning", "old: 1"),
+        ("warning", "max_epoch: 3"),
+    ]
+    assert "'old' and 'older'" in findings[4].message
