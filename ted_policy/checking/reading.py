@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import re
 from collections import defaultdict
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Iterable, Sequence
+from typing import Any, Iterable, Iterator, Sequence
 
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted
@@ -28,6 +30,19 @@ from ted_policy.support.config_file import read_config
 SECTIONS = ("intents", "entities", "slots", "responses", "actions", "forms")
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Reading makes very many objects and little garbage, so looking for it is time lost."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collections()
 def read_bot(
     domain: Path | Domain, data: Path | Sequence[Path], config: Path | None = None
 ) -> WrittenBot:
