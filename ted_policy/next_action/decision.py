@@ -98,7 +98,7 @@ class Decider:
             if not support.actions:
                 return support.reason
             if not actions and not support.is_open:
-                return f"the stories only go on with '{now.rejected}', which refused the message"
+                return f"the form '{now.rejected}' refused the message, and no story takes it here"
             guard = support.describe()
             if len(actions) == 1 and not support.is_open:
                 return self._certain(actions[0], 1.0, attention, None, guard)

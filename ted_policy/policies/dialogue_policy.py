@@ -15,7 +15,7 @@ from rasa.engine.storage.storage import ModelStorage
 from rasa.graph_components.providers.responses_provider import Responses
 from rasa.shared.core.constants import DEFAULT_INTENTS
 from rasa.shared.core.domain import Domain
-from rasa.shared.core.events import EntitiesAdded, UserUttered
+from rasa.shared.core.events import EntitiesAdded, LoopInterrupted, UserUttered
 from rasa.shared.core.generator import TrackerWithCachedStates
 from rasa.shared.core.trackers import DialogueStateTracker
 
@@ -38,6 +38,7 @@ from ted_policy.policies.rasa_input import (
 )
 from ted_policy.policies.trackers import read_session, read_stories
 from ted_policy.storage import StoredModel
+from ted_policy.stories.alignment import FORM_MAY_TAKE_IT
 from ted_policy.stories.situations import NLU_FALLBACK
 from ted_policy.stories.states import LISTEN, State, Story
 from ted_policy.stories.turns import split_turns
@@ -120,11 +121,16 @@ class DialoguePolicy(StoredPolicy[S]):
         if decision.abstained and decision.action != LISTEN and _is_left_to_us(tracker, model, now):
             # The fallback will win, and only a prediction's events survive losing.
             events.append(EntitiesAdded([], metadata={"policy": type(self).__name__, **reasons}))
+        on_winning = self._entity_events(session, text, nlu) if decision.from_text else []
+        last = session[-1]
+        is_bare = last.follows_message and not last.entities and not decision.abstained
+        if is_bare and decision.action == last.loop and decision.guard != FORM_MAY_TAKE_IT:
+            on_winning.append(LoopInterrupted(True))  # "yes, go on" is no value for the form
         return self._prediction(
             self._in_domain_order(model, decision, domain),
             events=events,
             is_end_to_end_prediction=decision.from_text,
-            optional_events=self._entity_events(session, text, nlu) if decision.from_text else [],
+            optional_events=on_winning,
             diagnostic_data={"attention_weights": decision.attention},
             action_metadata=reasons or None,
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, Iterable, Iterator, Mapping, Sequence
 
 from rasa.core.policies.rule_policy import RulePolicy
@@ -20,7 +21,7 @@ from ted_policy.features.entity_tagger import UserText
 from ted_policy.features.text import NluFeatures
 from ted_policy.next_action.decision import TurnContext
 from ted_policy.next_action.training.train import TrainingData
-from ted_policy.policies.trackers import read_rules, read_stories
+from ted_policy.policies.trackers import read_initial_slots, read_rules, read_stories
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.states import LISTEN
 
@@ -94,7 +95,10 @@ def is_utterance(action_name: str | None) -> bool:
 def read_action_kinds(domain: Domain, responses: Mapping[str, Any] | None = None) -> ActionKinds:
     """In training the domain has no texts, and `responses` has them."""
     texts = {text: [{"text": text}] for text in domain.action_texts}
-    return ActionKinds.of({**(responses or domain.responses), **texts}, domain.form_names, HARMLESS)
+    kinds = ActionKinds.of(
+        {**(responses or domain.responses), **texts}, domain.form_names, HARMLESS
+    )
+    return replace(kinds, initial_slots=read_initial_slots(domain))
 
 
 def read_fallback_threshold(schema: GraphSchema) -> float:

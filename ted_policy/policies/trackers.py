@@ -7,6 +7,7 @@ from typing import Any, Iterable, Mapping
 
 from rasa.shared.core.constants import (
     ACTION_UNLIKELY_INTENT_NAME,
+    FOLLOWUP_ACTION,
     IS_EXTERNAL,
     RULE_SNIPPET_ACTION_NAME,
     SHOULD_NOT_BE_SET,
@@ -22,6 +23,7 @@ from ted_policy.stories.states import (
     ASKED,
     BY_RULE,
     EXTERNAL,
+    FOLLOW_UP,
     LISTEN,
     Message,
     Slots,
@@ -72,7 +74,11 @@ def read_session(tracker: DialogueStateTracker, domain: Domain) -> tuple[State, 
             message = _message(replay.latest_message, domain) if name == LISTEN else Message()
             if name != ACTION_UNLIKELY_INTENT_NAME:
                 states.append(State(name, *message, frozen, replay.active_loop_name or "", marks))
-            marks = BY_RULE if event and event.hide_rule_turn and event.action_name != LISTEN else 0
+            marks = 0
+            if event and event.action_name != LISTEN:
+                marks = BY_RULE * event.hide_rule_turn | FOLLOW_UP * (
+                    event.policy == FOLLOWUP_ACTION
+                )
         elif isinstance(event, BotUttered) and replay.latest_action_name != LISTEN:
             marks |= ASKED * has_question(event.text, (event.data or {}).get("buttons"))
         elif isinstance(event, UserUttered):
@@ -84,6 +90,11 @@ def read_session(tracker: DialogueStateTracker, domain: Domain) -> tuple[State, 
             slots.update({name: _slot_value(replay.slots[name]) for name in changed})
             frozen = None
     return tuple(states)
+
+
+def read_initial_slots(domain: Domain) -> dict[str, list[float]]:
+    values = {slot.name: _slot_value(slot) for slot in domain.slots}
+    return {name: list(value) for name, value in values.items() if value}
 
 
 def _slot_value(slot: Slot) -> SlotValue:

@@ -21,6 +21,8 @@ class ActionKinds:
     # Whether each response asks something; None where its wording does not tell.
     asks: dict[str, bool | None] = field(default_factory=dict)
     forms: list[str] = field(default_factory=list)
+    # What a slot holds before any action has set it, where that is not nothing.
+    initial_slots: dict[str, list[float]] = field(default_factory=dict)
 
     @classmethod
     def of(

@@ -10,11 +10,12 @@ from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.costs import Costs, UnseenValue, is_flag
 from ted_policy.stories.graph import Edge, StoryGraph
 from ted_policy.stories.requests import FOR_A_CUSTOM_ACTION, FOR_A_RESPONSE
-from ted_policy.stories.situations import ASK_AGAIN, RESUME, Situation
+from ted_policy.stories.situations import ACTIVE_FORM, ASK_AGAIN, RESUME, Situation
 from ted_policy.stories.states import EXTERNAL, LISTEN, State
 from ted_policy.stories.turns import START
 
 MARGIN = 2  # nats; the network chooses among the actions that cost at most this more than the least
+FORM_MAY_TAKE_IT = "the active form may take the message"
 MANY_PLACES = 8  # past this, a corpus's places for an intent cannot be meant as a complete list
 
 
@@ -62,7 +63,9 @@ class Aligner:
         if self.graph.is_corpus or message.text:
             return self._loosely(here)
         if state.follows_message:
-            place = here.question, here.prompt, self._reader.owner(here).intent
+            task = self._reader.owner(here)
+            is_settled = task.answers and not here.task.question  # too late for a correction
+            place = here.question, here.prompt, "" if is_settled else task.intent
             move = self._after_message(message, *place, here.corrects, bool(state.marks & EXTERNAL))
             return self._take(here, move) if move.offers else Support((), move.words)
         if not state.action or state.action == state.loop:
@@ -84,6 +87,9 @@ class Aligner:
             state = State(action, slots=here.state.slots, loop=here.state.loop)
             here = self._reader.advance(here, state)
             ahead = self.support(here)
+        if not support.actions and here.state.loop and is_message:
+            # A form that has once refused a message is not offered the next by Rasa.
+            return Support((here.state.loop,), FORM_MAY_TAKE_IT)
         return support if ahead.actions else ahead
 
     def _take(self, here: Situation, move: moves.Move) -> Support:
@@ -100,20 +106,38 @@ class Aligner:
         labels = sorted((cost, label) for label, cost in costs.items() if cost <= least + MARGIN)
         best = labels[0][1]
         step = walked.get(best, move.offers[best].edges[0]).step
+        ties = [walked.get(label) for _, label in labels]
+        is_tie = all(ties) and len({edge.situation.prompt for edge in ties if edge}) == 1
         actions: dict[str, float] = {}
         for cost, label in labels:
             offer = move.offers[label]
             action = self._action(here, label, offer.edges)
-            is_clear = label in walked or len(labels) == 1 or cost < labels[1][0]
+            is_clear = len(labels) == 1 or cost < labels[1][0] or is_tie
             objection = self._objection(here, action, label, offer, is_clear)
             if objection and label == best:
                 return Support((), objection, step)
             actions.update({} if objection else {action: offer.doubt})
-        is_tie = all(label in walked for _, label in labels)
         return Support(tuple(actions), move.words, step, max(actions.values()), is_tie)
 
     def _action(self, here: Situation, label: str, edges: Sequence[Edge]) -> str:
         """The action that a label stands for here."""
+        if label == ACTIVE_FORM:
+            return here.state.loop or (LISTEN if here.reply else "")
+        if label == RESUME and len({edge.step.action for edge in edges}) == 1:
+            # "Anything else?" ends stories. It is part of the reply, unless a real question waits.
+            requests, action, awaited = (
+                self._requests,
+                edges[0].step.action,
+                self._reader.awaited(here),
+            )
+            is_closing = action in requests.endings and not requests.supplies.get(action)
+            is_waiting = here.state.loop or (awaited and awaited.question in requests.answers)
+            if (
+                (is_closing or action not in requests.answers)
+                and not is_waiting
+                and not edges[0].situation.state.loop
+            ):
+                return action
         if label == ASK_AGAIN and (here.question or not here.reply):
             return here.question
         if here.reply and label in (LISTEN, RESUME, ASK_AGAIN):
@@ -148,16 +172,38 @@ class Aligner:
             return None if action in shown else f"no story runs '{action}' again"
         if not is_clear or max(offer.doubt, self._doubt_of_turn(here)) > FOR_A_CUSTOM_ACTION:
             return f"the custom action '{action}' would be a guess here"
-        # Where one story is all there is, what it looks up or starts with may be its condition.
-        edge, slots = offer.edges[0], dict(here.state.slots)
-        assumed = set(edge.step.story.states[0].slots) - self.graph.initial_slots
-        for name, value in edge.slots.items():
-            is_looked_up = here.reply and name in edge.situation.new_slots and name in slots
-            if slots.get(name) != value and (is_looked_up or (name, value) in assumed):
-                peers = self.graph.edges_after(edge.situation.state.cue)
-                values = {peer.slots.get(name) for peer in peers if peer.label == label}
-                if len(value) > 1 and is_flag(value) and len(values) == 1:
-                    return f"no story runs '{action}' with the present value of the slot '{name}'"
+        unmet = self._unmet_condition(here, self.graph.by_action[action])
+        return unmet and f"no story runs '{action}' {unmet}"
+
+    def _unmet_condition(self, here: Situation, edges: Sequence[Edge]) -> str | None:
+        """Something that holds wherever a story runs a custom action, and does not hold here."""
+        task = self._reader.task_of(here, all(edge.is_request for edge in edges))
+        # A story that opens with an action fits any task, and so does a task that only rules have.
+        asking = {edge.task for edge in self.graph.by_action.get(here.question, ())}
+        answered = {edge.task for edge in edges if edge.situation.question == here.question}
+        if task.intent in asking - {""} and answered and answered.isdisjoint([task.intent, ""]):
+            return f"in the task '{task.intent}'"
+        for question, intent in (
+            here.task.answers.items() if task.intent == here.task.intent else ()
+        ):
+            shown = {edge.situation.task.answers.get(question) for edge in edges}
+            if question != here.question and shown.isdisjoint([intent, None]):
+                return f"after '{intent}' at '{question}'"
+        if (
+            not here.message.entities
+            and all(e.situation.message.entities for e in edges)
+            and all(e.intent == here.message.intent for e in edges)
+        ):
+            return "without an entity"
+        slots, first = dict(here.state.slots), edges[0]
+        looked_up = self._reader.task_of(first.situation, first.is_request).looked_up
+        assumed = dict(set(first.step.story.states[0].slots) - self.graph.initial_slots)
+        for name in sorted(looked_up.union(assumed).intersection(first.slots)):
+            values = {edge.slots.get(name) for edge in edges}
+            if values.isdisjoint([None, slots.get(name)]) and (
+                name not in slots or is_flag(first.slots[name])
+            ):
+                return f"with the present value of the slot '{name}'"
         return None
 
     def _doubt_of_turn(self, here: Situation) -> float:

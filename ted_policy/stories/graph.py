@@ -107,9 +107,7 @@ class StoryGraph:
         self.reader = Reader(self.requests, self.kinds, known)
         finished = [split_turns(rule.states) for rule in rules if rule.labels[-1] == LISTEN]
         self.rule_replies = {(turn.intent, turn.reply) for turns in finished for turn in turns}
-        # What most stories start with is a slot's `initial_value`.
-        at_start = Counter(slot for story in stories for slot in story.states[0].slots)
-        self.initial_slots = {slot for slot, count in at_start.items() if 2 * count > len(stories)}
+        self.initial_slots = {(n, tuple(value)) for n, value in self.kinds.initial_slots.items()}
 
         self.prefixes: dict[tuple[int, State], int] = {}  # a trie of the stories
         self.written: list[dict[str, Edge]] = [{}]  # the edges after each prefix, by action
@@ -148,6 +146,13 @@ class StoryGraph:
             for state, label in zip(story.states, story.labels):
                 followers[state.cue].update([label] if label else [])
         return dict(followers)
+
+    @cached_property
+    def by_action(self) -> dict[str, list[Edge]]:
+        edges = defaultdict(list)
+        for edge in self.edges:
+            edges[edge.step.action].append(edge)
+        return dict(edges)
 
     @cached_property
     def collecting(self) -> dict[str, list[Edge]]:
@@ -217,7 +222,7 @@ class StoryGraph:
 
     @cached_property
     def _resumptions(self) -> set[tuple[str, str, bool, bool]]:
-        """Each question set aside, the side task, whether that gives it up, and if the bot returns."""
+        """A question, a side task at it, whether that gives it up, and if the bot returns."""
         found = set()
         for edge in self.edges:
             here, returns = edge.situation, edge.label == RESUME

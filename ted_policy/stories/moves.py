@@ -60,7 +60,9 @@ def after_message(
         words = "correcting a value" if corrects else "giving a value out of turn"
         return _move(words, [corrections or values, in_task], lambda _: FOR_A_RESPONSE)
     if is_event:
-        return _move("an event, which may come at any time", [edges], lambda _: 0)
+        events = [edge for edge in edges if not graph.kinds.asks.get(edge.situation.prompt)]
+        if events or requests.doubts[intent, edges[0].step.action] <= FOR_A_RESPONSE:
+            return _move("an event, which may come at any time", [events or edges], lambda _: 0)
 
     is_answer = requests.awaits_answer(question) and not entities
     is_answer = is_answer and len(requests.answering.get(intent, ())) >= COMMON_ANSWER
@@ -97,7 +99,12 @@ def after_action(
     if not own and (not edges or (intent, reply) in graph.rule_replies):
         return Move("no story goes on from here")
     same = [e for e in own if question == (None if e.is_request else e.situation.question)]
-    return _move("going on with the reply", [same, own, edges], lambda _: 0)
+    # Another turn's way on from this action is certain only where a rule or a form hands over.
+    is_handed_over = intent in graph.requests.rule_intents or not {*reply}.isdisjoint(
+        graph.kinds.forms
+    )
+    doubt = 0 if own or is_handed_over else FOR_A_RESPONSE
+    return _move("going on with the reply", [same, own, edges], lambda _: doubt)
 
 
 def unknown(intent: str) -> str:

@@ -24,11 +24,15 @@ FOR_A_RESPONSE, FOR_A_CUSTOM_ACTION = 0.35, 0.12
 AT_A_QUESTION = 0.6
 AT_AN_UNKNOWN_PROMPT = 0.6  # such as a custom action, whose wording the domain lacks
 AT_A_STATEMENT = 0.5  # or at a question that wants a value, which this message does not give
+BETWEEN_STATEMENTS = 0.35  # where its reply asks nothing either
 AT_A_MENU = 0.3  # or at a question that the bot then asks again
 AT_AN_ENDING = 0.2  # a statement with which some story ends
-OPENS_ELSEWHERE = 0.1
-# Names only ever lower the doubt, so a bot with opaque ones is more careful, never less.
-SAME_NAME, RELATED_NAME = 0.2, 0.55
+OPENS_ELSEWHERE = 0.1  # or it follows a greeting
+SAME_NAME, RELATED_NAME = 0.2, 0.4  # of the intent and its reply
+# The usual names of intents, cut as `_words` cuts them. They only add to what structure shows.
+GREETINGS = {"greet", "hello", "hi", "start"}
+REFUSALS = {"deny", "no", "negat", "cance", "stop", "abort", "bye", "goodb"}
+CONSENTS = {"affir", "yes", "confi"}
 
 EXTERNAL_PREFIX = "EXTERNAL_"  # Rasa's convention for reminders and other events
 MENU_CHOICES = 3
@@ -58,6 +62,7 @@ class Requests:
         self._kinds, self._anywhere = kinds, anywhere
         self._note_outlines(stories, rules)
         self._menus: set[str] = set()  # prompts of a first turn
+        self._greetings: set[str] = set()  # those of them that answer a greeting
         self._ahead: dict[str, set[str]] = defaultdict(set)  # intent -> the actions in its task
         self._kept: set[tuple[str, str, str]] = set()  # a question, and a turn that it outlasts
         self._values: dict[str, Counter[str]] = defaultdict(
@@ -77,6 +82,7 @@ class Requests:
         }
 
         self.asked_again = {question for question, *_ in self._kept}
+        self._polar = {s.place for s in seen if _words(s.intent) & {"deny", "no", *CONSENTS}}
         others = self._by_place.keys() - self._value_questions - set(kinds.forms)
         self._menus = set(filter(self._is_menu, others))
 
@@ -116,6 +122,9 @@ class Requests:
             ]
             self.supplies[question] = frozenset(usual)
 
+    def opens_task(self, intent: str) -> bool:
+        return intent in self.topics or intent in self.rule_intents
+
     def awaits_answer(self, prompt: str) -> bool:
         return prompt in self.answers or prompt in self.asked_again
 
@@ -132,7 +141,9 @@ class Requests:
         siblings = {
             s.intent for s in self.answers.get(question, ()) if not (s.entities or s.returns)
         }
-        own = self.answering.get(intent, ())
+        own = self.answering.get(intent, set())
+        if question in self._kinds.forms:  # all forms are alike
+            return not own.isdisjoint(self._kinds.forms)
         return sum(any(s.intent in siblings for s in self.answers[other]) for other in own) > 1
 
     def needs_question(self, intent: str, action: str) -> bool:
@@ -148,13 +159,15 @@ class Requests:
 
     def is_reaction(self, intent: str, action: str) -> bool:
         """Whether a request is about the open question, as "no" and "stop" are."""
-        return intent in self.answering or (intent, action) in self._only_at_questions
+        is_refusal = bool(_words(intent)) and _words(intent) <= REFUSALS
+        is_bound = self.needs_question(intent, action) and (intent, action) not in self.returning
+        return is_refusal or is_bound or intent in self.answering
 
     def _note_outlines(self, stories: Sequence[Story], rules: Sequence[Story]) -> None:
-        self._endings = {story.states[-1].action for story in stories if not story.states[-1].loop}
+        self.endings = {story.states[-1].action for story in stories if not story.states[-1].loop}
         # (intent or action, next action) where the latter comes up anew, and is not asked again.
         self.fresh: set[tuple[str, str]] = set()
-        for story in stories:
+        for story in (*stories, *rules):
             prompts: deque[str] = deque(maxlen=RECENT_PROMPTS)
             for state, following in zip(story.states, story.states[1:]):
                 if following.follows_message:
@@ -191,7 +204,7 @@ class Requests:
             place, intent, action = turn.prompt or START, turn.intent, turn.first_action
             if before and before.intent in self._asides and not asks(place):
                 # After a side turn, the message may answer the question before it.
-                is_over = place in self._endings and asks(earlier)
+                is_over = place in self.endings and asks(earlier)
                 is_known = (earlier, intent, action) in self._shown
                 if (is_over or is_known) and earlier and intent not in self._asides:
                     place = earlier
@@ -202,6 +215,7 @@ class Requests:
                 self._kept.add((place, intent, action))
             if number == 1:
                 self._menus.add(place)
+                self._greetings.update([place] * bool(_words(turns[0].intent) & GREETINGS))
             if turn is not turns[-1]:
                 following = takewhile(
                     lambda t: t.intent not in self._asides, turns[number + 1 :][:5]
@@ -219,7 +233,9 @@ class Requests:
 
     def _is_menu(self, prompt: str) -> bool:
         """Whether it offers a choice of requests, as "How can I help?" does."""
-        moving = [s for s in self._by_place[prompt] if s[:2] + (s.action,) not in self._kept]
+        moving = [
+            s for s in self._by_place[prompt] if (s.place, s.intent, s.action) not in self._kept
+        ]
         opening = {s.action for s in moving if s.intent in self._openers}
 
         def answers_elsewhere(intent: str) -> bool:  # as "yes" does, which is no choice of task
@@ -229,7 +245,9 @@ class Requests:
         choices = {
             s.intent: s.action for s in moving if not (s.entities or answers_elsewhere(s.intent))
         }
-        if prompt in self._menus and len(set(choices.values())) >= MENU_CHOICES:
+        echoes = any(_words(intent) & _words(prompt) for intent in choices)
+        least = 1 if prompt in self._greetings and not echoes else MENU_CHOICES
+        if prompt in self._menus - self._polar and len(set(choices.values())) >= least:
             return True
         return len(opening) >= max(2, len({s.action for s in moving}) / 2)
 
@@ -254,14 +272,17 @@ class Requests:
             is_free = not depends and any(s in free for s in shown)
             evidence = [*shown, *(s for s in free if is_free and s.place != START)]
             by_place = {s.place: self._doubt_at(s, bool(opening) and not depends) for s in evidence}
-            doubt = math.prod(by_place.values()) * self._names(intent, action, shown)
+            names = self._names(intent, action, shown)
+            doubt = math.prod(by_place.values()) * names
+            # "Yes" may follow two statements too, so those alone never free a custom action.
+            is_vouched = opening or names < 1 or not self._menus.isdisjoint(by_place)
             if all(self._is_question(s.place) or s.returns for s in shown):
                 self._only_at_questions.add((intent, action))
                 doubt = max(doubt, AT_AN_ENDING * (not any(s.returns for s in shown)))
             is_disputed = action in rivals and len(rivals) > 1 and action not in opening
             if is_disputed and not is_free:
                 doubt = max(doubt, AT_A_QUESTION)
-            if depends and action not in opening:  # so never a custom action
+            if (depends and action not in opening) or not is_vouched:
                 doubt = max(doubt, AT_AN_ENDING)
             if gives_values and any(s.entities for s in shown):
                 doubt = 1
@@ -273,9 +294,10 @@ class Requests:
     def _is_question(self, place: str) -> bool:
         if place == START or place in self._menus:
             return False
-        is_open_ended = place in self._value_questions and place not in self._endings
+        is_open_ended = place in self._value_questions and place not in self.endings
         is_awaited = place in self._kinds.forms or place in self.asked_again
-        return bool(self._kinds.asks.get(place)) or is_awaited or is_open_ended
+        is_polar = place in self._polar
+        return bool(self._kinds.asks.get(place)) or is_awaited or is_open_ended or is_polar
 
     def _doubt_at(self, sighting: Sighting, opens_stories: bool) -> float:
         place, asks = sighting.place, self._kinds.asks.get(sighting.place)
@@ -286,13 +308,18 @@ class Requests:
         if self._is_question(place):
             wants_value = place in self._value_questions or place in self._kinds.forms
             return AT_A_STATEMENT if wants_value and not sighting.entities else AT_A_QUESTION
-        if opens_stories:
+        is_choice = len({s.intent for s in self._by_place[place]}) > 1
+        if opens_stories or (is_choice and place in self._greetings & self._menus):
             return OPENS_ELSEWHERE
-        if place in self._endings and not asks:
+        if place in self.endings and not asks:
             return AT_AN_ENDING if asks is False else AT_A_MENU
         if place in self._menus:
             return AT_A_MENU
-        return AT_AN_UNKNOWN_PROMPT if asks is None else AT_A_STATEMENT
+        if asks is None:
+            return AT_AN_UNKNOWN_PROMPT
+        prompts = self._prompts[sighting.intent, sighting.action]
+        is_plain = not sighting.entities and {self._kinds.asks.get(p) for p in prompts} == {False}
+        return BETWEEN_STATEMENTS if is_plain else AT_A_STATEMENT
 
     def _names(self, intent: str, action: str, shown: Sequence[Sighting]) -> float:
         """`price` and `action_price` belong together. A word that the prompt has too is no sign."""

@@ -6,7 +6,7 @@ from typing import Any, Collection, Hashable, Mapping, NamedTuple
 
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.requests import FOR_A_RESPONSE, Requests
-from ted_policy.stories.states import ASKED, EXTERNAL, Message, State
+from ted_policy.stories.states import ASKED, EXTERNAL, FOLLOW_UP, Message, State
 from ted_policy.stories.turns import START
 
 NLU_FALLBACK, FALLBACK = "nlu_fallback", "action_default_fallback"
@@ -17,6 +17,7 @@ OPEN, REPLACED, LEFT = "open", "replaced", "left"
 
 # In the place of an action: the question at which the message came, and a suspended task's.
 ASK_AGAIN, RESUME = "<ask again>", "<resume>"
+ACTIVE_FORM = "<active form>"
 
 
 class Task(NamedTuple):
@@ -27,6 +28,7 @@ class Task(NamedTuple):
     status: str = OPEN
     given: frozenset[str] = frozenset()  # entities
     answers: Mapping[str, str] = {}  # the intent that answered each question
+    looked_up: frozenset[str] = frozenset()  # the slots that its actions have set
     counts: Mapping[tuple[str, str], int] = {}  # by question and intent
 
 
@@ -63,7 +65,10 @@ class Reader:
         if state.slots == before.state.slots and not here.new_slots:
             return here
         changed = set(state.slots).symmetric_difference(before.state.slots)
-        return here._replace(new_slots=frozenset(name for name, _ in changed))
+        names, task = frozenset(name for name, _ in changed), here.task
+        if self._kinds.is_custom(state.action) and not state.follows_message:
+            task = task._replace(looked_up=task.looked_up | names)
+        return here._replace(new_slots=names, task=task)
 
     def _at_action(self, before: Situation, state: State) -> Situation:
         action = state.action
@@ -71,18 +76,27 @@ class Reader:
             state.marks & ASKED or self._kinds.asks.get(action)
         )
         here = before._replace(has_asked=before.has_asked or bool(asks))
-        if action not in self._known and before.reply:
-            # A follow-up that no story has belongs to the action that triggered it.
+        is_new = (before.state.action, action) not in self._requests.fresh
+        is_follow_up = state.marks & FOLLOW_UP and is_new and not self._awaits(action)
+        if before.reply and (is_follow_up or action not in self._known):
+            # A follow-up that no story has here belongs to the action that triggered it.
             return here._replace(state=state._replace(action=before.state.action))
         if before.state.follows_message:
             here = self._with_task(here, action)
         if self.label(here, action) == RESUME:
             task = here.suspended[-1]._replace(status=OPEN)
             here = here._replace(task=task, suspended=here.suspended[:-1])
+        elif action in self._kinds.forms:  # Rasa drops its turns, but it has asked questions
+            here = here._replace(suspended=_replaced(here.suspended))
         return here._replace(state=state, reply=(*here.reply, action))
+
+    def _awaits(self, action: str) -> bool:
+        return action in self._kinds.forms or self._requests.awaits_answer(action)
 
     def label(self, here: Situation, action: str) -> str:
         """The action, or what it stands for if it only comes back to a question."""
+        if action == here.state.loop and not here.is_request:
+            return ACTIVE_FORM
         if here.state.entities or (here.state.cue, action) in self._requests.fresh:
             return action
         if here.reply and here.suspended and action == here.suspended[-1].question:
@@ -97,7 +111,10 @@ class Reader:
         if doubt is not None:
             return doubt <= FOR_A_RESPONSE
         is_foreign = action not in self._known and intent not in self._requests.rule_intents
-        return is_foreign or not (entities or intent in self._requests.answering)
+        is_answer = intent not in self._requests.topics and (
+            entities or intent in self._requests.answering
+        )
+        return is_foreign or not is_answer
 
     def owner(self, here: Situation) -> Task:
         """The task that an answer belongs to. Only a value can name any but the one in hand."""
@@ -158,12 +175,10 @@ class Reader:
         prompt = before.reply[-1] if before.reply else before.prompt
         if before.reply and self.ends_in_question(before):
             if suspended and suspended[-1].question == prompt:  # two tasks never share a question
-                task = task if task.intent in self._requests.topics else suspended[-1]
+                task = task if self._requests.opens_task(task.intent) else suspended[-1]
                 suspended = suspended[:-1]
             task = task._replace(question=prompt, status=OPEN)
-            suspended = tuple(
-                t if t.status == LEFT else t._replace(status=REPLACED) for t in suspended
-            )
+            suspended = _replaced(suspended)
         elif before.reply and suspended:
             task, suspended = suspended[-1], suspended[:-1]
             if before.task.intent in self._requests.topics and task.status == OPEN:
@@ -191,7 +206,8 @@ class Reader:
         """The first action of the reply shows whether the message was a request or an answer."""
         intent, _, entities = here.message
         counts = {**here.task.counts, (here.question, intent): here.repeats + 1}
-        if not self.is_request(here, action) or self.label(here, action) == ASK_AGAIN:
+        is_repeat = self.label(here, action) == ASK_AGAIN and intent not in self._requests.topics
+        if is_repeat or not self.is_request(here, action):
             task = self.answered(here)
             if self.owner(here) is here.task:
                 task = task._replace(counts=counts)
@@ -206,3 +222,7 @@ class Reader:
         suspended = tuple(t for t in suspended if intent != t.intent)[-MAX_SUSPENDED:]
         task = Task(intent, given=frozenset(entities))
         return here._replace(task=task, suspended=suspended, is_request=True, at_message=here)
+
+
+def _replaced(tasks: tuple[Task, ...]) -> tuple[Task, ...]:
+    return tuple(task if task.status == LEFT else task._replace(status=REPLACED) for task in tasks)

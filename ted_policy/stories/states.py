@@ -10,7 +10,8 @@ LISTEN = "action_listen"
 # Marks on the states of a live conversation.
 BY_RULE = 1  # a rule that no story repeats chose the action
 ASKED = 2  # the action's message had a question in it
-EXTERNAL = 4  # the message is a reminder or another event, and not the user's
+FOLLOW_UP = 4  # the action before it asked for this one
+EXTERNAL = 8  # the message is a reminder or another event, and not the user's
 
 SlotValue = Tuple[float, ...]
 Slots = Tuple[Tuple[str, SlotValue], ...]

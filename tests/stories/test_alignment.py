@@ -152,7 +152,7 @@ def test_a_question_in_a_custom_actions_message_replaces_the_open_one(text, repl
 
 
 def test_the_builder_has_the_last_word():
-    bot = bot_of(["/hi utter_q_table /find action_search", f"{CLOSE} /yes action_close", ASIDE])
+    bot = bot_of(["/eat utter_q_table /find action_search", f"{CLOSE} /yes action_close", ASIDE])
     assert Guard(bot).reply("/find") is LOST
     assert Guard(bot, anywhere=["find"]).reply("/find") == "action_search"
     strict = Guard(bot, strict=["action_close"])
@@ -268,6 +268,68 @@ def tree():
         return f"/go {' '.join(turns)} action_leaf_{leaf}"
 
     return Guard(bot_of([*map(story, range(16)), ASIDE]))
+
+
+@pytest.mark.parametrize(
+    ("stories", "rules", "line"),
+    [
+        ([], ["/no utter_ok"], f"{CLOSE} /no utter_ok /yes"),
+        (["/news utter_q_sure /no utter_ok"], [], "/news utter_q_sure /yes"),
+        ([], ["/card card_form @card_form"], f"{CLOSE} /card card_form @card_form @ /yes"),
+        (
+            ["/a utter_q_a /yes utter_q_b /yes action_x", "/a utter_q_a /no utter_q_b"],
+            [],
+            "/a utter_q_a /no utter_q_b /yes",
+        ),
+        (
+            ["/a action_a $ok=true utter_q_a /yes action_x"],
+            [],
+            "/a action_a $ok=false utter_q_a /yes",
+        ),
+        (["/a action_a $ok=true action_x"], [], "/a action_a"),
+        (
+            ["/a utter_a", "/b utter_b", "/a utter_a /go action_x", "/b utter_b /go action_x"],
+            [],
+            "/go",
+        ),
+        (["/a utter_q_a /inform+code action_x"], [], "/a utter_q_a /inform"),
+        (["/a utter_sorry action_x", "/b action_b"], [], "/b action_b utter_sorry"),
+    ],
+    ids=[
+        "refused through a rule",
+        "another task's question",
+        "replaced by a form",
+        "another earlier answer",
+        "another result of a look-up",
+        "no result",
+        "only ever after statements",
+        "a missing value",
+        "the end of another reply",
+    ],
+)
+def test_no_custom_action_on_a_guess(stories, rules, line):
+    domain = {"slots": {"ok": slot("bool")}, "forms": {"card_form": {"required_slots": []}}}
+    guard = Guard(bot_of([f"{CLOSE} /yes action_close", *stories], rules, **domain))
+    assert guard.reply(line) is LOST
+
+
+def test_a_follow_up_that_another_story_has_belongs_to_its_trigger():
+    guard = Guard(bot_of(["/a utter_sorry action_x", "/b action_b utter_done"]))
+    follow_up = ActionExecuted("utter_sorry", policy="followup_action")
+    assert guard.reply("/b action_b", follow_up) == "utter_done"
+
+
+def test_what_one_form_shows_holds_for_another():
+    stop = "/a a_form @a_form /stop utter_q_go_on /yes a_form"
+    forms = {name: {"required_slots": []} for name in ("a_form", "b_form")}
+    guard = Guard(bot_of([stop, "/b b_form @b_form", "/hi utter_q_help"], forms=forms))
+
+    def action(line):
+        return guard.support(guard.bot.session(f"/b b_form @b_form {line}")).actions
+
+    assert action("/stop") == ("utter_q_go_on",)
+    assert action("/stop utter_q_go_on /yes") == ("b_form",)
+    assert action("/hi utter_q_help /inform") == ("b_form",)
 
 
 # Properties, over conversations that follow the guard's own replies.
