@@ -76,6 +76,8 @@ def has_texts(bot: WrittenBot) -> bool:
 def draft_model(bot: WrittenBot, nodes: Mapping[str, SchemaNode]) -> TrainedModel:
     """Rasa's rules and memoization are trained as ever. Our policy gets only its guard."""
     policies, rule_only, trackers = [], {}, list(_each_step_once(bot.trackers))
+    # Their states are cached for their own domain, which lacks the slots that no story sets.
+    domain = trackers[0].domain if trackers else bot.domain
     with tempfile.TemporaryDirectory(prefix="ted-policy-") as folder:
         storage, context = LocalModelStorage(Path(folder)), ExecutionContext(GraphSchema(nodes))
         for name, node in nodes.items():
@@ -83,7 +85,7 @@ def draft_model(bot: WrittenBot, nodes: Mapping[str, SchemaNode]) -> TrainedMode
                 config = override_defaults(node.uses.get_default_config(), node.config)
                 policy = node.uses.create(config, storage, Resource(name), context)
                 if node.uses in _LOOKUPS:
-                    policy.train(trackers, bot.domain)
+                    policy.train(trackers, domain)
             except (RasaException, TypeError, ValueError) as error:  # it checks none of its keys
                 message = str(error).strip()
                 raise TrainingError(f"Rasa cannot train {node.uses.__name__}: {message}") from None
