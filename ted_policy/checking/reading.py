@@ -81,7 +81,7 @@ def read_bot(
 def _completed(domain: Domain, folders: Sequence[Path], written: Iterable[WrittenStory]) -> Domain:
     """With what training adds: responses and retrieval actions from NLU data, and `bot:` texts."""
     responses: dict[str, Any] = {}
-    actions: set[str] = set()
+    retrieval: set[str] = set()
     for file in get_data_files([str(folder) for folder in folders], is_likely_yaml_file):
         with faults_of(file):
             document = read_document(file) if is_key_in_yaml(file, "nlu", "responses") else {}
@@ -89,14 +89,20 @@ def _completed(domain: Domain, folders: Sequence[Path], written: Iterable[Writte
             intents = [
                 str(i.get("intent")) for i in document.get("nlu") or [] if isinstance(i, dict)
             ]
-            actions.update(f"utter_{name.partition('/')[0]}" for name in intents if "/" in name)
+            retrieval.update(name.partition("/")[0] for name in intents if "/" in name)
     events = [event for story in written for event in story.events]
     texts = {e.action_text for e in events if isinstance(e, ActionExecuted) and e.action_text}
-    if not (responses or actions or texts):
+    if not (responses or retrieval or texts):
         return domain
-    added = {"responses": responses, "actions": sorted(actions), "e2e_actions": sorted(texts)}
+    added = {
+        # Rasa declares a retrieval intent anew, and so drops its `use_entities`.
+        "intents": [{name: {"is_retrieval_intent": True}} for name in sorted(retrieval)],
+        "responses": responses,
+        "actions": [f"utter_{name}" for name in sorted(retrieval)],
+        "e2e_actions": sorted(texts),
+    }
     with faults_of(", ".join(map(str, folders))), rasas_remarks():
-        return domain.merge(Domain.from_dict(added))
+        return domain.merge(Domain.from_dict(added), override=True)
 
 
 def _declarations(domain: Path) -> dict[str, dict[str, Place]]:

@@ -16,7 +16,7 @@ from rasa.engine.recipes.default_recipe import DefaultV1Recipe
 from rasa.engine.storage.local_model_storage import LocalModelStorage
 from rasa.engine.storage.resource import Resource
 from rasa.shared.core.constants import RULE_ONLY_LOOPS, RULE_ONLY_SLOTS
-from rasa.shared.core.events import ActionExecuted, ActiveLoop
+from rasa.shared.core.events import ActionExecuted, ActiveLoop, SlotSet
 from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.data import TrainingType
 from rasa.shared.exceptions import RasaException
@@ -106,15 +106,15 @@ def _each_step_once(trackers: Iterable[DialogueStateTracker]) -> Iterator[Dialog
     """
     seen = set()
     for tracker in trackers:
-        if tracker.is_rule_tracker:
-            yield tracker
-            continue
-        marked, conversation, form = copy.copy(tracker), 0, None
+        marked, conversation, form = copy.copy(tracker), int(tracker.is_rule_tracker), None
         marked.events = deque()
         for event in tracker.events:
+            if isinstance(event, SlotSet) and event.key not in tracker.slots:
+                continue  # no feature, and Rasa would log it
             conversation = hash((conversation, event_identity(event)))
             form = event.name if isinstance(event, ActiveLoop) else form
-            if isinstance(event, ActionExecuted) and conversation in seen and not form:
+            is_shared = conversation in seen and not (form or tracker.is_rule_tracker)
+            if isinstance(event, ActionExecuted) and is_shared:
                 event = copy.copy(event)
                 event.unpredictable = True
             seen.add(conversation)

@@ -2,6 +2,7 @@
 
 
 import pytest
+from rasa.shared.importers.importer import TrainingDataImporter
 
 from ted_policy.checking.reading import read_bot
 from ted_policy.evaluation.models import is_learned, is_rules, load_model
@@ -20,6 +21,7 @@ from tests.evaluation.bots import (
     STORIES,
     write_bot,
     write_stories,
+    write_yaml,
 )
 
 
@@ -50,6 +52,15 @@ def test_the_draft_decides_as_the_trained_model_does(our_archive):
         if is_rules(type(ours.policy)):
             tables = [{name: set(part) for name, part in table.items()} for table in tables]
         assert tables[0] == tables[1]
+
+
+def test_a_retrieval_intent_has_the_entities_that_rasa_gives_it(tmp_path):
+    domain = {**DOMAIN, "intents": [*DOMAIN["intents"], {"faq": {"use_entities": []}}]}
+    folder = write_bot(tmp_path, [RULES], domain=domain)
+    write_yaml(folder / "data" / "nlu.yml", {"nlu": [{"intent": "faq/a", "examples": "- hi\n"}]})
+    paths = (str(folder / name) for name in ("config.yml", "domain.yml"))
+    rasas = TrainingDataImporter.load_from_config(*paths, [str(folder / "data")]).get_domain()
+    assert read(folder)[0].domain.intent_properties == rasas.intent_properties
 
 
 def test_a_conflict_is_left_to_the_network(tmp_path):
