@@ -118,9 +118,9 @@ def test_a_form_that_nothing_resumes(tmp_path):
     [
         (["/hi utter_ask_help /table utter_when"], "anywhere_intents", "table"),
         (
-            ["/a utter_a /pay action_z", "/a utter_a", "/b utter_b /pay action_z"],
+            ["/a utter_a /pay action_pay_bill", "/a utter_a"],
             "strict_actions",
-            "action_z",
+            "action_pay_bill",
         ),
     ],
 )
