@@ -12,7 +12,7 @@ from ted_policy.cli.steps import choice, short_path, shortened
 from ted_policy.errors import TedPolicyError
 from ted_policy.explanation.report import Report
 from ted_policy.stories.states import LISTEN
-from ted_policy.watching.chat import Exchange
+from ted_policy.watching.chat import ChatExchange
 from ted_policy.watching.news import FindingNews, StepNews, Verdict
 from ted_policy.watching.session import Shown
 
@@ -33,7 +33,7 @@ class WatchPrinter:
             yield from self._findings(shown)
         elif isinstance(shown, StepNews):
             yield from self._steps(shown)
-        elif isinstance(shown, Exchange):
+        elif isinstance(shown, ChatExchange):
             yield from _exchange(shown)
         elif isinstance(shown, Report):
             yield from step_lines(shown, self._in_full)
@@ -93,7 +93,7 @@ def _verdicts(title: str, verdicts: Sequence[Verdict]) -> Iterator[str]:
         yield f"{title}: {short_path(place)}: {kind} '{story}' has {step.expected}{after}{got}"
 
 
-def _exchange(exchange: Exchange) -> Iterator[str]:
+def _exchange(exchange: ChatExchange) -> Iterator[str]:
     if exchange.message:
         yield exchange.message
     said = [acted for acted in exchange.reply if acted.step.predicted != LISTEN]

@@ -13,13 +13,13 @@ SETS = "sets "
 
 
 @dataclass(frozen=True)
-class Exchange:
+class ChatExchange:
     message: str
     reply: list[Acted]
     skipped: list[str]  # custom actions that did nothing
 
 
-def talk(model: TrainedModel, lines: list[str]) -> tuple[list[Exchange], DialogueStateTracker]:
+def talk(model: TrainedModel, lines: list[str]) -> tuple[list[ChatExchange], DialogueStateTracker]:
     """Plays all the lines typed so far. One that starts with `SETS` is about a custom action."""
     bot, exchanges = OfflineBot(model), []
     for line in lines:
@@ -28,5 +28,5 @@ def talk(model: TrainedModel, lines: list[str]) -> tuple[list[Exchange], Dialogu
         else:
             known = set(bot.skipped)
             reply = bot.answer(read_message(line, model, repr(line)))
-            exchanges.append(Exchange(line, reply, sorted(bot.skipped - known)))
+            exchanges.append(ChatExchange(line, reply, sorted(bot.skipped - known)))
     return exchanges, bot.tracker

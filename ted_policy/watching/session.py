@@ -24,13 +24,13 @@ from ted_policy.explanation.sources import Sources
 from ted_policy.support.config_file import Config, class_name, read_config
 from ted_policy.watching.background import BackgroundTraining, Order
 from ted_policy.watching.carrying import CarriedSteps
-from ted_policy.watching.chat import SETS, Exchange, talk
+from ted_policy.watching.chat import SETS, ChatExchange, talk
 from ted_policy.watching.draft import acting_policies, draft_model, has_texts, why_no_draft
 from ted_policy.watching.news import FindingNews, Ledger, StepNews
 from ted_policy.watching.saves import BotFiles
 from ted_policy.watching.versions import Version
 
-Shown = Union[str, TedPolicyError, FindingNews, StepNews, Exchange, Report]
+Shown = Union[str, TedPolicyError, FindingNews, StepNews, ChatExchange, Report]
 
 _IMPORTERS = ("RasaFileImporter", "FastImporter")
 _FILES_NAMED = 3

@@ -1,6 +1,5 @@
 """What `watch` reports before the network is trained must hold for a model of `rasa train`."""
 
-
 import pytest
 from rasa.shared.importers.importer import TrainingDataImporter
 
