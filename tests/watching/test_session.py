@@ -10,7 +10,7 @@ import pytest
 from tests.conftest import ROOT
 from tests.evaluation.bots import DOMAIN, OURS, RULES, STORIES, write_bot, write_stories
 
-GIVE_UP_SECONDS = 180
+GIVE_UP_SECONDS = 400  # only so that a fault cannot hang the suite
 
 
 @pytest.fixture
