@@ -95,7 +95,7 @@ class Decider:
         permitted, guard = np.ones(len(scores), bool), None
         if support is not None:
             actions = [action for action in support.actions if action != now.rejected]
-            if not support.actions:
+            if not (support.actions or support.is_open):
                 return support.reason
             if not actions and not support.is_open:
                 return f"the form '{now.rejected}' refused the message, and no story takes it here"

@@ -12,6 +12,7 @@ from ted_policy.features.entity_tagger import EntityTagger
 from ted_policy.features.text import USER_TEXT, NluFeatures
 from ted_policy.next_action.decision import Decider, Decision, TurnContext
 from ted_policy.next_action.history import for_network
+from ted_policy.next_action.linear import LinearModel
 from ted_policy.next_action.ranker import NO_NLU, BuildEncoder, Ranker, Request
 from ted_policy.next_action.settings import PolicySettings
 from ted_policy.next_action.summary import Summary
@@ -21,8 +22,8 @@ from ted_policy.stories.graph import StoryGraph
 from ted_policy.stories.loops import LoopLimits
 from ted_policy.stories.packing import pack_stories, unpack_stories
 from ted_policy.stories.situations import NLU_FALLBACK
-from ted_policy.stories.states import LISTEN, State, Story
-from ted_policy.stories.text_evidence import NEAR, RELATED, SAME, SENTENCE_WORDS, TextEvidence
+from ted_policy.stories.states import LISTEN, State, Story, window
+from ted_policy.stories.text_evidence import NEAR, RELATED, SAME, TextEvidence, is_sentence
 from ted_policy.stories.turns import split_turns
 
 PLAIN = TurnContext()
@@ -40,6 +41,7 @@ class DialogueModel:
     text_evidence: TextEvidence
     tagger: EntityTagger | None
     summary: Summary
+    linear: LinearModel | None = None
 
     @property
     def reads_text(self) -> bool:
@@ -54,6 +56,10 @@ class DialogueModel:
     @cached_property
     def _aligner(self) -> Aligner:
         return Aligner(self.graph, self.settings.strict_actions)
+
+    @cached_property
+    def _linear_columns(self) -> list[int]:
+        return [self.ranker.label_numbers[a] for a in self.linear.labels] if self.linear else []
 
     @cached_property
     def _decider(self) -> Decider:
@@ -95,14 +101,17 @@ class DialogueModel:
         ]
         views = [view for session in sessions for view in self._views(*session)]
         scored = self.ranker.score([request for request, _ in views], nlu)
-        sources = (read for (_, positions), read in views for _ in positions)
+        sources = ((seen, at, read) for (seen, positions), read in views for at in positions)
         for states, positions in sessions:
             supports = self._aligner.supports(states, positions)
-            for position, (scores, attention), read in zip(positions, scored, sources):
+            for position, (scores, attention), (seen, at, read) in zip(positions, scored, sources):
+                if self.linear:
+                    recent = window(seen, at, self.ranker.history)
+                    scores = self.linear.mixed(scores, self._linear_columns, recent, nlu)
                 if read:  # the turns that it did not read get no attention
-                    seen, read = attention, read[-len(attention) :]
+                    weights, read = attention, read[-len(attention) :]
                     attention = np.zeros(position + 1 - read[0], np.float32)
-                    attention[np.array(read) - read[0]] = seen
+                    attention[np.array(read) - read[0]] = weights
                 text, support = states[position].text, None
                 if self.settings.abstain:
                     support = next(supports)
@@ -145,7 +154,8 @@ class DialogueModel:
 
     def _can_read(self, text: str, nlu: NluFeatures) -> bool:
         columns, _ = self.ranker.vocabulary.columns(nlu.of_text(USER_TEXT, text))
-        return bool(columns)
+        # In recorded conversations the history alone often tells, as after a name or a number.
+        return bool(columns) or self.summary.is_corpus
 
     def _text_wins(
         self, history: Sequence[State], text: str, by_intent: Decision, by_text: Decision
@@ -160,7 +170,7 @@ class DialogueModel:
         ):
             return anywhere >= RELATED
         # A whole sentence means the same after any prompt. A bare "yes" does not.
-        if anywhere >= SAME and len(text.split()) >= SENTENCE_WORDS:
+        if anywhere >= SAME and is_sentence(text):
             return True
         prompt = split_turns(history[-self.ranker.history :])[-1].prompt
         return self.text_evidence.similarity(text, prompt) >= NEAR
@@ -174,6 +184,9 @@ class DialogueModel:
             "user_texts": self.text_evidence.texts_by_prompt,
             "summary": asdict(self.summary),
         }
+        if self.linear:
+            document["linear"], weights = self.linear.to_stored()
+            arrays.update(weights)
         if self.tagger:
             document["tagger"] = {"names": self.tagger.names, "tags": self.tagger.tags}
             arrays["tagger"] = self.tagger.weights
@@ -202,4 +215,5 @@ class DialogueModel:
             TextEvidence(document["user_texts"]),
             EntityTagger(weights=arrays["tagger"], **tagger) if tagger else None,
             Summary(**document["summary"]),
+            LinearModel.from_stored(document["linear"], arrays) if "linear" in document else None,
         )

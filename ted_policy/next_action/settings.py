@@ -64,6 +64,7 @@ class PolicySettings(NetworkSettings):
     featurizers: tuple[str, ...] = setting((), list_of(NAME))
     renormalize_confidences: bool = setting(False, FLAG)
     e2e_confidence_threshold: float = setting(0.5, number(0, math.inf))
+    linear_model: bool = setting(True, FLAG)
     entity_recognition: bool = setting(True, FLAG)
     split_entities_by_comma: Any = setting(True, FLAGS)
 

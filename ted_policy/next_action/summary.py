@@ -30,7 +30,7 @@ class Summary:
         )
         if self.is_corpus:
             text += (
-                "\nThe stories were treated as a corpus, in which some steps must stay wrong. "
+                "\nThe stories hold recorded conversations, in which some steps must stay wrong. "
                 "Set 'data_kind: stories' to have every step learned."
             )
         return text

@@ -16,7 +16,7 @@ from ted_policy.stories.turns import START
 
 MARGIN = 2  # nats; the network chooses among the actions that cost at most this more than the least
 FORM_MAY_TAKE_IT = "the active form may take the message"
-MANY_PLACES = 8  # past this, a corpus's places for an intent cannot be meant as a complete list
+MANY_PLACES = 3  # past this, a corpus's places for an intent cannot be meant as a complete list
 
 
 class Support(NamedTuple):
@@ -52,7 +52,7 @@ class Aligner:
                 slots = tuple(slot for slot in state.slots if slot[0] in self._slots)
                 prefix = self.graph.prefixes.get((prefix, state._replace(slots=slots, marks=0)), -1)
             written = self.graph.written[prefix] if prefix >= 0 else {}
-            if position in wanted and written:
+            if position in wanted and written and (len(written) == 1 or self._binds(here)):
                 step = next(iter(written.values())).step
                 yield Support(tuple(written), "word for word", step, is_tie=True)
             elif position in wanted:
@@ -60,7 +60,7 @@ class Aligner:
 
     def support(self, here: Situation) -> Support:
         state, message = here.state, here.message
-        if self.graph.is_corpus or message.text:
+        if message.text or not self._binds(here):
             return self._loosely(here)
         if state.follows_message:
             task = self._reader.owner(here)
@@ -76,6 +76,14 @@ class Aligner:
             return Support((self._end_of_turn(here, False, ()),), move.words)
         return self._take(here, move)
 
+    def _binds(self, here: Situation) -> bool:
+        """Written stories do, wherever a conversation is not among the recorded ones' steps."""
+        recorded, cue = self.graph.recorded_cues, here.state.cue
+        if not recorded:
+            return True
+        own = here.reply[0] if here.reply else here.question
+        return cue in self.graph.nodes and not recorded.issuperset([cue, own])
+
     def _by_whole_reply(self, here: Situation) -> Support:
         """A message is judged by as much of its reply as can be foreseen, so none is cut short."""
         ahead = support = self.support(here)
@@ -90,7 +98,7 @@ class Aligner:
         if not support.actions and here.state.loop and is_message:
             # A form that has once refused a message is not offered the next by Rasa.
             return Support((here.state.loop,), FORM_MAY_TAKE_IT)
-        return support if ahead.actions else ahead
+        return support if ahead.actions or ahead.is_open else ahead
 
     def _take(self, here: Situation, move: moves.Move) -> Support:
         on_path: Sequence[Edge] = ()
@@ -228,17 +236,21 @@ class Aligner:
         if not here.state.follows_message:
             reason = "no story goes on from here"
             return Support(tuple({LISTEN, *actions}), reason, is_open=bool(actions))
+        if intent and not actions and self.graph.recorded_cues and requests.has_words_of(intent):
+            return Support((), "", is_open=True)  # as `affirm+inform` is made of two known ones
         if not actions or not (intent or here.message.text):
             return Support((), moves.unknown(intent))
-        sightings, places = requests.by_intent[intent], {here.prompt, here.question or None}
-        nearby = {s.action for s in sightings if s.place in places or s.place == START}
+        sightings, places = requests.by_intent[intent], {here.prompt, here.question or None, START}
         is_request = any(requests.doubts[intent, s.action] <= FOR_A_RESPONSE for s in sightings)
-        is_anywhere = (
-            len({s.place for s in sightings}) >= MANY_PLACES or here.state.marks & EXTERNAL
-        )
-        if intent and not (nearby or is_request or is_anywhere):
-            return Support(
-                (), moves.nowhere(f"the intent '{intent}'", here.question or here.prompt)
+        is_anywhere = is_request or len({s.place for s in sightings}) >= MANY_PLACES
+        if here.state.cue in self.graph.recorded_cues and (
+            is_anywhere or here.state.marks & EXTERNAL
+        ):
+            actions = (actions & self.graph.recorded_cues | actions & {LISTEN}).difference(
+                self._strict
             )
-        free = actions.difference(self._strict) if self.graph.is_corpus else actions & {LISTEN}
-        return Support(tuple(nearby | free), "", is_open=True)
+        else:
+            actions = actions & {LISTEN}
+        return Support(
+            tuple(actions.union(s.action for s in sightings if s.place in places)), "", is_open=True
+        )

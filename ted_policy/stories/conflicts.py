@@ -16,6 +16,10 @@ class StoryStep(NamedTuple):
     position: int
 
     @property
+    def state(self) -> State:
+        return self.story.states[self.position]
+
+    @property
     def action(self) -> str:
         return self.story.labels[self.position] or ""
 

@@ -9,11 +9,13 @@ from typing import Any, Collection, Hashable, Sequence
 
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.conflicts import StoryStep
+from ted_policy.stories.recorded import recorded_stories
 from ted_policy.stories.requests import Requests
 from ted_policy.stories.situations import RESUME, Reader, Situation
 from ted_policy.stories.states import LISTEN, State, Story
 from ted_policy.stories.turns import split_turns
 
+FEW_RECORDED = 100
 OUTSIDE_TASK = ("slot", "prompt", "earlier")  # kinds of fact
 
 
@@ -97,7 +99,7 @@ class StoryGraph:
         anywhere: Collection[str] = (),
         is_corpus: bool = False,
     ) -> None:
-        """A corpus gets no edges: people went on differently each time, so none would bind."""
+        """With `is_corpus`, recorded conversations get no edges, since none of them would bind."""
         self.stories, self.kinds, self.is_corpus = stories, kinds or ActionKinds(), is_corpus
         self.requests = Requests(stories, rules, self.kinds, anywhere)
         states = {state for story in stories for state in story.states}
@@ -109,11 +111,20 @@ class StoryGraph:
         self.rule_replies = {(turn.intent, turn.reply) for turns in finished for turn in turns}
         self.initial_slots = {(n, tuple(value)) for n, value in self.kinds.initial_slots.items()}
 
+        recorded = {
+            id(story) for story in (recorded_stories(stories) or stories if is_corpus else ())
+        }
+        # A few recorded ones are still followed word for word, as far as they agree.
+        followed = [s for s in stories if id(s) not in recorded or len(recorded) < FEW_RECORDED]
+        self.recorded_cues = {
+            s.cue for story in stories if id(story) in recorded for s in story.states
+        }
+
         self.prefixes: dict[tuple[int, State], int] = {}  # a trie of the stories
         self.written: list[dict[str, Edge]] = [{}]  # the edges after each prefix, by action
         self.nodes: dict[str, Node] = {}
         situations = [Situation()]
-        for story in () if is_corpus else stories:
+        for story in followed:
             prefix = 0
             for position, (state, action) in enumerate(zip(story.states, story.labels)):
                 before = situations[prefix]
@@ -124,7 +135,8 @@ class StoryGraph:
                 if action and action not in self.written[prefix]:
                     edge = self._edge(situations[prefix], StoryStep(story, position))
                     self.written[prefix][action] = edge
-                    self.nodes.setdefault(state.cue, Node(self.reader)).edges.append(edge)
+                    if id(story) not in recorded:
+                        self.nodes.setdefault(state.cue, Node(self.reader)).edges.append(edge)
         self.edges = [edge for node in self.nodes.values() for edge in node.edges]
 
     def edges_after(self, cue: str) -> list[Edge]:

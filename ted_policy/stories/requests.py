@@ -122,6 +122,10 @@ class Requests:
             ]
             self.supplies[question] = frozenset(usual)
 
+    def has_words_of(self, intent: str) -> bool:
+        parts = set(re.split(r"[+,]", intent))
+        return len(parts) > 1 and parts <= {p for i in self.by_intent for p in re.split(r"[+,]", i)}
+
     def opens_task(self, intent: str) -> bool:
         return intent in self.topics or intent in self.rule_intents
 

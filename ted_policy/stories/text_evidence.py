@@ -16,6 +16,20 @@ NEAR = 0.7
 RELATED = 0.4
 
 SENTENCE_WORDS = 4
+# Scripts that are written without spaces, with about how many characters make a word.
+_UNSPACED = {
+    re.compile("[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff]"): 2,  # Chinese and Japanese
+    re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"): 4,  # Thai, Lao, Burmese and Khmer
+}
+
+
+def is_sentence(text: str) -> bool:
+    """Whether it is long enough to mean the same after any prompt."""
+    words = 0.0
+    for script, length in _UNSPACED.items():
+        text, characters = script.subn(" ", text)
+        words += characters / length
+    return words + sum(any(map(str.isalnum, word)) for word in text.split()) >= SENTENCE_WORDS
 
 
 class TextEvidence:

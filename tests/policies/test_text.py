@@ -10,6 +10,7 @@ from rasa.core.agent import Agent
 from rasa.core.test import test as run_test_stories
 
 from ted_policy.features.entity_tagger import EntityTagger
+from ted_policy.stories.text_evidence import is_sentence
 from tests.policies.bots import Bot
 
 BOT = Bot(
@@ -79,6 +80,22 @@ def talk(agent, *messages):
 )
 def test_text_wins_only_on_evidence(project, messages, reply):
     assert talk(project[1], *messages)[0] == [reply]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_long"),
+    [
+        ("yes please", False),
+        ("tell me a riddle", True),
+        ("好的", False),
+        ("请给我讲一个谜语吧", True),
+        ("はい、そうです", False),
+        ("ช่วยเล่าปริศนาให้ฟังหน่อย", True),
+        ("ใช่ครับ", False),
+    ],
+)
+def test_a_sentence_is_told_from_a_bare_answer_in_any_script(text, is_long):
+    assert is_sentence(text) == is_long
 
 
 def test_entities_in_text_are_extracted(project):

@@ -19,6 +19,7 @@ _SHARED = {
     "width": 64,
     "balance_actions": True,
     "calibrate": False,
+    "linear_model": False,
     "entity_recognition": False,
     "ignore_stray_entities": False,
     "abstain": False,

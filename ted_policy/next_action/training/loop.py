@@ -24,10 +24,23 @@ FOR_A_CORPUS = (0.002, 0.35)
 
 MIN_UPDATES = 300  # fitting the stories comes sooner than the margins that generalise
 PATIENCE_UPDATES = 200
-MAX_ROUNDS = 3
 BRIEF_UPDATES, BRIEF_EPOCHS = 100, 4
 MAX_HELD_OUT_STORIES = 300
 CORPUS_PATIENCE = 2
+
+
+class Goal(NamedTuple):
+    """How well written stories are to be learned before the cool-down."""
+
+    updates: int  # at least
+    slips: float  # the share of their steps that may be wrong, with dropout on
+    varied_error: float
+    rounds: int  # at most
+
+
+ALONE = Goal(MIN_UPDATES, 0.02, 0.03, 3)
+# The guard follows a story as written, and leaves the network only some choices.
+BESIDE_THE_GUARD = Goal(80, 0.05, 0.05, 1)
 
 
 class Fit(NamedTuple):
@@ -41,14 +54,14 @@ class Fit(NamedTuple):
 
 
 def fit_stories(
-    trainer: Trainer, stories: Sequence[Story], vary: Callable[[], Story] | None, max_rounds: int
+    trainer: Trainer, stories: Sequence[Story], vary: Callable[[], Story] | None, goal: Goal
 ) -> Fit:
     """Trains until every step is right, but for those that conflict."""
     data, network = StorySet(trainer, stories, vary), trainer.ranker.network
     trainer.start(data.originals, *FOR_STORIES)
     hard: list[Example] = []
     rounds = []  # the steps that each left unlearned, its mistakes and its weights
-    for _ in range(max_rounds):
+    for _ in range(goal.rounds):
         first, reason = trainer.epochs, ""
         best_loss, best_epoch, best_update = math.inf, 0, 0
         while not reason:
@@ -58,12 +71,12 @@ def fit_stories(
             epoch = trainer.run_epoch([*data.originals, *hard, *data.draw_variations()])
             if epoch.loss < 0.9 * best_loss:
                 best_loss, best_epoch, best_update = epoch.loss, trainer.epochs, trainer.updates
-            if trainer.updates < MIN_UPDATES:
+            if trainer.updates < goal.updates:
                 continue
             # Dropout and the full learning rate cause a few slips, which cooling down removes.
             slips = epoch.wrong_originals - data.unlearnable
             waited = trainer.updates - best_update >= PATIENCE_UPDATES
-            if slips <= 0.02 * data.steps and epoch.varied_error <= 0.03:
+            if slips <= goal.slips * data.steps and epoch.varied_error <= goal.varied_error:
                 reason = "it had learned the stories"
             elif waited and trainer.epochs - best_epoch >= 3:
                 reason = "the loss had stopped falling"

@@ -18,21 +18,20 @@ from ted_policy.features.text import BOT_TEXT, USER_TEXT, NluFeatures
 from ted_policy.features.vocabulary import Bag, Vocabulary, name_bag
 from ted_policy.next_action.model import DialogueModel
 from ted_policy.next_action.ranker import NO_NLU, BotTexts, BuildEncoder, Ranker
-from ted_policy.next_action.settings import HISTORY_CAP, NetworkSettings, PolicySettings
+from ted_policy.next_action.settings import NetworkSettings, PolicySettings
 from ted_policy.next_action.summary import Summary
-from ted_policy.next_action.training.loop import MAX_ROUNDS, fit_corpus, fit_stories
+from ted_policy.next_action.training.linear import fit_linear
+from ted_policy.next_action.training.loop import ALONE, BESIDE_THE_GUARD, fit_corpus, fit_stories
 from ted_policy.next_action.training.trainer import Trainer
 from ted_policy.next_action.training.update import MAX_FULL_SOFTMAX
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.augmentation import Variations
 from ted_policy.stories.conflicts import StepIndex, StoryStep
-from ted_policy.stories.graph import StoryGraph
+from ted_policy.stories.graph import FEW_RECORDED, StoryGraph
+from ted_policy.stories.recorded import recorded_stories
 from ted_policy.stories.states import Story
 from ted_policy.stories.text_evidence import TextEvidence
 
-MIN_CORPUS_STORIES = 100
-MIN_TEXT_CORPUS_STORIES = 300
-CORPUS_DISAGREEMENT = 0.1
 GLUED_SHARE = 0.1  # of the variations drawn, those that are Rasa's augmented stories
 
 
@@ -76,9 +75,8 @@ def train_model(
     if corpus:  # it has variety enough of its own
         fit = fit_corpus(trainer, stories)
     else:
-        # The guard follows a story as written, so then no step needs extra rounds.
-        rounds = 1 if settings.abstain else MAX_ROUNDS
-        fit = fit_stories(trainer, stories, variation_source(graph, data.glued, settings), rounds)
+        vary = variation_source(graph, data.glued, settings)
+        fit = fit_stories(trainer, stories, vary, BESIDE_THE_GUARD if settings.abstain else ALONE)
 
     tagger = EntityTagger.fit(data.messages, data.nlu) if settings.entity_recognition else None
     summary = Summary(
@@ -87,7 +85,9 @@ def train_model(
     evidence = TextEvidence.of(stories)
     model = DialogueModel(settings, ranker, stories, rules, data.kinds, evidence, tagger, summary)
     model.graph = graph
-    if not corpus:
+    if corpus and settings.linear_model:
+        model.linear = fit_linear(stories, settings.history, data.nlu)
+    if not corpus or len(stories) < FEW_RECORDED:
         check_stories(model, data.nlu)
     summary.seconds = time.perf_counter() - started
     return model
@@ -106,25 +106,21 @@ def check_stories(model: DialogueModel, nlu: NluFeatures) -> None:
     decided = zip(chain.from_iterable(steps), model.decide_all(requests, nlu=nlu))
     wrong = [step for step, decision in decided if decision.action != step.action]
     summary.steps, summary.wrong_steps = sum(map(len, steps)), len(wrong)
-    summary.conflicts = [conflict.describe() for conflict in index.conflicts()]
+    recorded = model.graph.recorded_cues
+    conflicts = [c for c in index.conflicts() if c.steps[0].state.cue not in recorded]
+    summary.conflicts = [conflict.describe() for conflict in conflicts]
     summary.unlearned = [
-        step.describe() for step in wrong if len(index.alike(step.story.states)[step.position]) == 1
+        step.describe()
+        for step in wrong
+        if not model.summary.is_corpus and len(index.alike(step.story.states)[step.position]) == 1
     ]
 
 
 def is_corpus(stories: Sequence[Story], settings: NetworkSettings) -> bool:
-    """Whether these are recorded conversations, in which people chose differently each time."""
+    """Whether there are recorded conversations among them, in which people chose differently each time."""
     if settings.data_kind != "auto":
         return settings.data_kind == "corpus" and len(stories) > 1
-    if len(stories) < MIN_CORPUS_STORIES:
-        return False
-    # Texts seldom recur, so their disagreement cannot be measured.
-    texts = [bool(s.text) for story in stories for s in story.states if s.follows_message]
-    if len(stories) >= MIN_TEXT_CORPUS_STORIES and sum(texts) > len(texts) / 2:
-        return True
-    # A few conflicts among written stories make no corpus: there, most conversations have one.
-    departures, recurrences = StepIndex(stories, HISTORY_CAP).departures()
-    return departures > max(CORPUS_DISAGREEMENT * recurrences, len(stories) / 4)
+    return bool(recorded_stories(stories))
 
 
 def new_ranker(

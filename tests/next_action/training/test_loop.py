@@ -25,7 +25,9 @@ def test_the_round_with_the_fewest_wrong_steps_is_kept(
         trainer.ranker.network.encoder.project.bias.assign([number] * 4)
         return np.arange(sum(len(example.labels) for example in examples)) < wrong
 
-    monkeypatch.setattr(loop, "MIN_UPDATES", 0)
+    monkeypatch.setattr(
+        "ted_policy.next_action.training.train.ALONE", loop.ALONE._replace(updates=0)
+    )
     monkeypatch.setattr("ted_policy.next_action.training.trainer.Updater", lambda *_: None)
     monkeypatch.setattr(Trainer, "run_epoch", run_epoch)
     monkeypatch.setattr(Trainer, "mistakes", mistakes)

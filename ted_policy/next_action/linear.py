@@ -1,0 +1,60 @@
+"""A linear model beside the network, for recorded conversations: it needs far fewer of them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Mapping, Sequence
+
+import numpy as np
+from scipy.special import log_softmax
+
+from ted_policy.features.history_bag import history_bag
+from ted_policy.features.text import NluFeatures
+from ted_policy.stories.states import LISTEN, State
+
+
+def signs(states: Sequence[State], labels: Sequence[str]) -> np.ndarray:
+    """What holds alike for any label, [L, 2]: that it has run before, and that it ran last."""
+    done = [state.action for state in states if state.action != LISTEN]
+    seen, last = set(done), done[-1] if done else None
+    return np.array([(label in seen, label == last) for label in labels], np.float32)
+
+
+@dataclass
+class LinearModel:
+    """Logistic regression on a history's features, over the commonest of the network's labels."""
+
+    names: list[str]
+    labels: list[str]
+    weights: np.ndarray  # [names, L]
+    stacking: np.ndarray  # [3]: the weights of the regression's score and of the two `signs`
+    share: float  # in the mixture with the network
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.names)}
+
+    def log_probabilities(self, states: Sequence[State], nlu: NluFeatures) -> np.ndarray:
+        bag = {name: x for name, x in history_bag(states, nlu).items() if name in self._rows}
+        scores = np.fromiter(bag.values(), "f4") @ self.weights[[self._rows[name] for name in bag]]
+        return log_softmax(np.column_stack([scores, signs(states, self.labels)]) @ self.stacking)
+
+    def mixed(
+        self, scores: np.ndarray, columns: Sequence[int], states: Sequence[State], nlu: NluFeatures
+    ) -> np.ndarray:
+        """Log probabilities from the network's `scores`. `columns` are those of our labels."""
+        theirs = np.exp(log_softmax(scores.astype(float)))
+        ours = np.exp(self.log_probabilities(states, nlu)) * theirs[columns].sum()
+        theirs[columns] += self.share * (ours - theirs[columns])
+        return np.log(np.maximum(theirs, 1e-30))
+
+    def to_stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        document = {"names": self.names, "labels": self.labels, "share": self.share}
+        return document, {"linear/weights": self.weights, "linear/stacking": self.stacking}
+
+    @classmethod
+    def from_stored(
+        cls, document: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
+    ) -> LinearModel:
+        return cls(weights=arrays["linear/weights"], stacking=arrays["linear/stacking"], **document)

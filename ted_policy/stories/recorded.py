@@ -1,0 +1,51 @@
+"""Telling recorded conversations, in which people differ, from written stories, which bind."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+from ted_policy.stories.conflicts import StepIndex
+from ted_policy.stories.states import LISTEN, Story
+
+LEAST_RECORDED = 8
+LEAST_MESSAGES = 3  # in a conversation; a shorter story is an FAQ
+LEAST_DEPARTURES = 3
+DISAGREEMENT = 0.1  # how often a conversation that recurs goes on differently
+
+
+def recorded_stories(stories: Sequence[Story]) -> list[Story]:
+    """Those that mostly use the actions among which people chose differently; often none."""
+    long = [
+        s for s in stories if sum(state.follows_message for state in s.states) >= LEAST_MESSAGES
+    ]
+    # Texts seldom recur, so their disagreement cannot be measured.
+    noisy = [story for story in long if _is_mostly_text(story)]
+    index = StepIndex(long, max((len(story.states) for story in long), default=1))
+    if len(index.conflicts()) > 1:
+        contested = [s for s in long if any(len(actions) > 1 for actions in index.alike(s.states))]
+        departures, recurrences = StepIndex(_sharing(long, contested), index.history).departures()
+        # A few conflicts among written stories are slips.
+        least = max(LEAST_DEPARTURES, DISAGREEMENT * recurrences, len(long) / 8)
+        noisy += contested if departures >= least else []
+    recorded = _sharing(stories, noisy)
+    return recorded if len(recorded) >= LEAST_RECORDED else []
+
+
+def _sharing(stories: Sequence[Story], noisy: Sequence[Story]) -> list[Story]:
+    """Those with half of their actions in `noisy`, or in stories that have, and so on."""
+    found = list(noisy)
+    while True:
+        actions = {label for story in found for label in story.labels} - {LISTEN, None}
+        more = []
+        for story in stories:
+            own = [label in actions for label in story.labels if label and label != LISTEN]
+            if own and 2 * sum(own) >= len(own):
+                more.append(story)
+        if len(more) <= len(found):
+            return more
+        found = more
+
+
+def _is_mostly_text(story: Story) -> bool:
+    texts = [bool(state.text) for state in story.states if state.follows_message]
+    return 2 * sum(texts) > len(texts)

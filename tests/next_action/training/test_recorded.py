@@ -1,0 +1,81 @@
+"""A few recorded conversations beside written stories."""
+
+import random
+
+import numpy as np
+import pytest
+
+from ted_policy import TransformerPolicy
+from ted_policy.features.history_bag import history_bag
+from ted_policy.next_action.ranker import NO_NLU
+from ted_policy.next_action.training.linear import fit_linear
+from ted_policy.stories.recorded import recorded_stories
+from ted_policy.stories.states import LISTEN, State, Story
+from tests.policies.bots import Bot, train
+
+WRITTEN = [
+    "/close utter_ask_why /why utter_ask_sure /affirm action_close",
+    "/close utter_ask_why /why utter_ask_sure /deny utter_kept",
+    "/hours utter_hours",
+]
+
+
+def conversations(count):
+    """After `ask_n` the operator says `utter_n` three times in four, and otherwise shrugs."""
+    chance = random.Random(1)
+
+    def turn():
+        number = chance.randrange(3)
+        return f"/ask_{number} " + (f"utter_{number}" if chance.random() < 0.75 else "utter_shrug")
+
+    return [" ".join([*(turn() for _ in range(5)), "/affirm utter_glad"]) for _ in range(count)]
+
+
+@pytest.fixture(scope="module")
+def mixed(tmp_path_factory):
+    bot = Bot([*WRITTEN, *conversations(70)])
+    return train(TransformerPolicy, bot, tmp_path_factory.mktemp("mixed"), max_epochs=12)
+
+
+def test_only_the_conversations_count_as_recorded(mixed):
+    stories = mixed.bot.stories()
+    names = {story.name for story in stories} - {story.name for story in recorded_stories(stories)}
+    assert names == {"story 0", "story 1", "story 2"}
+
+
+def test_two_slips_among_written_stories_record_none():
+    stories = [f"/hi utter_hi /t{n} utter_t{n} /bye utter_bye" for n in range(20)]
+    slips = [story.replace("utter_t", "utter_old") for story in stories[:2]]
+    assert recorded_stories(Bot([*stories, *slips]).stories()) == []
+
+
+def test_written_stories_still_bind(mixed):
+    line = "/ask_1 utter_1 /close utter_ask_why /why utter_ask_sure /hours utter_hours /affirm"
+    assert mixed.next_action(line) == "action_close" and mixed.scores(line).max() == 1
+    stray = mixed.scores("/hours utter_hours /affirm")
+    assert stray[mixed.bot.domain.index_for_action("action_close")] == 0
+
+
+def test_where_people_differ_it_learns_the_odds(mixed):
+    lines = {n: f"/hours utter_hours /ask_{(n + 1) % 3} utter_shrug /ask_{n}" for n in range(3)}
+    assert all(mixed.next_action(line) == f"utter_{n}" for n, line in lines.items())
+    assert not mixed.predict(lines[0]).action_metadata
+    assert 0.5 < np.mean([mixed.scores(line).max() for line in lines.values()]) < 0.9
+
+
+def test_the_linear_model_is_stored_exactly(mixed):
+    line = "/hours utter_hours /ask_2"
+    assert mixed.policy.model.linear is not None
+    assert (mixed.scores(line) == mixed.scores(line, policy=mixed.fresh)).all()
+
+
+def test_characters_serve_where_there_are_no_spaces_and_no_featurizer():
+    def story(text, action):
+        return Story((State(), State(LISTEN, text=text), State(action)), (LISTEN, action, LISTEN))
+
+    texts = {"明天的天气怎么样": "utter_weather", "我想订一张火车票": "utter_train"}
+    stories = [story(text + "吗" * n, action) for text, action in texts.items() for n in range(6)]
+    model = fit_linear(stories, 256, NO_NLU)
+    history = story("请问火车票多少钱", "").states[:2]
+    assert model.labels[model.log_probabilities(history, NO_NLU).argmax()] == "utter_train"
+    assert np.isfinite(list(history_bag([State()], NO_NLU).values())).all()
