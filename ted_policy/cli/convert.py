@@ -11,12 +11,13 @@ from ted_policy.cli.output import add_json_flag, print_json
 from ted_policy.errors import InputError
 from ted_policy.support.tables import text_table
 
-_FORMATS = ("redp", "markdown", "multiwoz", "dstc2", "babi", "m2m")
-_FORMAT_OF_OPTION = {
-    "db": "multiwoz",
-    "user_text": "dstc2",
-    "task": "babi",
-    **dict.fromkeys(("bot", "as_training", "as_tests", "leave_out"), "markdown"),
+_FORMATS = ("redp", "markdown", "multiwoz", "dstc2", "babi", "m2m", "star")
+_FORMATS_OF_OPTION = {
+    "db": ("multiwoz",),
+    "user_text": ("dstc2",),
+    "task": ("babi", "star"),
+    **dict.fromkeys(("schemas", "happy_ids"), ("star",)),
+    **dict.fromkeys(("bot", "as_training", "as_tests", "leave_out"), ("markdown",)),
 }
 _TESTS = "tests/test_stories.yml"
 _MAX_LINES = 20
@@ -57,7 +58,16 @@ def add_parser(commands: Any) -> None:
         choices=("transcript", "asr"),
         help="dstc2: transcripts (default), or the recogniser's best hypothesis",
     )
-    own.add_argument("--task", type=int, metavar="N", help="babi: the task, if SOURCE has several")
+    own.add_argument(
+        "--task",
+        help="babi: the task's number, if SOURCE has several; star: a task's name (default: all)",
+    )
+    own.add_argument(
+        "--schemas", metavar="PATH", help="star: train on these schemas, and test on all dialogues"
+    )
+    own.add_argument(
+        "--happy-ids", metavar="FILE", help="star: a JSON list of the happy dialogues to use"
+    )
 
     files = parser.add_argument_group(
         "for markdown",
@@ -76,11 +86,17 @@ def add_parser(commands: Any) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from ted_policy.corpora import convert
 
-    options = {name: getattr(arguments, name) for name in _FORMAT_OF_OPTION}
+    options = {name: getattr(arguments, name) for name in _FORMATS_OF_OPTION}
     options = {name: value for name, value in options.items() if value is not None}
     for name in options:
-        if _FORMAT_OF_OPTION[name] != arguments.format:
-            raise InputError(f"--{name.replace('_', '-')} is for {_FORMAT_OF_OPTION[name]} only.")
+        if arguments.format not in _FORMATS_OF_OPTION[name]:
+            formats = " and ".join(_FORMATS_OF_OPTION[name])
+            raise InputError(f"--{name.replace('_', '-')} is for {formats} only.")
+    if arguments.format == "babi" and "task" in options:
+        try:
+            options["task"] = int(options["task"])
+        except ValueError:
+            raise InputError(f"--task is a number for babi, not '{options['task']}'.") from None
     summary = convert(
         arguments.format,
         arguments.source,

@@ -7,6 +7,7 @@ from ted_policy.corpora.readers.dstc2 import read_dstc2
 from ted_policy.corpora.readers.formats import read_corpus
 from ted_policy.corpora.readers.m2m import read_m2m
 from ted_policy.corpora.readers.multiwoz.reader import read_multiwoz
+from ted_policy.corpora.readers.star.reader import read_star
 from ted_policy.corpora.splits import resplit
 
 __all__ = [
@@ -21,5 +22,6 @@ __all__ = [
     "read_dstc2",
     "read_m2m",
     "read_multiwoz",
+    "read_star",
     "resplit",
 ]

@@ -37,7 +37,8 @@ def convert(
         raise InputError(f"There is no format '{format}'. There are: {', '.join(FORMATS)}.")
     if mode not in (None, MODULAR, E2E):
         raise InputError(f"The mode is '{MODULAR}' or '{E2E}', not {mode!r}.")
-    _check_out(Path(out), [Path(source), Path(options.get("db") or source)], force)
+    inputs = [source, *(options.get(name) for name in ("db", "schemas", "happy_ids"))]
+    _check_out(Path(out), [Path(path) for path in inputs if path is not None], force)
     if format in _BOT_READERS:
         project = _BOT_READERS[format](source, mode, **options)
         old = [(story.name, story.split) for story in project.stories]
@@ -48,9 +49,9 @@ def convert(
     else:
         corpus = read_corpus(format, source, **options)
         if mode and mode not in corpus.modes:
+            has = "no intents" if corpus.named_replies else "text only, and no dialogue acts"
             raise InputError(
-                f"{source}: cannot serve --mode {mode}: it has text only, and no dialogue acts. "
-                f"Use --mode {E2E}."
+                f"{source}: cannot serve --mode {mode}: it has {has}. Use --mode {E2E}."
             )
         corpus = resplit(corpus, train_split, test_fraction, seed)
         project = corpus_project(corpus, mode or corpus.modes[0])

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Iterable, Mapping, NamedTuple
+from typing import Iterable, Mapping, NamedTuple, Optional, Tuple
 
 USER, SYSTEM = "user", "system"
 TRAIN, DEV, TEST = "train", "dev", "test"
 MODULAR, E2E = "modular", "e2e"
 NOT_AVAILABLE, UNIQUE, AVAILABLE, BOOKED = "NA", "unique", "available", "booked"
+
+SlotChanges = Tuple[Tuple[str, Optional[str]], ...]
 
 
 class Span(NamedTuple):
@@ -35,11 +37,13 @@ class Turn:
     # The (type, value) pairs that a user's turn gives the policy.
     entities: tuple[tuple[str, str], ...] = ()
     # Changes to the dialogue state: after a user's turn, before a system's. None clears a slot.
-    slots: tuple[tuple[str, str | None], ...] = ()
+    slots: SlotChanges = ()
     # bAbI only: the database rows that arrived just before this turn.
     rows: tuple[str, ...] = ()
-    # MultiWOZ only: what the system did before it spoke, such as "book_hotel".
+    # MultiWOZ and STAR: what the system did before it spoke, such as "book_hotel".
     calls: tuple[str, ...] = ()
+    # STAR only: for each call, the slots that its answer set.
+    answers: tuple[SlotChanges, ...] = ()
 
     @property
     def label(self) -> str:
@@ -84,6 +88,8 @@ class Corpus:
     skipped: list[Skipped] = field(default_factory=list)
     # What else the reader left out or changed, and how often.
     notes: Counter[str] = field(default_factory=Counter)
+    # Whether the system picked its replies by name, so that they stay actions end to end.
+    named_replies: bool = False
 
     def split(self, name: str) -> list[Dialogue]:
         return [dialogue for dialogue in self.dialogues if dialogue.split == name]
@@ -99,8 +105,6 @@ def status_of(matches: int) -> str:
     return AVAILABLE if matches > 1 else UNIQUE if matches else NOT_AVAILABLE
 
 
-def state_changes(
-    before: Mapping[str, str], after: Mapping[str, str]
-) -> tuple[tuple[str, str | None], ...]:
+def state_changes(before: Mapping[str, str], after: Mapping[str, str]) -> SlotChanges:
     names = sorted({*before, *after})
     return tuple((name, after.get(name)) for name in names if before.get(name) != after.get(name))

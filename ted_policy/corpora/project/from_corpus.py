@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from itertools import zip_longest
 from typing import Any, Iterable, Iterator
 
 from ted_policy.corpora.dialogue import MODULAR, TRAIN, USER, Corpus, Dialogue, Turn
@@ -22,7 +23,8 @@ _NO_ACT = "no_act"
 
 def corpus_project(corpus: Corpus, mode: str) -> Project:
     project = Project(corpus.format, mode, skipped=corpus.skipped, notes=Counter(corpus.notes))
-    builder = (_Modular if mode == MODULAR else _EndToEnd)(corpus, project)
+    from_text = _NamedReplies if corpus.named_replies else _EndToEnd
+    builder = (_Modular if mode == MODULAR else from_text)(corpus, project)
     for dialogue in corpus.dialogues:
         name = builder.escape.characters(dialogue.id) or "unnamed"
         steps = list(builder.steps(dialogue))
@@ -55,8 +57,9 @@ class _Builder:
             definition: dict[str, Any] = {"type": "text", "influence_conversation": True}
             if name == ROWS_SLOT:
                 definition["influence_conversation"] = False
-            elif name in self.corpus.slot_values:
-                definition.update(type="categorical", values=list(self.corpus.slot_values[name]))
+            elif self.corpus.slot_values.get(name):
+                values = map(self.escape.characters, self.corpus.slot_values[name])
+                definition.update(type="categorical", values=list(dict.fromkeys(values)))
             definitions[name] = {**definition, "mappings": slot_mappings(name, name in entities)}
         return definitions
 
@@ -138,8 +141,12 @@ class _Modular(_Builder):
     def _system_steps(
         self, turn: Turn, state: dict[str, str | None], trains: bool
     ) -> Iterator[Step]:
-        yield from map(self._action, turn.calls)
+        for call, answer in zip_longest(turn.calls, turn.answers):
+            yield self._action(call)
+            yield from self.set_slots(answer or ())
         yield from self.set_slots(turn.slots)
+        if turn.answers and not turn.acts:  # the dialogue broke off before the reply
+            return
         names = turn.acts if self.corpus.action_per_act and turn.acts else [turn.label or _NO_ACT]
         yield from map(self._action, names)
         if trains and len(names) == 1 and turn.text.strip():
@@ -181,6 +188,13 @@ class _Modular(_Builder):
             return stand_in_response(action)
         commonest = min(wordings, key=lambda text: (-wordings[text], len(text), text))
         return [{"text": self.escape.characters(commonest)}]
+
+
+class _NamedReplies(_Modular):
+    """The user's turns are text, and the system's are actions."""
+
+    def _user_steps(self, turn: Turn, state: dict[str, str | None], trains: bool) -> Iterator[Step]:
+        yield {"user": self.escape.user(turn.text)}
 
 
 def _wording(turn: Turn) -> str:

@@ -9,6 +9,7 @@ from ted_policy.corpora.readers.babi import read_babi
 from ted_policy.corpora.readers.dstc2 import read_dstc2
 from ted_policy.corpora.readers.m2m import read_m2m
 from ted_policy.corpora.readers.multiwoz.reader import read_multiwoz
+from ted_policy.corpora.readers.star.reader import read_star
 from ted_policy.corpora.source import SourcePath
 from ted_policy.errors import InputError
 
@@ -17,6 +18,7 @@ READERS: dict[str, Callable[..., Corpus]] = {
     "dstc2": read_dstc2,
     "babi": read_babi,
     "m2m": read_m2m,
+    "star": read_star,
 }
 
 

@@ -1,0 +1,1 @@
+"""STAR, conversations between people and a human operator (Mosig, Mehri and Kober, 2020)."""
