@@ -9,6 +9,7 @@ from typing import Any
 
 from ted_policy.cli.output import add_json_flag, print_json
 from ted_policy.errors import InputError
+from ted_policy.experiments.next_action.contests import DRAWS
 from ted_policy.experiments.reports import Options
 from ted_policy.support.sweeps import Cluster
 
@@ -16,6 +17,8 @@ MODULES = {
     "subdialogues": "next_action.subdialogues",
     "multiwoz": "next_action.multiwoz",
     "corpora": "next_action.corpora",
+    "star": "next_action.star",
+    "default": "next_action.default",
     "generation": "generation.experiment",
 }
 
@@ -54,6 +57,29 @@ def add_parser(commands: Any) -> None:
         metavar="NAME",
         help="use only this corpus: dstc2, sim-R, sim-M, babi5 or babi6; may be repeated",
     )
+    star = _add_experiment(
+        experiments,
+        "star",
+        "the default policy beside a linear baseline on STAR",
+        corpus="the folder that holds STAR, the Schema Attention Model's schemas, and perhaps "
+        "sam_happy_ids.json",
+        own_flags=("only", "draws", "model", "task"),
+    )
+    _add_contest_flags(star, "happy-10, happy-25, happy-all, unhappy or schemas")
+    star.add_argument(
+        "--task", action="append", default=[], help="use only this task; may be repeated"
+    )
+    default = _add_experiment(
+        experiments,
+        "default",
+        "the default policy beside a linear baseline on M2M, MultiWOZ and dialog bAbI",
+        corpus="the folder that holds m2m/sim-R, m2m/sim-M, multiwoz/ted-paper-split and "
+        "dialog-babi",
+        own_flags=("only", "draws", "model"),
+    )
+    _add_contest_flags(
+        default, "sim-R-25, sim-R, sim-M-25, sim-M, multiwoz-modular, multiwoz-e2e, babi5 or babi6"
+    )
     generation = _add_experiment(
         experiments,
         "generation",
@@ -67,6 +93,26 @@ def add_parser(commands: Any) -> None:
         default=[],
         metavar="PATTERN",
         help="train only the runs whose name matches, such as 'sim-M/*'; may be repeated",
+    )
+
+
+def _add_contest_flags(parser: argparse.ArgumentParser, rows: str) -> None:
+    parser.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="ROW",
+        help=f"run only this row: {rows}; may be repeated",
+    )
+    parser.add_argument(
+        "--draws",
+        type=int,
+        default=DRAWS,
+        metavar="N",
+        help="samples of training dialogues for a row that takes only some (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--model", choices=("policy", "baseline"), help="run only this one (default: both)"
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from ted_policy.corpora.dialogue import E2E, MODULAR
+from ted_policy.corpora.dialogue import E2E, MODULAR, OperatorCorpus
 from ted_policy.corpora.markdown.bot import read_markdown_bot
 from ted_policy.corpora.markdown.redp import read_redp
 from ted_policy.corpora.project.contents import Project
@@ -49,7 +49,8 @@ def convert(
     else:
         corpus = read_corpus(format, source, **options)
         if mode and mode not in corpus.modes:
-            has = "no intents" if corpus.named_replies else "text only, and no dialogue acts"
+            is_named = isinstance(corpus, OperatorCorpus)
+            has = "no intents" if is_named else "text only, and no dialogue acts"
             raise InputError(
                 f"{source}: cannot serve --mode {mode}: it has {has}. Use --mode {E2E}."
             )

@@ -42,13 +42,18 @@ class Turn:
     rows: tuple[str, ...] = ()
     # MultiWOZ and STAR: what the system did before it spoke, such as "book_hotel".
     calls: tuple[str, ...] = ()
-    # STAR only: for each call, the slots that its answer set.
-    answers: tuple[SlotChanges, ...] = ()
 
     @property
     def label(self) -> str:
         """The acts as one name."""
         return join_label(self.acts)
+
+
+@dataclass(frozen=True)
+class OperatorTurn(Turn):
+    """A system's turn in which each of the `calls` has an answer of its own."""
+
+    answers: tuple[SlotChanges, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -88,11 +93,13 @@ class Corpus:
     skipped: list[Skipped] = field(default_factory=list)
     # What else the reader left out or changed, and how often.
     notes: Counter[str] = field(default_factory=Counter)
-    # Whether the system picked its replies by name, so that they stay actions end to end.
-    named_replies: bool = False
 
     def split(self, name: str) -> list[Dialogue]:
         return [dialogue for dialogue in self.dialogues if dialogue.split == name]
+
+
+class OperatorCorpus(Corpus):
+    """The user wrote freely, and the system picked its replies by name, so they stay actions."""
 
 
 def join_label(acts: Iterable[str]) -> str:

@@ -17,6 +17,7 @@ SOURCES = {
     "dstc2/simplified": "dstc2",
     "babi": "babi",
     "m2m": "m2m",
+    "star": "star",
 }
 
 

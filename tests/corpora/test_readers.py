@@ -7,7 +7,8 @@ from ted_policy.corpora.readers.spans import locate
 from ted_policy.errors import InputError
 from tests.corpora.samples import DATA, SOURCES, edit_json, replace_in
 
-CORPORA = {name: kind for name, kind in SOURCES.items() if kind not in ("redp", "markdown")}
+WITHOUT_DEV = ("redp", "markdown", "star")
+CORPORA = {name: kind for name, kind in SOURCES.items() if kind not in WITHOUT_DEV}
 BABI_TRAIN = "dialog-babi-task5-full-dialogs-trn.txt"
 
 

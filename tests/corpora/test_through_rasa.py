@@ -177,8 +177,9 @@ def test_redp_equals_the_reference_bot(shared, out):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_an_end_to_end_project_trains_as_written(out, monkeypatch):
-    convert("babi", DATA / "babi", out)
+@pytest.mark.parametrize("name", ["babi", "star"])
+def test_an_end_to_end_project_trains_as_written(name, out, monkeypatch):
+    convert(name, DATA / name, out)
     monkeypatch.chdir(out)
     with open("config.yml", "a", encoding="utf-8") as config:
         config.write("  max_epochs: 1\n")

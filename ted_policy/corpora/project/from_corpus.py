@@ -6,7 +6,16 @@ from collections import Counter, defaultdict
 from itertools import zip_longest
 from typing import Any, Iterable, Iterator
 
-from ted_policy.corpora.dialogue import MODULAR, TRAIN, USER, Corpus, Dialogue, Turn
+from ted_policy.corpora.dialogue import (
+    MODULAR,
+    TRAIN,
+    USER,
+    Corpus,
+    Dialogue,
+    OperatorCorpus,
+    OperatorTurn,
+    Turn,
+)
 from ted_policy.corpora.project.contents import (
     Project,
     ProjectStory,
@@ -23,7 +32,7 @@ _NO_ACT = "no_act"
 
 def corpus_project(corpus: Corpus, mode: str) -> Project:
     project = Project(corpus.format, mode, skipped=corpus.skipped, notes=Counter(corpus.notes))
-    from_text = _NamedReplies if corpus.named_replies else _EndToEnd
+    from_text = _NamedReplies if isinstance(corpus, OperatorCorpus) else _EndToEnd
     builder = (_Modular if mode == MODULAR else from_text)(corpus, project)
     for dialogue in corpus.dialogues:
         name = builder.escape.characters(dialogue.id) or "unnamed"
@@ -141,11 +150,12 @@ class _Modular(_Builder):
     def _system_steps(
         self, turn: Turn, state: dict[str, str | None], trains: bool
     ) -> Iterator[Step]:
-        for call, answer in zip_longest(turn.calls, turn.answers):
+        answers = turn.answers if isinstance(turn, OperatorTurn) else ()
+        for call, answer in zip_longest(turn.calls, answers):
             yield self._action(call)
             yield from self.set_slots(answer or ())
         yield from self.set_slots(turn.slots)
-        if turn.answers and not turn.acts:  # the dialogue broke off before the reply
+        if answers and not turn.acts:  # the dialogue broke off before the reply
             return
         names = turn.acts if self.corpus.action_per_act and turn.acts else [turn.label or _NO_ACT]
         yield from map(self._action, names)

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from functools import partial
-from typing import Any, Callable, Hashable, Iterator, Mapping, Sequence
+from typing import Callable, Hashable, Iterator, Mapping, Sequence
 
-from sklearn.feature_extraction import DictVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
+from ted_policy.experiments.next_action.datasets import scored_positions
+from ted_policy.experiments.next_action.linear import (
+    Chooser,
+    Example,
+    History,
+    linear_svm,
+    logistic_regression,
+)
+from ted_policy.stories.states import Story
 
-from ted_policy.experiments.next_action.datasets import BagOfWords, scored_positions
-from ted_policy.stories.states import State, Story
-
-History = Sequence[State]
 Predictor = Callable[[Sequence[Story]], Iterator[str]]  # a label for each scored position
 
 TABLE_STATES = 3
 TABLE_EVIDENCE = 3  # a context seen less often defers to a shorter one
-LINEAR_STATES = 3
 
 
 def _histories(stories: Sequence[Story]) -> list[History]:
@@ -60,29 +60,19 @@ def _recent_states(history: History) -> list[Hashable]:
     return [*recent, moves[-1][:2]]
 
 
-def _features(history: History) -> dict[str, float]:
-    features = {}
-    for back, state in enumerate(reversed(history[-LINEAR_STATES:])):
-        names = [f"intent={state.intent}", f"listened={state.follows_message}"]
-        names += [f"entity={entity}" for entity in state.entities]
-        names += [f"slot={slot}" for slot in state.slots if not back]
-        features.update({f"{back}:{name}": 1.0 for name in names})
-        features.update(BagOfWords().of_text(f"{back}:user", state.text))
-        features.update(BagOfWords().of_text(f"{back}:bot", state.action))
-    return features
-
-
 def _linear(
-    classifier: Callable[[], Any], training: Sequence[Story], labels: Mapping[str, str]
+    fit: Callable[[Sequence[Example]], Chooser],
+    training: Sequence[Story],
+    labels: Mapping[str, str],
 ) -> Predictor:
-    model = make_pipeline(DictVectorizer(), classifier())
-    model.fit(list(map(_features, _histories(training))), _targets(training, labels))
-    return lambda stories: map(str, model.predict(list(map(_features, _histories(stories)))))
+    numbers = [n for n, story in enumerate(training) for _ in scored_positions(story)]
+    choose = fit(list(zip(_histories(training), _targets(training, labels), numbers)))
+    return lambda stories: (choice.action for choice in choose(_histories(stories)))
 
 
 BASELINES: dict[str, Callable[[Sequence[Story], Mapping[str, str]], Predictor]] = {
     "back-off table": partial(_table, _recent_states),
-    "logistic regression": partial(_linear, partial(LogisticRegression, max_iter=500)),
+    "logistic regression": partial(_linear, logistic_regression),
     "commonest reply": partial(_table, lambda history: [history[-1].follows_message]),
-    "linear SVM": partial(_linear, partial(LinearSVC, C=0.05, random_state=0)),
+    "linear SVM": partial(_linear, linear_svm),
 }

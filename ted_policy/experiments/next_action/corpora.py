@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Sequence
 
 from ted_policy.corpora import convert
 from ted_policy.corpora.dialogue import E2E, MODULAR
-from ted_policy.errors import InputError, nearest
+from ted_policy.experiments.next_action.contests import chosen
 from ted_policy.experiments.next_action.jobs import TEST_FILE, Converted, measured, run_rows, spread
 from ted_policy.experiments.next_action.pinned import POLICIES, settings_of
 from ted_policy.experiments.reports import ExperimentReport, Options, Table
@@ -39,22 +39,16 @@ _MEASURES = {
 
 def run(options: Options, only: Sequence[str] = ()) -> ExperimentReport:
     """`only` names the corpora to use; by default, all."""
-    for name in only:
-        if name not in TASKS:
-            raise InputError(f"There is no corpus '{name}'. Did you mean '{nearest(name, TASKS)}'?")
     jobs, modes = {}, {}
-    for name in dict.fromkeys(only or TASKS):
-        data, modes[name] = _project(options, name)
-        tests = {"test": TEST_FILE}
-        if (data.folder / OOV_FILE).exists():
-            tests["test OOV"] = OOV_FILE
+    for name in chosen(only, TASKS, "corpus"):
+        data, modes[name] = project(options, name)
         for policy in POLICIES:
             jobs[name, policy] = [
                 data.job(
                     f"{name}/{policy}/seed {seed}",
                     policy,
                     settings_of(policy, "corpus", HISTORY, seed, beyond=False, quick=options.quick),
-                    tests=tests,
+                    tests=held_out_files(data),
                 )
                 for seed in SEEDS
             ]
@@ -70,7 +64,11 @@ def run(options: Options, only: Sequence[str] = ()) -> ExperimentReport:
     return ExperimentReport("corpora", options.quick, SEEDS, results, [table], settings)
 
 
-def _project(options: Options, name: str) -> tuple[Converted, str]:
+def held_out_files(data: Converted) -> dict[str, str]:
+    return {"test": TEST_FILE, **({"test OOV": OOV_FILE} if data.has(OOV_FILE) else {})}
+
+
+def project(options: Options, name: str) -> tuple[Converted, str]:
     task, folder = TASKS[name], options.out / "data" / name
     own: dict[str, Any] = {"task": task.babi_task} if task.babi_task else {}
     source = options.corpus / task.folder

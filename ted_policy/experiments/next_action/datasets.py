@@ -6,21 +6,23 @@ import math
 import re
 import warnings
 from collections import Counter
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Mapping
+from typing import Any, Iterator, Mapping, Sequence
 
+from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted
 from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.errors import InputError
-from ted_policy.evaluation.scoring import read_label_map
+from ted_policy.evaluation.scoring import StoryResult, all_steps, read_label_map, score, share
 from ted_policy.features.text import TEXT_NORM, NluFeatures
 from ted_policy.features.vocabulary import Bag
 from ted_policy.importing import load_domain, load_story_steps
 from ted_policy.policies.trackers import read_stories
-from ted_policy.stories.states import Story
+from ted_policy.stories.states import LISTEN, Story
 
 
 class BagOfWords(NluFeatures):
@@ -45,15 +47,27 @@ class Split:
     bot_texts: frozenset[str]
 
 
+@contextmanager
+def _without_advice() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Rasa's advice to bot builders
+        yield
+
+
+@lru_cache(maxsize=8)
+def read_domain(folder: Path, digest: str) -> Domain:
+    with _without_advice():
+        return load_domain(folder / "domain.yml")
+
+
 @lru_cache(maxsize=8)
 def read_split(folder: Path, file: str, digest: str, limit: int | None) -> Split:
     """The first `limit` stories of a file. `digest` keeps a worker from reusing older data.
 
     Equal dialogues all count, as in the published figures. Rasa's generator would keep one.
     """
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Rasa's advice to bot builders
-        domain = load_domain(folder / "domain.yml")
+    domain = read_domain(folder, digest)
+    with _without_advice():
         trackers = [
             DialogueStateTracker.from_events(
                 step.block_name, step.explicit_events(domain), domain.slots
@@ -76,3 +90,8 @@ def read_labels(folder: Path) -> Mapping[str, str]:
 def scored_positions(story: Story) -> list[int]:
     """As in `rasa test core`, the action that opens a conversation is not scored."""
     return [position for position, label in enumerate(story.labels) if label and position]
+
+
+def summarise(outcome: Sequence[StoryResult]) -> dict[str, Any]:
+    replies = [step.is_right for step in all_steps(outcome) if step.expected != LISTEN]
+    return {**asdict(score(outcome)), "reply_accuracy": share(sum(replies), len(replies))}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from statistics import mean, stdev
-from typing import Any, Hashable, Mapping, Sequence, TypeVar
+from typing import Any, Hashable, Iterable, Mapping, Sequence, TypeVar
 
 from ted_policy.errors import InputError
 from ted_policy.experiments.reports import Options
@@ -31,6 +31,14 @@ class Converted:
         files = [*self.folder.glob("*/*stories.yml"), *self.folder.glob("label_map.json")]
         return fingerprint(self.folder / "domain.yml", *sorted(files))
 
+    def has(self, *files: str) -> bool:
+        return all((self.folder / file).is_file() for file in files)
+
+    def check_has(self, files: Iterable[str]) -> None:
+        for file in files:
+            if not self.has(file):
+                raise InputError(f"{self.folder / file}: is missing. The corpus lacks that split.")
+
     def job(
         self,
         name: str,
@@ -46,9 +54,7 @@ class Converted:
         `attention` a file whose longest story's attention weights to keep.
         """
         train, tests = train or {TRAIN_FILE: 1.0}, tests or {"test": TEST_FILE}
-        for file in [*train, *tests.values()]:
-            if not (self.folder / file).is_file():
-                raise InputError(f"{self.folder / file}: is missing. The corpus lacks that split.")
+        self.check_has([*train, *tests.values()])
         run = {"digest": self.digest, "model": model, "settings": settings}
         data = {"train": train, "tests": tests, "limit": QUICK_STORIES if self.quick else None}
         return Job(name, train_and_score, {**run, **data, **extras}, {"folder": self.folder})

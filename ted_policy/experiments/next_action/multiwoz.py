@@ -49,7 +49,7 @@ class Row(NamedTuple):
 
 
 def run(options: Options) -> ExperimentReport:
-    data = {mode: _project(options, mode) for mode in MODES}
+    data = {mode: project(options, mode) for mode in MODES}
     seeds = SEEDS[:1] if options.quick else SEEDS
     histories = HISTORIES[:1] if options.quick else HISTORIES
     rows = []
@@ -64,7 +64,7 @@ def run(options: Options) -> ExperimentReport:
     return ExperimentReport("multiwoz", options.quick, seeds, results, tables, settings)
 
 
-def _project(options: Options, mode: str) -> Converted:
+def project(options: Options, mode: str) -> Converted:
     """From two converted projects, the authors' Markdown stories, or a release of the corpus."""
     given, folder = options.corpus / mode, options.out / "data" / f"multiwoz-{mode}"
     if (given / TRAIN_FILE).exists():

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import random
 import time
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any, Iterator, Mapping, Sequence
 
 import ted_policy
-from ted_policy.evaluation.scoring import Step, StoryResult, all_steps, relabel, score, share
+from ted_policy.evaluation.scoring import Step, StoryResult, relabel, score
 from ted_policy.experiments.next_action.baselines import BASELINES
 from ted_policy.experiments.next_action.datasets import (
     BagOfWords,
     read_labels,
     read_split,
     scored_positions,
+    summarise,
 )
 from ted_policy.experiments.next_action.pinned import POLICIES
 from ted_policy.next_action.ranker import Ranker
@@ -57,7 +57,7 @@ def perform(
             result["attention"] = _attention(ranker, read(attention).stories)
     if example:
         result["example"] = _example(outcomes["test"], example, labels)
-    result["scores"] = {name: _scores(relabel(part, labels)) for name, part in outcomes.items()}
+    result["scores"] = {name: summarise(relabel(part, labels)) for name, part in outcomes.items()}
     return result
 
 
@@ -110,11 +110,6 @@ def _beside(stories: Sequence[Story], choices: Iterator[str]) -> list[StoryResul
         )
         for story in stories
     ]
-
-
-def _scores(outcome: Sequence[StoryResult]) -> dict[str, Any]:
-    replies = [step.is_right for step in all_steps(outcome) if step.expected != LISTEN]
-    return {**asdict(score(outcome)), "reply_accuracy": share(sum(replies), len(replies))}
 
 
 def _message(state: State) -> str:

@@ -1,6 +1,4 @@
-import json
 import shutil
-from concurrent.futures import Future
 from dataclasses import fields
 
 import numpy as np
@@ -17,10 +15,8 @@ from ted_policy.experiments.next_action.pinned import POLICIES, settings_of
 from ted_policy.experiments.next_action.runs import thin
 from ted_policy.next_action.settings import parse_settings
 from ted_policy.stories.states import LISTEN, State, Story
-from ted_policy.support import sweeps
-from tests.conftest import ROOT
+from tests.experiments.next_action.running import DATA, reproduce
 
-DATA = ROOT / "data"
 # These act only on Rasa's side, which the experiments do not use.
 UNPINNED = {
     "priority",
@@ -30,28 +26,6 @@ UNPINNED = {
     "e2e_confidence_threshold",
     "split_entities_by_comma",
 }
-
-
-@pytest.fixture
-def ran(monkeypatch):
-    """The names of the jobs done. They run in this process: test_sweeps.py covers dask."""
-    names = []
-
-    def finished(jobs, folder, cluster):
-        for job in jobs:
-            names.append(job.name)
-            future = Future()
-            future.set_result(sweeps._Call(job)())
-            yield job, future
-
-    monkeypatch.setattr(sweeps, "_finished", finished)
-    return names
-
-
-def reproduce(name, corpus, out, *flags):
-    arguments = ["reproduce", name, "--corpus", str(corpus), "--out", str(out), "--quick", *flags]
-    assert main(arguments) == 0
-    return json.loads((out / f"{name}.json").read_text())
 
 
 def test_subdialogues_draws_both_figures_and_resumes(tmp_path, ran):
@@ -91,7 +65,7 @@ def test_corpora_scores_each_test_set(tmp_path, ran, monkeypatch):
     assert [row[2] for row in report["tables"][0]["rows"]] == ["test", "test OOV"]
 
 
-@pytest.mark.parametrize("name", ["subdialogues", "multiwoz", "corpora"])
+@pytest.mark.parametrize("name", ["subdialogues", "multiwoz", "corpora", "star", "default"])
 def test_a_wrong_corpus_is_named_before_anything_runs(name, tmp_path, ran, capsys):
     corpus = DATA / "m2m"
     assert main(["reproduce", name, "--corpus", str(corpus), "--out", str(tmp_path)]) == 2

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any, Iterable, Mapping
 
-from ted_policy.corpora.dialogue import Dialogue, SlotChanges
+from ted_policy.corpora.dialogue import Dialogue, OperatorTurn, SlotChanges
 
 RESULT_SLOT, MESSAGE_SLOT = "database_result", "database_message"
 FOUND, NOTHING = "found", "nothing"
@@ -23,6 +23,7 @@ def answer_slots(item: Mapping[str, Any]) -> SlotChanges:
 
 
 def slot_values(dialogues: Iterable[Dialogue]) -> dict[str, tuple[str, ...]]:
-    answers = (answer for item in dialogues for turn in item.turns for answer in turn.answers)
+    turns = (t for dialogue in dialogues for t in dialogue.turns if isinstance(t, OperatorTurn))
+    answers = (answer for turn in turns for answer in turn.answers)
     messages = {dict(answer).get(MESSAGE_SLOT) for answer in answers}
     return {RESULT_SLOT: (FOUND, NOTHING), MESSAGE_SLOT: tuple(sorted(filter(None, messages)))}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Collection, Mapping, Sequence
 
-from ted_policy.corpora.dialogue import E2E, TEST, TRAIN, Corpus, Dialogue
+from ted_policy.corpora.dialogue import E2E, TEST, TRAIN, Corpus, Dialogue, OperatorCorpus
 from ted_policy.corpora.fields import expect
 from ted_policy.corpora.readers.collecting import Collector
 from ted_policy.corpora.readers.star.answers import slot_values
@@ -50,7 +50,7 @@ def star_corpus(
     if task is not None and task not in tasks:
         advice = f" Did you mean '{nearest(task, tasks)}'? It has: {', '.join(tasks)}."
         raise InputError(f"{source}: has no task '{task}'.{advice if tasks else ''}")
-    corpus = Corpus("star", source, [], (E2E,), named_replies=True)
+    corpus = OperatorCorpus("star", source, [], (E2E,))
     collector = Collector(corpus)
     if schemas is not None:
         if task and task not in schemas:

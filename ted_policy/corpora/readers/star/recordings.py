@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ted_policy.corpora.dialogue import SYSTEM, USER, SlotChanges, Turn
+from ted_policy.corpora.dialogue import SYSTEM, USER, OperatorTurn, SlotChanges, Turn
 from ted_policy.corpora.fields import field, identifier, list_field
 from ted_policy.corpora.readers.star.answers import answer_slots
 from ted_policy.corpora.source import File, Source, SourcePath
@@ -46,13 +46,14 @@ class Transcript:
     def reply(self, act: str, text: str) -> None:
         self.turns.append(replace(self._open_turn(), text=text, acts=(act,)))
 
-    def _open_turn(self) -> Turn:
+    def _open_turn(self) -> OperatorTurn:
         """Takes back the operator's turn. A reply that more follows becomes one of its calls."""
-        if not self.turns or self.turns[-1].speaker == USER:
-            return Turn(SYSTEM, "")
-        turn = self.turns.pop()
+        turn = self.turns[-1] if self.turns else None
+        if not isinstance(turn, OperatorTurn):
+            return OperatorTurn(SYSTEM, "")
+        self.turns.pop()
         answers = (*turn.answers, *(() for _ in turn.acts))
-        return Turn(SYSTEM, "", calls=(*turn.calls, *turn.acts), answers=answers)
+        return OperatorTurn(SYSTEM, "", calls=(*turn.calls, *turn.acts), answers=answers)
 
 
 def read_recordings(source: SourcePath) -> list[Recording]:

@@ -1,4 +1,4 @@
-"""The task schemas of the Schema Attention Model (Mehri and Eskenazi, 2021), as dialogues."""
+"""The task schemas of the Schema Attention Model (Mehri and Eskenazi), as dialogues."""
 
 from __future__ import annotations
 

@@ -1,0 +1,99 @@
+"""Contests of the default policy and a baseline on the same steps: their runs and measures."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Collection, Mapping, Sequence
+
+import ted_policy
+from ted_policy.errors import InputError, nearest
+from ted_policy.evaluation.confidence import expected_calibration_error
+from ted_policy.evaluation.scoring import Choice, Step
+from ted_policy.experiments.next_action.jobs import QUICK_STORIES, TRAIN_FILE, Converted, spread
+from ted_policy.experiments.next_action.pinned import QUICK_EPOCHS
+from ted_policy.support.sweeps import Job, fingerprint
+
+POLICY = "default policy"
+DRAWS = 3
+CONFIDENCE_HEADER = ("AUROC", "calibration error")
+
+_NO_PROBABILITIES = ("linear SVM", "nearest edge")
+_POLICY_PACKAGES = ("features", "next_action", "nn", "policies", "stories")
+
+
+def chosen(only: Sequence[str], known: Collection[str], what: str) -> list[str]:
+    """Those of `known` that `only` names; by default, all."""
+    for name in only:
+        if name not in known:
+            raise InputError(f"There is no {what} '{name}'. Did you mean '{nearest(name, known)}'?")
+    return [name for name in known if not only or name in only]
+
+
+def contestants(baseline: str, model: str | None) -> list[str]:
+    return {"policy": [POLICY], "baseline": [baseline], None: [POLICY, baseline]}[model]
+
+
+def draw_numbers(draws: int, quick: bool) -> list[int]:
+    if draws < 1:
+        raise InputError(f"The number of draws must be at least 1, not {draws}.")
+    return [1] if quick else list(range(1, draws + 1))
+
+
+def entry(
+    name: str,
+    data: Converted,
+    model: str,
+    size: int | None,
+    draw: int,
+    tests: Mapping[str, str],
+    unscored: Sequence[str] = (),
+) -> Job:
+    """A run on a draw of `size` training stories, or on all. Steps of `unscored` do not count."""
+    data.check_has([TRAIN_FILE, *tests.values()])
+    settings = {
+        "digest": data.digest,
+        "model": model,
+        "size": size,
+        "draw": draw,
+        "tests": tests,
+        "unscored": unscored,
+        "limit": QUICK_STORIES if data.quick else None,
+        "config": {"max_epochs": QUICK_EPOCHS} if data.quick and model == POLICY else {},
+    }
+    if model == POLICY:  # nothing is pinned, so its code and its pipeline decide the result
+        settings["version"] = [_policy_code(), fingerprint(data.folder / "config.yml")]
+    name = f"{name}/{model}/{f'{size} dialogues/draw {draw}' if size else 'all'}"
+    return Job(name, compete, settings, {"folder": data.folder})
+
+
+def compete(version: object = None, **arguments: Any) -> dict[str, Any]:
+    from ted_policy.experiments.next_action import contest_runs  # slow, and only workers need it
+
+    return contest_runs.compete(**arguments)
+
+
+@lru_cache(maxsize=1)
+def _policy_code() -> str:
+    root = Path(ted_policy.__file__).parent
+    return fingerprint(*sorted(f for name in _POLICY_PACKAGES for f in (root / name).rglob("*.py")))
+
+
+def confidence_cells(model: str, draws: Sequence[Sequence[Any]]) -> list[str]:
+    """AUROC and calibration error. Each draw is a list of [story, is right, confidence]."""
+    from sklearn.metrics import roc_auc_score
+
+    areas, errors = [], []
+    for steps in filter(None, draws):
+        _, right, confidences = zip(*steps)
+        if len(set(right)) > 1:
+            areas.append(roc_auc_score(right, confidences))
+        if model not in _NO_PROBABILITIES:
+            judged = (Step("True", "", learned=Choice(str(r), c)) for _, r, c in steps)
+            errors.append(expected_calibration_error(judged) or 0.0)
+    return [spread(values) if values else "-" for values in (areas, errors)]
+
+
+def without_steps(results: Mapping[str, Any]) -> dict[str, Any]:
+    """For the report. The steps stay in the files of the runs."""
+    return {name: {k: v for k, v in run.items() if k != "steps"} for name, run in results.items()}

@@ -1,0 +1,99 @@
+"""The policy as a user has it: no settings, the guard on, and `RulePolicy`'s fallback beside it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
+from typing import Any, Collection, Mapping, Sequence
+
+import numpy as np
+
+from ted_policy import TransformerPolicy
+from ted_policy.evaluation.scoring import Choice
+from ted_policy.experiments.next_action.datasets import read_domain
+from ted_policy.experiments.next_action.pipeline import pipeline_features
+from ted_policy.features.text import NluFeatures
+from ted_policy.next_action.decision import Decision, TurnContext
+from ted_policy.next_action.model import PLAIN, DialogueModel
+from ted_policy.next_action.settings import parse_settings
+from ted_policy.next_action.training.train import TrainingData, train_model
+from ted_policy.policies.rasa_input import is_utterance, read_action_kinds
+from ted_policy.stories.situations import FALLBACK
+from ted_policy.stories.states import State, Story
+
+
+def train_default(
+    folder: Path,
+    digest: str,
+    stories: Sequence[Story],
+    tested: Sequence[Story],
+    bot_texts: Collection[str],
+    config: Mapping[str, Any],
+) -> tuple[DialogueModel, NluFeatures]:
+    """As `rasa train --augmentation 0` would, which keeps one of several equal stories."""
+    domain = read_domain(folder, digest)
+    responses = {**domain.responses, **{text: [{"text": text}] for text in bot_texts}}
+    nlu = pipeline_features(folder / "config.yml", stories, tested, bot_texts)
+    distinct = list({(story.states, story.labels): story for story in stories}.values())
+    data = TrainingData(
+        distinct, bot_texts=bot_texts, kinds=read_action_kinds(domain, responses), nlu=nlu
+    )
+    settings = parse_settings(TransformerPolicy.settings_class, config)
+    return train_model(data, settings, partial(TransformerPolicy.build_encoder, settings)), nlu
+
+
+def choose(
+    model: DialogueModel,
+    nlu: NluFeatures,
+    places: Sequence[tuple[Story, int]],
+    unscored: Collection[str],
+) -> list[Choice]:
+    """The action that would run at each place, and its confidence before any floor."""
+    decisions = _decide(model, nlu, places)
+    unfloored = replace(model, settings=replace(model.settings, min_confidence=0))
+    unfloored.graph = model.graph
+    # Any other confidence is a probability already.
+    guarded = [number for number, decision in enumerate(decisions) if decision.guard]
+    bare = dict(zip(guarded, _decide(unfloored, nlu, [places[number] for number in guarded])))
+    choices = []
+    for number, decision in enumerate(decisions):
+        best = partial(best_scored, labels=model.ranker.labels, unscored=unscored)
+        # Rasa's fallback wins a tie.
+        action = best(decision).action if decision.confidence > PLAIN.threshold else FALLBACK
+        choices.append(Choice(action, best(bare.get(number, decision)).confidence))
+    return choices
+
+
+def best_scored(decision: Decision, labels: Sequence[str], unscored: Collection[str]) -> Choice:
+    """The likeliest action that the protocol has, with its probability among those."""
+    if not unscored or (decision.abstained and decision.action not in unscored):
+        return Choice(decision.action, decision.confidence)
+    odds = np.where([label in unscored for label in labels], 0, decision.probabilities)
+    if not odds.any():
+        return Choice(decision.action, 0.0 if decision.action in unscored else decision.confidence)
+    return Choice(labels[int(odds.argmax())], float(odds.max() / odds.sum()))
+
+
+def _decide(
+    model: DialogueModel, nlu: NluFeatures, places: Sequence[tuple[Story, int]]
+) -> list[Decision]:
+    """One batch for each kind of turn: a policy that is lost listens once the bot has spoken."""
+    batches: dict[TurnContext, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for number, (story, position) in enumerate(places):
+        batches[_context(story.states[: position + 1])][id(story)].append(number)
+    decisions = {}
+    for now, by_story in batches.items():
+        groups = list(by_story.values())
+        requests = [(places[own[0]][0].states, [places[n][1] for n in own]) for own in groups]
+        numbers = [number for own in groups for number in own]
+        decisions.update(zip(numbers, model.decide_all(requests, now, nlu)))
+    return [decisions[number] for number in range(len(places))]
+
+
+def _context(history: Sequence[State]) -> TurnContext:
+    turn = takewhile(lambda state: not state.follows_message, reversed(history))
+    done = [state.action for state in turn if state.action]
+    return TurnContext(has_acted=bool(done), has_spoken=any(map(is_utterance, done)))

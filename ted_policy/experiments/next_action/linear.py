@@ -1,0 +1,148 @@
+"""Linear models of the next action: the bar that the default policy has to clear."""
+
+from __future__ import annotations
+
+from functools import partial
+from itertools import takewhile
+from typing import Any, Callable, Dict, List, Sequence, Tuple
+
+import numpy as np
+from sklearn.dummy import DummyClassifier
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import LinearSVC
+
+from ted_policy.evaluation.scoring import Choice
+from ted_policy.experiments.next_action.datasets import BagOfWords
+from ted_policy.stories.states import LISTEN, State
+
+History = Sequence[State]
+Features = Dict[str, float]
+Example = Tuple[History, str, int]  # with the right label, and the number of its story
+Chooser = Callable[[Sequence[History]], List[Choice]]
+
+RECENT_STATES = 3
+STRENGTHS = (0.03, 0.1, 0.3, 1, 3, 10)  # of C, the inverse of the penalty
+FOLDS = 5
+ENOUGH_STEPS = 5000  # with so many, the first fold alone chooses C, among the smaller ones
+SAME_PROMPT = 0.35  # what the same previous action adds to the cosine of two messages
+
+
+def recent_states(history: History) -> Features:
+    features = {}
+    for back, state in enumerate(reversed(history[-RECENT_STATES:])):
+        names = [f"intent={state.intent}", f"listened={state.follows_message}"]
+        names += [f"entity={entity}" for entity in state.entities]
+        names += [f"slot={slot}" for slot in state.slots if not back]
+        features.update({f"{back}:{name}": 1.0 for name in names})
+        features.update(BagOfWords().of_text(f"{back}:user", state.text))
+        features.update(BagOfWords().of_text(f"{back}:bot", state.action))
+    return features
+
+
+def _whole_turn(history: History) -> Features:
+    """The recent states, the message being answered, and what was done since and before it."""
+    turn = list(takewhile(lambda state: not state.follows_message, reversed(history)))
+    earlier = history[: len(history) - len(turn)] or [State()]
+    message, last = earlier[-1], history[-1].action
+    names = [f"last={last}", f"message={message.intent}", f"pair={last},{message.intent}"]
+    names += [f"message entity={entity}" for entity in message.entities]
+    names += [f"done={state.action}" for state in turn]
+    names += [f"prompt={state.action}" for state in earlier[-2:-1]]
+    names += [f"earlier={state.action}" for state in earlier]
+    if not turn:
+        names += [f"replying with={slot}" for slot in message.slots]
+    return {**recent_states(history), **dict.fromkeys(names, 1.0)}
+
+
+def _last_actions(history: History, with_earlier: bool) -> Features:
+    """The last two actions, and the slots if the last action has just set them."""
+    actions = [state.action for state in reversed(history) if state.action != LISTEN]
+    names = [f"{back}={action}" for back, action in enumerate(actions[:2])]
+    if not history[-1].follows_message:
+        names += ["answered", *(f"slot={slot}" for slot in history[-1].slots)]
+    if with_earlier:
+        names += [f"earlier={action}" for action in actions]
+    return dict.fromkeys(names, 1.0)
+
+
+def _unanswered_text(history: History) -> str:
+    return history[-1].text
+
+
+def _each(read: Callable[[History], Any], vectorizer: Any) -> Any:
+    return make_pipeline(FunctionTransformer(lambda items: list(map(read, items))), vectorizer)
+
+
+def _fit(features: Any, classifier: Any, examples: Sequence[Example]) -> Chooser:
+    histories, targets, _ = zip(*examples)
+    model = classifier if len(set(targets)) > 1 else DummyClassifier()
+    model.fit(features.fit_transform(histories), targets)
+
+    def choose(tested: Sequence[History]) -> list[Choice]:
+        rows = features.transform(tested)
+        if hasattr(model, "predict_proba"):
+            scores = model.predict_proba(rows)
+        else:  # margins; with two labels, only the second one's
+            scores = model.decision_function(rows)
+            scores = np.stack([-scores, scores], 1) if scores.ndim == 1 else scores
+        return [Choice(str(model.classes_[row.argmax()]), float(row.max())) for row in scores]
+
+    return choose
+
+
+def logistic_regression(examples: Sequence[Example]) -> Chooser:
+    """For intents and named actions. C is chosen on held-out training stories."""
+    _, targets, stories = zip(*examples)
+    classifier = LogisticRegression(max_iter=1000, tol=0.1)
+    if len(set(stories)) >= FOLDS:
+        folds = list(GroupKFold(FOLDS).split(targets, groups=stories))
+        is_large = len(examples) >= ENOUGH_STEPS
+        strengths, folds = (STRENGTHS[:3], folds[:1]) if is_large else (STRENGTHS, folds)
+        classifier = GridSearchCV(classifier, {"C": strengths}, cv=folds)
+    return _fit(_each(_whole_turn, DictVectorizer()), classifier, examples)
+
+
+def linear_svm(examples: Sequence[Example]) -> Chooser:
+    """For texts on both sides, where there are too many labels for a softmax."""
+    classifier = LinearSVC(C=0.05, random_state=0)
+    return _fit(_each(recent_states, DictVectorizer()), classifier, examples)
+
+
+def text_regression(examples: Sequence[Example], with_earlier: bool = False) -> Chooser:
+    """For messages in text and named actions."""
+    features = make_union(
+        _each(partial(_last_actions, with_earlier=with_earlier), DictVectorizer()),
+        _each(_unanswered_text, TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)),
+    )
+    return _fit(features, LogisticRegression(C=10, max_iter=2000), examples)
+
+
+def nearest_edge(examples: Sequence[Example]) -> Chooser:
+    """For a few written stories: the action of the most similar step, with that similarity."""
+    edges, targets, _ = zip(*examples)
+    characters = TfidfVectorizer(analyzer="char", ngram_range=(2, 5), sublinear_tf=True)
+    texts = _each(_unanswered_text, characters)
+    known = texts.fit_transform(edges)
+
+    def choose(tested: Sequence[History]) -> list[Choice]:
+        scores = (texts.transform(tested) @ known.T).toarray()
+        scores += [[_same_place(history, edge) for edge in edges] for history in tested]
+        return [Choice(targets[row.argmax()], float(row.max())) for row in scores]
+
+    return choose
+
+
+def _same_place(history: History, edge: History) -> float:
+    """A message is compared with messages, and a database's answer with answers."""
+    own, other = history[-1], edge[-1]
+    if own.follows_message != other.follows_message:
+        return -1
+    if own.follows_message:
+        return SAME_PROMPT * (history[-2].action == edge[-2].action)
+    shared = len(set(own.slots) & set(other.slots)) / max(len({*own.slots, *other.slots}), 1)
+    return shared + SAME_PROMPT * (own.action == other.action)
