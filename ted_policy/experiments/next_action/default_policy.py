@@ -84,7 +84,7 @@ def _decide(
     batches: dict[TurnContext, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for number, (story, position) in enumerate(places):
         batches[_context(story.states[: position + 1])][id(story)].append(number)
-    decisions = {}
+    decisions: dict[int, Decision] = {}
     for now, by_story in batches.items():
         groups = list(by_story.values())
         requests = [(places[own[0]][0].states, [places[n][1] for n in own]) for own in groups]
