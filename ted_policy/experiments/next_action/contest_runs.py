@@ -34,7 +34,7 @@ def compete(
     digest: str,
     model: str,
     size: int | None,
-    draw: int,
+    draw: int | None,
     tests: Mapping[str, str],
     unscored: Sequence[str],
     limit: int | None,
@@ -43,7 +43,8 @@ def compete(
     """The arguments are those of `contests.entry`."""
     read = partial(read_split, folder, digest=digest, limit=limit)
     stories, labels = list(read(TRAIN_FILE).stories), read_labels(folder)
-    random.Random(draw).shuffle(stories)  # so a smaller draw lies within a larger one
+    if draw is not None:  # a smaller draw lies within each larger one
+        random.Random(draw).shuffle(stories)
     stories = stories[:size]
     held_out = {name: read(file).stories for name, file in tests.items()}
     result: dict[str, Any] = {"training_stories": len(stories), "scores": {}, "steps": {}}

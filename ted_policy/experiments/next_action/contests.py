@@ -45,7 +45,7 @@ def entry(
     data: Converted,
     model: str,
     size: int | None,
-    draw: int,
+    draw: int | None,
     tests: Mapping[str, str],
     unscored: Sequence[str] = (),
 ) -> Job:

@@ -109,7 +109,9 @@ def _job(title: str, data: Converted, row: StarRow, model: str, draw: int) -> Jo
     if model == contests.POLICY and row.size:  # rows of one size share a training
         names = [other.test for other in ROWS.values() if other.size == row.size]
     tests = {name: _TESTS[name] for name in names if data.has(_TESTS[name])}
-    return contests.entry(f"star/{title}", data, model, row.size, draw, tests, UNSCORED)
+    # A schema keeps its order, since of two equally near edges the first one wins.
+    seed = None if row.from_schema else draw
+    return contests.entry(f"star/{title}", data, model, row.size, seed, tests, UNSCORED)
 
 
 def _cells(model: str, draws: list[list[Any]], domains: Mapping[str, str] | None) -> list[str]:

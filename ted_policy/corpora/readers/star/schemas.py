@@ -64,7 +64,7 @@ def _dialogues(task: str, schema: dict[str, object], where: str) -> Iterator[Dia
             elif node.partition("_")[0] == "query":
                 transcript.query(identifier(node))
             elif node:
-                transcript.reply(identifier(node), field(texts, node, str, where, optional=True))
+                transcript.reply(identifier(node), field(texts, node, str, where))
         yield Dialogue(f"{task} schema {number}", TRAIN, tuple(transcript.turns))
 
 
