@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Iterable, Mapping, NamedTuple
+from typing import Iterable, Mapping, NamedTuple, Optional, Tuple
 
 USER, SYSTEM = "user", "system"
 TRAIN, DEV, TEST = "train", "dev", "test"
 MODULAR, E2E = "modular", "e2e"
 NOT_AVAILABLE, UNIQUE, AVAILABLE, BOOKED = "NA", "unique", "available", "booked"
+
+SlotChanges = Tuple[Tuple[str, Optional[str]], ...]
 
 
 class Span(NamedTuple):
@@ -35,16 +37,23 @@ class Turn:
     # The (type, value) pairs that a user's turn gives the policy.
     entities: tuple[tuple[str, str], ...] = ()
     # Changes to the dialogue state: after a user's turn, before a system's. None clears a slot.
-    slots: tuple[tuple[str, str | None], ...] = ()
+    slots: SlotChanges = ()
     # bAbI only: the database rows that arrived just before this turn.
     rows: tuple[str, ...] = ()
-    # MultiWOZ only: what the system did before it spoke, such as "book_hotel".
+    # MultiWOZ and STAR: what the system did before it spoke, such as "book_hotel".
     calls: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:
         """The acts as one name."""
         return join_label(self.acts)
+
+
+@dataclass(frozen=True)
+class OperatorTurn(Turn):
+    """A system's turn in which each of the `calls` has an answer of its own."""
+
+    answers: tuple[SlotChanges, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -89,6 +98,10 @@ class Corpus:
         return [dialogue for dialogue in self.dialogues if dialogue.split == name]
 
 
+class OperatorCorpus(Corpus):
+    """The user wrote freely, and the system picked its replies by name, so they stay actions."""
+
+
 def join_label(acts: Iterable[str]) -> str:
     """One label for several acts, in alphabetical order (Vlasov et al., section IV.B)."""
     return "_".join(sorted(acts))
@@ -99,8 +112,6 @@ def status_of(matches: int) -> str:
     return AVAILABLE if matches > 1 else UNIQUE if matches else NOT_AVAILABLE
 
 
-def state_changes(
-    before: Mapping[str, str], after: Mapping[str, str]
-) -> tuple[tuple[str, str | None], ...]:
+def state_changes(before: Mapping[str, str], after: Mapping[str, str]) -> SlotChanges:
     names = sorted({*before, *after})
     return tuple((name, after.get(name)) for name in names if before.get(name) != after.get(name))

@@ -109,11 +109,9 @@ def check_stories(model: DialogueModel, nlu: NluFeatures) -> None:
     recorded = model.graph.recorded_cues
     conflicts = [c for c in index.conflicts() if c.steps[0].state.cue not in recorded]
     summary.conflicts = [conflict.describe() for conflict in conflicts]
-    summary.unlearned = [
-        step.describe()
-        for step in wrong
-        if not model.summary.is_corpus and len(index.alike(step.story.states)[step.position]) == 1
-    ]
+    contested = (len(index.alike(step.story.states)[step.position]) > 1 for step in wrong)
+    unlearned = [step for step, is_contested in zip(wrong, contested) if not is_contested]
+    summary.unlearned = [] if summary.is_corpus else [step.describe() for step in unlearned]
 
 
 def is_corpus(stories: Sequence[Story], settings: NetworkSettings) -> bool:
