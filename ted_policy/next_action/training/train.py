@@ -115,7 +115,7 @@ def check_stories(model: DialogueModel, nlu: NluFeatures) -> None:
 
 
 def is_corpus(stories: Sequence[Story], settings: NetworkSettings) -> bool:
-    """Whether there are recorded conversations among them, in which people chose differently each time."""
+    """Whether any of them are recorded conversations, in which people chose differently."""
     if settings.data_kind != "auto":
         return settings.data_kind == "corpus" and len(stories) > 1
     return bool(recorded_stories(stories))
