@@ -10,20 +10,22 @@ from ted_policy.checking.differences import hidden_difference
 from ted_policy.checking.findings import Finding
 from ted_policy.checking.wording import doing, situation
 from ted_policy.stories.conflicts import StepIndex, StoryStep, history_to_tell_apart
+from ted_policy.stories.recorded import recorded_stories
 
 
 def conflicts_between_stories(bot: WrittenBot) -> Iterator[Finding]:
     """Once for each set of lines, however many paths lead to them."""
     whole = max((len(story.states) for story in bot.stories), default=0) + 1
-    conflicts = StepIndex(bot.stories, whole).conflicts()
-    if bot.is_corpus:
+    recorded = (recorded_stories(bot.stories) or bot.stories) if bot.is_corpus else []
+    if recorded:
         message = (
-            f"These {len(bot.stories)} stories count as a corpus of recorded conversations, so "
-            f"their {len(conflicts)} disagreements are no faults."
+            f"{len(recorded)} of {len(bot.stories)} stories count as recorded conversations, "
+            "so their disagreements are no faults."
         )
         fix = "If they are written stories, set data_kind: stories on the policy."
-        yield Finding("corpus", bot.written[0].place, message, fix)
-        return
+        yield Finding("corpus", bot.line_before(StoryStep(recorded[0], 0)), message, fix)
+    excused = set(map(id, recorded))
+    conflicts = StepIndex([s for s in bot.stories if id(s) not in excused], whole).conflicts()
     seen = set()
     for conflict in conflicts:
         # The later line is likelier the new one.

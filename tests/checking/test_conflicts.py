@@ -143,3 +143,11 @@ def test_conflicts_are_those_that_rasa_finds(tmp_path_factory, stories, rules):
     write(folder, stories, rules, edit=with_conditions, **domain)
     codes = {finding.code for finding in found(folder, "rule-conflict", "story-conflict")}
     assert ("rule-conflict" in codes, "story-conflict" in codes) == (is_overruled, bool(between))
+
+
+def test_only_written_stories_conflict_beside_recorded_ones(tmp_path):
+    recorded = [f"/a utter_r{n % 2} /b utter_r{n % 3} /c utter_r{n}" for n in range(12)]
+    write(tmp_path, [*recorded, "/hours utter_nine", "/hours utter_ten"])
+    conflict, note = found(tmp_path, "story-conflict", "corpus")
+    assert line(conflict.place) == "action: utter_ten"
+    assert note.message.startswith("12 of 14 stories")
