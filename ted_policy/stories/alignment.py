@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import lru_cache, partial
 from typing import Collection, Iterator, NamedTuple, Sequence
 
-from ted_policy.stories import moves
+from ted_policy.stories import moves, preconditions
 from ted_policy.stories.conflicts import StoryStep
-from ted_policy.stories.costs import Costs, UnseenValue, is_flag
+from ted_policy.stories.costs import Costs, UnseenValue
 from ted_policy.stories.graph import Edge, StoryGraph
 from ted_policy.stories.requests import FOR_A_CUSTOM_ACTION, FOR_A_RESPONSE
 from ted_policy.stories.situations import ACTIVE_FORM, ASK_AGAIN, RESUME, Situation
@@ -131,26 +131,22 @@ class Aligner:
         """The action that a label stands for here."""
         if label == ACTIVE_FORM:
             return here.state.loop or (LISTEN if here.reply else "")
-        if label == RESUME and len({edge.step.action for edge in edges}) == 1:
-            # "Anything else?" ends stories. It is part of the reply, unless a real question waits.
-            requests, action, awaited = (
-                self._requests,
-                edges[0].step.action,
-                self._reader.awaited(here),
-            )
-            is_closing = action in requests.endings and not requests.supplies.get(action)
-            is_waiting = here.state.loop or (awaited and awaited.question in requests.answers)
-            if (
-                (is_closing or action not in requests.answers)
-                and not is_waiting
-                and not edges[0].situation.state.loop
-            ):
-                return action
+        if label == RESUME and self._is_part_of_reply(here, edges):
+            return edges[0].step.action
         if label == ASK_AGAIN and (here.question or not here.reply):
             return here.question
         if here.reply and label in (LISTEN, RESUME, ASK_AGAIN):
             return self._end_of_turn(here, label == RESUME, edges)
         return label
+
+    def _is_part_of_reply(self, here: Situation, edges: Sequence[Edge]) -> bool:
+        """A closing "anything else?" is, unless a form or a real question waits."""
+        requests, action, awaited = self._requests, edges[0].step.action, self._reader.awaited(here)
+        if any(edge.step.action != action for edge in edges) or edges[0].situation.state.loop:
+            return False
+        is_closing = action in requests.endings and not requests.supplies.get(action)
+        is_waiting = here.state.loop or (awaited and awaited.question in requests.answers)
+        return (is_closing or action not in requests.answers) and not is_waiting
 
     def _end_of_turn(self, here: Situation, resumes: bool, edges: Sequence[Edge]) -> str:
         """The bot listens, unless it has a form or a question to come back to."""
@@ -171,7 +167,8 @@ class Aligner:
         """Why an action may not run here, though a move leads to it."""
         if not action:
             return "the stories only ask their question again, and none is open"
-        if action in self._strict and not any(self._is_just_so(e, here) for e in offer.edges):
+        is_strict = action in self._strict
+        if is_strict and not any(preconditions.is_just_so(edge, here) for edge in offer.edges):
             return f"'{action}' is a strict action, and no story has it just here"
         if action == LISTEN or not self._kinds.is_custom(action):
             return None
@@ -180,39 +177,8 @@ class Aligner:
             return None if action in shown else f"no story runs '{action}' again"
         if not is_clear or max(offer.doubt, self._doubt_of_turn(here)) > FOR_A_CUSTOM_ACTION:
             return f"the custom action '{action}' would be a guess here"
-        unmet = self._unmet_condition(here, self.graph.by_action[action])
+        unmet = preconditions.unmet(self.graph, here, action)
         return unmet and f"no story runs '{action}' {unmet}"
-
-    def _unmet_condition(self, here: Situation, edges: Sequence[Edge]) -> str | None:
-        """Something that holds wherever a story runs a custom action, and does not hold here."""
-        task = self._reader.task_of(here, all(edge.is_request for edge in edges))
-        # A story that opens with an action fits any task, and so does a task that only rules have.
-        asking = {edge.task for edge in self.graph.by_action.get(here.question, ())}
-        answered = {edge.task for edge in edges if edge.situation.question == here.question}
-        if task.intent in asking - {""} and answered and answered.isdisjoint([task.intent, ""]):
-            return f"in the task '{task.intent}'"
-        for question, intent in (
-            here.task.answers.items() if task.intent == here.task.intent else ()
-        ):
-            shown = {edge.situation.task.answers.get(question) for edge in edges}
-            if question != here.question and shown.isdisjoint([intent, None]):
-                return f"after '{intent}' at '{question}'"
-        if (
-            not here.message.entities
-            and all(e.situation.message.entities for e in edges)
-            and all(e.intent == here.message.intent for e in edges)
-        ):
-            return "without an entity"
-        slots, first = dict(here.state.slots), edges[0]
-        looked_up = self._reader.task_of(first.situation, first.is_request).looked_up
-        assumed = dict(set(first.step.story.states[0].slots) - self.graph.initial_slots)
-        for name in sorted(looked_up.union(assumed).intersection(first.slots)):
-            values = {edge.slots.get(name) for edge in edges}
-            if values.isdisjoint([None, slots.get(name)]) and (
-                name not in slots or is_flag(first.slots[name])
-            ):
-                return f"with the present value of the slot '{name}'"
-        return None
 
     def _doubt_of_turn(self, here: Situation) -> float:
         """A rule or a form may have taken the message on. Otherwise the stories must have."""
@@ -222,35 +188,22 @@ class Aligner:
         support = self.support(here.at_message)
         return support.doubt if here.reply[0] in support.actions else 1
 
-    def _is_just_so(self, edge: Edge, here: Situation) -> bool:
-        there = edge.situation
-        is_same_place = there.prompt == here.prompt or (there.prompt == START and not here.question)
-        ways = [(s.message, s.reply, s.task.intent, s.task.answers) for s in (there, here)]
-        is_same_path = ways[0][:2] == ways[1][:2] and (edge.is_request or ways[0] == ways[1])
-        return is_same_place and is_same_path and set(there.state.slots) <= set(here.state.slots)
-
     def _loosely(self, here: Situation) -> Support:
         """For a corpus and for texts: the network chooses, once the message has a place."""
-        intent, requests = here.message.intent, self._requests
+        intent, requests, recorded = here.message.intent, self._requests, self.graph.recorded_cues
         actions = self.graph.followers.get(here.state.cue, set())
         if not here.state.follows_message:
             reason = "no story goes on from here"
             return Support(tuple({LISTEN, *actions}), reason, is_open=bool(actions))
-        if intent and not actions and self.graph.recorded_cues and requests.has_words_of(intent):
+        if intent and not actions and recorded and requests.has_words_of(intent):
             return Support((), "", is_open=True)  # as `affirm+inform` is made of two known ones
         if not actions or not (intent or here.message.text):
             return Support((), moves.unknown(intent))
         sightings, places = requests.by_intent[intent], {here.prompt, here.question or None, START}
         is_request = any(requests.doubts[intent, s.action] <= FOR_A_RESPONSE for s in sightings)
         is_anywhere = is_request or len({s.place for s in sightings}) >= MANY_PLACES
-        if here.state.cue in self.graph.recorded_cues and (
-            is_anywhere or here.state.marks & EXTERNAL
-        ):
-            actions = (actions & self.graph.recorded_cues | actions & {LISTEN}).difference(
-                self._strict
-            )
-        else:
-            actions = actions & {LISTEN}
-        return Support(
-            tuple(actions.union(s.action for s in sightings if s.place in places)), "", is_open=True
-        )
+        allowed = {LISTEN}
+        if here.state.cue in recorded and (is_anywhere or here.state.marks & EXTERNAL):
+            allowed |= recorded.intersection(actions).difference(self._strict)
+        shown_here = {s.action for s in sightings if s.place in places}
+        return Support(tuple(actions & allowed | shown_here), "", is_open=True)

@@ -65,9 +65,8 @@ class Requests:
         self._greetings: set[str] = set()  # those of them that answer a greeting
         self._ahead: dict[str, set[str]] = defaultdict(set)  # intent -> the actions in its task
         self._kept: set[tuple[str, str, str]] = set()  # a question, and a turn that it outlasts
-        self._values: dict[str, Counter[str]] = defaultdict(
-            Counter
-        )  # by question; '' counts answers
+        # question -> how often its answers have each entity; '' counts the answers
+        self._values: dict[str, Counter[str]] = defaultdict(Counter)
         seen = {sighting for story in stories for sighting in self._sightings(story)}
         moving = {sighting[:4] for sighting in seen if not sighting.returns}
         self._by_place: dict[str, list[Sighting]] = defaultdict(list)
@@ -110,17 +109,13 @@ class Requests:
             and not (s.returns or self.needs_question(s.intent, s.action))
             and not self.answers.keys().isdisjoint(self._prompts[s.intent, s.action])
         } - {""}
-        # The entity that most answers to each question give.
-        self.supplies: dict[str, frozenset[str]] = {}
-        for question in self.answers:
-            values = self._values[question]
-            most = max((count for name, count in values.items() if name), default=0)
-            usual = [
-                name
-                for name, count in values.items()
-                if name and count > 0.6 * most and 3 * count >= values[""]
-            ]
-            self.supplies[question] = frozenset(usual)
+        self.supplies = {question: self._usual_entities(question) for question in self.answers}
+
+    def _usual_entities(self, question: str) -> frozenset[str]:
+        """The entity that most answers to the question give, and any that is nearly as usual."""
+        counts = dict(self._values[question])
+        answers, most = counts.pop("", 0), max(counts.values(), default=0)
+        return frozenset(name for name, n in counts.items() if n > 0.6 * most and 3 * n >= answers)
 
     def has_words_of(self, intent: str) -> bool:
         parts = set(re.split(r"[+,]", intent))
