@@ -20,7 +20,12 @@ from rasa.engine.storage.storage import ModelStorage
 from rasa.shared.exceptions import InvalidConfigException, RasaException
 
 from ted_policy.errors import InputError, ModelError, TedPolicyError
-from ted_policy.next_action.settings import NetworkSettings, default_config, parse_settings
+from ted_policy.next_action.settings import (
+    NetworkSettings,
+    default_config,
+    parse_settings,
+    read_keys,
+)
 from ted_policy.next_action.stock_keys import IGNORED
 from ted_policy.next_action.summary import REACHED_MAX_EPOCHS, Summary
 from ted_policy.storage import StoredModel, load_model, save_model
@@ -29,7 +34,15 @@ from ted_policy.storage import StoredModel, load_model, save_model
 logger = logging.getLogger("rasa.plugins.ted_policy")
 
 # Packages that cannot change what a policy learns. All other code is part of Rasa's cache key.
-NOT_POLICY_CODE = {"cli", "corpora", "evaluation", "experiments", "explanation", "seq2seq"}
+NOT_POLICY_CODE = {
+    "checking",
+    "cli",
+    "corpora",
+    "evaluation",
+    "experiments",
+    "explanation",
+    "seq2seq",
+}
 
 # A replaced model's graph is a reference cycle, and Python seldom looks for those in a heap as
 # large as TensorFlow's. A server that swaps models would grow by megabytes each time.
@@ -64,7 +77,9 @@ class StoredPolicy(Policy, Generic[S]):
         try:
             self.settings: S = parse_settings(self.settings_class, config, self.ignored_keys)
         except InputError as error:
-            raise ConfigError(f"In the config of {type(self).__name__}: {error}") from None
+            faults = [f"In the config of {type(self).__name__}: {error}"]
+            faults += _faults_of_all(execution_context)
+            raise ConfigError("\n".join(dict.fromkeys(faults))) from None
         for_rasa = {"priority": self.settings.priority, "max_history": self.settings.max_history}
         config = {**config, **for_rasa}
         super().__init__({**config, "featurizer": None}, model_storage, resource, execution_context)
@@ -126,6 +141,11 @@ class StoredPolicy(Policy, Generic[S]):
                 f"These keys have no effect on {type(self).__name__}, and can be removed: "
                 f"{', '.join(ignored)}."
             )
+        if unknown := read_keys(self.settings_class, self.config, self.ignored_keys).unknown:
+            logger.warning(
+                f"{type(self).__name__} does not know these keys, and passes over them as Rasa's "
+                f"policies do: {', '.join(map(str, unknown))}."
+            )
 
     def _log_summary(self, summary: Summary) -> None:
         logger.info(summary.describe(type(self).__name__))
@@ -143,6 +163,16 @@ class StoredPolicy(Policy, Generic[S]):
             yield
         except TedPolicyError as error:
             raise PolicyError(f"{type(self).__name__}: {error}") from None
+
+
+def _faults_of_all(context: ExecutionContext) -> Iterator[str]:
+    """Rasa stops at the first policy that refuses its config, so that one speaks for the others."""
+    for node in context.graph_schema.nodes.values():
+        if issubclass(node.uses, StoredPolicy):
+            try:
+                parse_settings(node.uses.settings_class, node.config, node.uses.ignored_keys)
+            except InputError as error:
+                yield f"In the config of {node.uses.__name__}: {error}"
 
 
 @lru_cache(maxsize=None)

@@ -44,7 +44,7 @@ def test_keys_without_effect_are_named_once(tmp_path, caplog):
     ("config", "message"),
     [
         ({"max_histroy": 5}, "'max_histroy'. Did you mean 'max_history'"),
-        ({"epoch": 5}, "'epoch'. Did you mean 'epochs'"),
+        ({"max_epoch": 5}, "'max_epoch'. Did you mean 'max_epochs'"),
         ({"max_history": -1}, "'max_history' is -1, but must be a whole number, 0 or more"),
         ({"max_epochs": True}, "'max_epochs' is True"),
         ({"epochs": "many"}, "'epochs' is 'many'"),
@@ -72,3 +72,13 @@ def test_the_cache_key_follows_the_code(tmp_path):
         keys.add(base.code_fingerprint.__wrapped__(tmp_path))
     assert len(keys) == 2
     assert TransformerPolicy.fingerprint_addon({}) == base.code_fingerprint(ROOT / "ted_policy")
+
+
+def test_unknown_keys_are_one_warning_and_mistakes_are_one_error(tmp_path, caplog):
+    bot = Bot([], intents=["greet"])
+    old = {"evaluate_on_num_examples": 0, "epoch": 3}
+    create(TransformerPolicy, tmp_path, bot, **old).fresh.train([], bot.domain)
+    (line,) = [message for message in caplog.messages if "does not know" in message]
+    assert line.endswith("evaluate_on_num_examples, epoch.")
+    with pytest.raises(InvalidConfigException, match=r"2 keys .*\n.*'heads' is 0.*\n.*'widht'.*$"):
+        create(TransformerPolicy, tmp_path, **old, widht=8, heads=0)

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import difflib
 import json
+import logging
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Sequence
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 
+from ted_policy.checking.config import read_policy_config
+from ted_policy.checking.findings import ERROR, in_order
 from ted_policy.errors import InputError
-from ted_policy.support.files import read_text
+from ted_policy.support.config_file import Config, class_name, parse_yaml, read_config
+
+logger = logging.getLogger(__name__)
 
 OURS_FOR_STOCK = {
     "TEDPolicy": "ted_policy.TransformerPolicy",
@@ -27,44 +32,12 @@ _STOCK_FOR_OURS = {
 
 
 @dataclass(frozen=True)
-class Config:
-    """A config.yml, as it is written and as it parses."""
-
-    title: str
-    text: str
-    settings: dict[str, Any]
-
-
-@dataclass(frozen=True)
 class ConfigEdit:
     """Lines to replace in one config on the way to another."""
 
     line: int
     remove: list[str]
     add: list[str]
-
-
-def read_config(path: Path) -> Config:
-    text = read_text(path)
-    settings = parse_yaml(text, str(path)) or {}
-    if not isinstance(settings, dict):
-        raise InputError(f"{path}: not a Rasa config, which has keys such as 'policies'.")
-    policies = settings.get("policies") or []
-    if not isinstance(policies, list):
-        raise InputError(f"{path}: 'policies' must be a list.")
-    for number, policy in enumerate(policies, 1):
-        if not isinstance(policy, dict) or not isinstance(policy.get("name"), str):
-            raise InputError(f"{path}: policy {number} has no 'name'.")
-    return Config(str(path), text, settings)
-
-
-def parse_yaml(text: str, name: str) -> Any:
-    try:
-        return YAML(typ="safe").load(text)
-    except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f"{name}, line {mark.line + 1}" if mark else name
-        raise InputError(f"{place}: not valid YAML: {getattr(error, 'problem', error)}.") from None
 
 
 def stock_and_ours(config: Config) -> tuple[Config, Config]:
@@ -87,6 +60,20 @@ def stock_and_ours(config: Config) -> tuple[Config, Config]:
     return Config("stock", config.text, config.settings), ours
 
 
+def check_configs(configs: Sequence[Config]) -> None:
+    """Raises one `InputError` for all that would stop any training, and warns of the rest."""
+    findings = in_order(f for config in configs for f in read_policy_config(config).findings)
+    errors = [
+        f"{f.place}: {f.message}" + f" {f.fix}" * (not f.subjects)
+        for f in findings
+        if f.severity == ERROR
+    ]
+    if errors:
+        raise InputError("\n".join(errors))
+    for finding in findings:
+        logger.warning("Warning: %s: %s", finding.place, finding.message)
+
+
 def edits(old: Config, new: Config) -> list[ConfigEdit]:
     before, after = old.text.splitlines(), new.text.splitlines()
     matcher = difflib.SequenceMatcher(a=before, b=after, autojunk=False)
@@ -95,10 +82,6 @@ def edits(old: Config, new: Config) -> list[ConfigEdit]:
         for operation, start, end, new_start, new_end in matcher.get_opcodes()
         if operation != "equal"
     ]
-
-
-def class_name(policy: dict[str, Any]) -> str:
-    return policy["name"].rpartition(".")[2]
 
 
 def _swapped(text: str) -> str:

@@ -1,0 +1,112 @@
+"""Reads a bot's domain, stories and config as `rasa train` would."""
+
+from __future__ import annotations
+
+import gc
+import os
+import re
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Iterable, Iterator, Sequence
+
+from rasa.shared.core.domain import Domain
+from rasa.shared.core.events import ActionExecuted
+from rasa.shared.data import get_data_files, is_likely_yaml_file
+from rasa.shared.utils.io import is_key_in_yaml
+
+from ted_policy.checking.bot import WrittenBot
+from ted_policy.checking.config import read_policy_config
+from ted_policy.checking.corpus import counts_as_corpus
+from ted_policy.checking.expansion import expand
+from ted_policy.checking.findings import Finding, Place
+from ted_policy.checking.lines import LineFinder
+from ted_policy.checking.story_files import WrittenStory, rasas_remarks, read_written_stories
+from ted_policy.importing.action_kinds import read_action_kinds
+from ted_policy.importing.loading import faults_of, find_story_files, load_domain
+from ted_policy.importing.readers import read_document
+from ted_policy.support.config_file import read_config
+
+SECTIONS = ("intents", "entities", "slots", "responses", "actions", "forms")
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Reading makes very many objects and little garbage, so looking for it is time lost."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collections()
+def read_bot(domain: Path, data: Path | Sequence[Path], config: Path | None = None) -> WrittenBot:
+    """Raises `InputError` on a file that Rasa could not read. Without a config, defaults hold."""
+    folders = [data] if isinstance(data, Path) else list(data)
+    policies = read_policy_config(read_config(config) if config else None)
+    with rasas_remarks():
+        rasa_domain = load_domain(domain)
+    written: list[WrittenStory] = []
+    remarks: list[Finding] = []
+    for file in find_story_files(folders):
+        stories, findings = read_written_stories(file, rasa_domain)
+        written += stories
+        remarks += findings
+    rasa_domain = _completed(rasa_domain, folders, written)
+    with faults_of(", ".join(map(str, folders))):
+        paths, counts, is_sampled = expand(written, rasa_domain)
+    story_paths = [path for path in paths if not path.is_rule and any(path.story.labels)]
+    return WrittenBot(
+        rasa_domain,
+        policies,
+        read_action_kinds(rasa_domain),
+        written,
+        story_paths,
+        [path for path in paths if path.is_rule],
+        counts_as_corpus([path.story for path in story_paths], policies.settings),
+        _declarations(domain),
+        counts,
+        is_sampled,
+        _words_in_code(domain.parent),
+        remarks,
+    )
+
+
+def _completed(domain: Domain, folders: Sequence[Path], written: Iterable[WrittenStory]) -> Domain:
+    """With what training adds: responses and retrieval actions from NLU data, and `bot:` texts."""
+    responses: dict[str, Any] = {}
+    actions: set[str] = set()
+    for file in get_data_files([str(folder) for folder in folders], is_likely_yaml_file):
+        with faults_of(file):
+            document = read_document(file) if is_key_in_yaml(file, "nlu", "responses") else {}
+            responses.update(document.get("responses") or {})
+            intents = [
+                str(i.get("intent")) for i in document.get("nlu") or [] if isinstance(i, dict)
+            ]
+            actions.update(f"utter_{name.partition('/')[0]}" for name in intents if "/" in name)
+    events = [event for story in written for event in story.events]
+    texts = {e.action_text for e in events if isinstance(e, ActionExecuted) and e.action_text}
+    if not (responses or actions or texts):
+        return domain
+    added = {"responses": responses, "actions": sorted(actions), "e2e_actions": sorted(texts)}
+    with faults_of(", ".join(map(str, folders))), rasas_remarks():
+        return domain.merge(Domain.from_dict(added))
+
+
+def _declarations(domain: Path) -> dict[str, dict[str, Place]]:
+    files = get_data_files(str(domain), is_likely_yaml_file) if os.path.isdir(domain) else [domain]
+    finders = [LineFinder(str(file)) for file in files]
+    return {
+        section: {name: at for lines in finders for name, at in lines.names(section).items()}
+        for section in SECTIONS
+    }
+
+
+def _words_in_code(folder: Path) -> set[str]:
+    """The responses that the custom actions name, where Rasa's layout has their code."""
+    files = filter(Path.is_file, [folder / "actions.py", *folder.glob("actions/**/*.py")])
+    with faults_of(folder / "actions"):
+        code = b"\n".join(file.read_bytes() for file in files).decode(errors="replace")
+    return set(re.findall(r"utter_\w+", code))
