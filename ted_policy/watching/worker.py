@@ -6,7 +6,10 @@ import gc
 import os
 import sys
 import tempfile
+import threading
 from pathlib import Path
+
+from tqdm import tqdm
 
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 
@@ -29,6 +32,7 @@ def train(folder: Path, domain: Path, data: Path, with_nlu: bool, augmentation: 
             os.dup2(log.fileno(), stream)
     tempfile.tempdir = str(folder)  # so that nothing is left behind when it is killed
     os.nice(5)  # the report on the next save comes first
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed process would leak
     sys.dont_write_bytecode = True
     paths = str(domain), str(folder / "config.yml"), str(data), str(folder)
     more = {} if augmentation is None else {"augmentation_factor": augmentation}
