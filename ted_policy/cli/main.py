@@ -15,7 +15,7 @@ from ted_policy import __version__
 from ted_policy.errors import TedPolicyError
 
 # Each is a module here with `add_parser(commands)`, which sets `run(arguments) -> exit status`.
-COMMANDS = ("evaluate", "compare", "explain", "diff", "convert", "seq2seq", "reproduce")
+COMMANDS = ("evaluate", "compare", "explain", "diff", "review", "convert", "seq2seq", "reproduce")
 
 BAD_INPUT = 2
 INTERRUPTED = 130

@@ -1,0 +1,1 @@
+"""Benchmarks of `ted-policy review`: `closed_loop` and `large_store`."""

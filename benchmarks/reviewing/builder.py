@@ -1,0 +1,77 @@
+"""A builder who knows the right replies: the bot's program answers a draft's messages."""
+
+from __future__ import annotations
+
+from random import Random
+from typing import Any, Sequence
+
+from benchmarks.scripted.program import Message, Program, Turn
+from benchmarks.scripted.project import COURTESIES, story_steps
+
+WORLDS = 300  # tried, for one in which the custom actions find what the draft says
+
+Steps = Sequence[dict]
+
+
+def corrected(bot: type[Program], draft: Steps, suggested: int) -> tuple[list[Turn], bool] | None:
+    """The draft with its last `suggested` actions put right, and whether they were right.
+
+    None if the program could never have had the conversation before them.
+    """
+    outline = _outline(draft)
+    known = outline[: len(outline) - suggested]
+    starts = [number for number, step in enumerate(draft) if "intent" in step or "action" in step]
+    for seed in range(WORLDS):
+        turns = _answer(bot, draft[: starts[len(known)]], Random(seed))
+        right = _outline(story_steps(bot, turns))
+        if len(right) >= len(known) and all(map(_agree, known, right)):
+            return turns, [cue for cue, _ in right] == [cue for cue, _ in outline]
+    return None
+
+
+def _answer(bot: type[Program], steps: Steps, world: Random) -> list[Turn]:
+    program, turns = bot(world), []
+    in_form: dict[str, Any] = {}
+    for step in steps:
+        if "intent" in step:
+            values = _merged(step.get("entities", ()))
+            if not _could_say(bot, program.question, step["intent"], values):
+                break
+            turns.append(program.hear(_message(bot, step["intent"], values)))
+        in_form.update(_merged(step.get("slot_was_set", ())))
+        # A story leaves out the messages that fill a form.
+        while step == {"active_loop": None} and program.form:
+            slot = next(name for name in bot.forms[program.form] if program.slots[name] is None)
+            turns.append(program.hear(_message(bot, "inform", {slot: in_form.get(slot)})))
+    return turns
+
+
+def _could_say(bot: type[Program], question: str | None, intent: str, entities: dict) -> bool:
+    moves = [move.split("+") for move in bot.moves[question]]
+    return intent in COURTESIES or any(m[0] == intent and {*m[1:]} == {*entities} for m in moves)
+
+
+def _message(bot: type[Program], intent: str, values: dict[str, Any]) -> Message:
+    known = bot.entities
+    return Message(intent, {e: v if v in known[e] else known[e][0] for e, v in values.items()})
+
+
+def _outline(steps: Steps) -> list[tuple[str, dict[str, Any]]]:
+    """Each intent or action, with the slots that are set after it."""
+    outline: list[tuple[str, dict[str, Any]]] = []
+    for step in steps:
+        if "intent" in step or "action" in step:
+            outline.append((step.get("action") or f"/{step['intent']}", {}))
+        elif outline:
+            outline[-1][1].update(_merged(step.get("slot_was_set", ())))
+    return outline
+
+
+def _agree(drafted: tuple[str, dict], right: tuple[str, dict]) -> bool:
+    """A draft has the placeholder "something" for the value of a text slot."""
+    pairs = [(value, right[1][name]) for name, value in drafted[1].items() if name in right[1]]
+    return drafted[0] == right[0] and all(a == b or (a == "something" and b) for a, b in pairs)
+
+
+def _merged(items: Sequence[dict]) -> dict[str, Any]:
+    return {name: value for item in items for name, value in item.items()}

@@ -1,0 +1,104 @@
+"""Improves scripted bots in rounds: by the top drafts, or by failed conversations picked at random.
+
+Each round has new conversations, the same for both ways. They are first the measure, and then the
+traffic from which stories are added. The random way is told which conversations failed, wrong
+replies included, and adds them whole. The review sees only the trackers.
+"""
+
+from __future__ import annotations
+
+import json
+import logging
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+from random import Random
+from typing import Any, Sequence
+
+from benchmarks import common
+from benchmarks.scripted.bots import BOTS
+from benchmarks.scripted.project import draw
+from ted_policy.support.tables import text_table
+
+logger = logging.getLogger("benchmarks")
+
+FIRST_STORIES, ADDED = 10, 5
+WAYS = ("review", "random")
+
+
+def improve(name: str, way: str, seed: int, rounds: int, size: int, keys: dict) -> list[Counter]:
+    """For each round its failures, and what had been added before it."""
+    from benchmarks.reviewing.workshop import Workshop
+
+    bot, added, results = BOTS[name], Counter(), []
+    stories = draw(bot, FIRST_STORIES, f"stories {seed}")
+    for number in range(rounds + 1):
+        with tempfile.TemporaryDirectory() as folder:
+            shop = Workshop(Path(folder), bot, stories, {"random_seed": seed, **keys})
+            traffic = draw(bot, size, f"round {number} of {seed}")
+            played = [shop.talk(turns, str(sender)) for sender, turns in enumerate(traffic)]
+            failed = {sender: failure for sender, (failure, _) in enumerate(played) if failure}
+            wrong = sum(failure["kind"].startswith("wrong") for failure in failed.values())
+            results.append(Counter(added, played=size, failed=len(failed), wrong=wrong))
+            logger.info("%s, %s, round %d: %s", name, way, number, dict(results[-1]))
+            if number == rounds:
+                break
+            if way == "random":
+                picked = Random(f"{seed} {number}").sample(sorted(failed), min(ADDED, len(failed)))
+                new = [traffic[sender] for sender in picked]
+            else:
+                new = _from_drafts(shop, bot, traffic, [tracker for _, tracker in played], added)
+        stories = stories + new
+        added.update(stories=len(new), turns=sum(map(len, new)))
+    return results
+
+
+def _from_drafts(shop: Any, bot: Any, traffic: list, trackers: list, added: Counter) -> list:
+    from benchmarks.reviewing.builder import corrected
+
+    report, drafts = shop.review(trackers, 2 * ADDED)
+    new = []
+    for gap in [gap for gap in report["gaps"] if gap["draft"]][:ADDED]:
+        # Where a draft is no conversation of this bot, the builder writes out the gap's example.
+        example = traffic[int(gap["sender"])][: len(gap["example"])]
+        mended = corrected(bot, drafts[gap["draft"]], len(gap["suggestion"]))
+        turns, was_right = mended or (example, False)
+        added.update(suggested=int(was_right), rewritten=int(not mended))
+        new.append(turns)
+    return new
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = common.new_parser("reviewing.closed_loop", __doc__)
+    add = parser.add_argument
+    add("--rounds", type=int, default=3, help=f"in each, up to {ADDED} stories are added")
+    add("--conversations", type=int, default=100, help="in each round")
+    add("--seeds", nargs="+", type=int, default=[1])
+    add("--ways", nargs="+", choices=WAYS, default=WAYS)
+    add("--keys", type=json.loads, default={}, metavar="JSON", help="the policy's config keys")
+    arguments = common.parse_with_names(parser, BOTS, argv)
+
+    settings, rows = (arguments.rounds, arguments.conversations, arguments.keys), {}
+    for name in arguments.names:
+        for way in arguments.ways:
+            for seed in arguments.seeds:
+                for number, counts in enumerate(improve(name, way, seed, *settings)):
+                    for title in (name, "all"):
+                        rows.setdefault((title == "all", title, way, number), Counter()).update(counts)
+    columns = {
+        "played": "played",
+        "failed": "failed",
+        "wrong": "of those, wrong replies",
+        "stories": "stories added",
+        "turns": "their turns",
+        "suggested": "suggestion right",
+        "rewritten": "rewritten",
+    }
+    body = [[*key[1:], *(rows[key][column] for column in columns)] for key in sorted(rows)]
+    print(text_table(["bot", "way", "round", *columns.values()], body))
+    print(f"\n{time.process_time():.0f} s of processor time")
+
+
+if __name__ == "__main__":
+    main()

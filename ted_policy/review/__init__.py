@@ -1,0 +1,1 @@
+"""The gaps that real conversations show, and stories that close them. Start at `reviewing`."""

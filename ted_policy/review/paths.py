@@ -1,0 +1,136 @@
+"""The shortest way to a gap's place that follows the stories at every step before it."""
+
+from __future__ import annotations
+
+from typing import Hashable, Iterator, List, Sequence
+
+from ted_policy.review.known import KnownBot
+from ted_policy.review.replaying import LOOP, Beat
+from ted_policy.stories.situations import Situation
+from ted_policy.stories.states import BY_RULE, LISTEN, Slots, State
+
+MAX_TURNS = 20  # before the gap, that a draft may keep of a real conversation
+
+Beats = List[Beat]
+
+
+def shortest_path(bot: KnownBot, beats: Sequence[Beat], initial: Slots) -> Beats | None:
+    """Either a story's beginning leads to the last turn, or what is needed of the real turns.
+
+    None if the conversation had left the stories earlier, so that a draft would teach a guess.
+    """
+    opening, *turns = _turns(_without_follow_ups(bot, beats))
+    if not turns:
+        return None
+    *_, goal = bot.follow([beat.state for beat in beats])
+    wanted, start = _outline(bot, goal), [Beat(State(slots=initial))]
+
+    def reaches(parts: Sequence[Beats]) -> bool:
+        path = _joined(parts)
+        *_, here = bot.follow([beat.state for beat in path])
+        return _outline(bot, here) == wanted and follows_stories(bot, path)
+
+    *earlier, last = turns
+    tails = (
+        [first, *earlier[len(earlier) - count :]]
+        for count in range(min(len(earlier), MAX_TURNS) + 1)
+        for first in (start, opening)
+    )
+    own = next((parts for parts in tails if reaches([*parts, last])), None)
+    while own and (fewer := next((p for p in _cuts(own) if reaches([*p, last])), None)):
+        own = fewer
+    for prefix in _story_prefixes(bot, last[0].state, goal):
+        if own and len(prefix) > sum(map(len, own)):
+            break
+        if reaches([prefix, last]):
+            return _joined([prefix, last])
+    return _joined([*own, last]) if own else None
+
+
+def whole_path(bot: KnownBot, beats: Sequence[Beat]) -> Beats | None:
+    """The real conversation, if it follows the stories up to its last state."""
+    path = _without_follow_ups(bot, beats)
+    return path if follows_stories(bot, path) else None
+
+
+def follows_stories(bot: KnownBot, path: Sequence[Beat]) -> bool:
+    states = [bot.as_guard_reads(beat.state) for beat in path]
+    supports = bot.aligner.supports(states, range(1, len(states) - 1))
+    return all(
+        following.action in support.actions
+        or (state.cue, following.action) in bot.ruled
+        or (support.is_open and bot.shows(state.cue, following.action))
+        or (following.marks & BY_RULE and following.action == state.loop)
+        for state, following, support in zip(states[1:], states[2:], supports)
+    )
+
+
+def beats_of(states: Sequence[State]) -> Beats:
+    """A story says only what has changed."""
+    beats = []
+    for before, state in zip([states[0], *states], states):
+        changed = {name for name, _ in set(before.slots) ^ set(state.slots)}
+        beats.append(
+            Beat(state, frozenset(changed | ({LOOP} if before.loop != state.loop else set())))
+        )
+    return beats
+
+
+def then(before: State, beat: Beat) -> Beat:
+    """The beat after another history: only what it sets itself stays as it was."""
+    kept = [slot for slot in before.slots if slot[0] not in beat.sets]
+    slots = tuple(sorted([*kept, *(slot for slot in beat.state.slots if slot[0] in beat.sets)]))
+    has_loop = LOOP in beat.sets or beat.state.action == beat.state.loop
+    loop = beat.state.loop if has_loop else before.loop
+    return beat._replace(state=beat.state._replace(slots=slots, loop=loop))
+
+
+def _outline(bot: KnownBot, here: Situation) -> Hashable:
+    """What must stay the same: the place, the way through its task, and the stories' verdict."""
+    support, task = bot.aligner.support(here), here.task
+    way = (task.intent, task.given, sorted(task.answers.items()), here.repeats, here.corrects)
+    is_in_task = here.question or here.reply or here.corrects
+    place = here.question, here.message, here.reply, here.state.loop
+    return place, way if is_in_task else None, set(support.actions), support.reason
+
+
+def _turns(beats: Sequence[Beat]) -> list[Beats]:
+    """The first is whatever comes before the first message."""
+    turns: list[Beats] = [[]]
+    for beat in beats:
+        turns += [[]] * beat.state.follows_message
+        turns[-1].append(beat)
+    return turns
+
+
+def _joined(parts: Sequence[Beats]) -> Beats:
+    first, *rest = (beat for part in parts for beat in part)
+    path = [first]
+    for beat in rest:
+        path.append(then(path[-1].state, beat))
+    return path
+
+
+def _cuts(parts: list[Beats]) -> Iterator[list[Beats]]:
+    """Without one run of turns, the longest first."""
+    for length in range(len(parts) - 1, 0, -1):
+        for start in range(1, len(parts) - length + 1):
+            yield parts[:start] + parts[start + length :]
+
+
+def _story_prefixes(bot: KnownBot, message: State, goal: Situation) -> Iterator[Beats]:
+    """Those after which the goal's question is open, the shortest first."""
+    pauses = [edge for edge in bot.graph.edges if edge.step.action == LISTEN]
+    for edge in sorted(pauses, key=lambda edge: edge.step.position):
+        if bot.advance(edge.situation, message).question == goal.question:
+            yield beats_of(edge.step.story.states[: edge.step.position + 1])
+
+
+def _without_follow_ups(bot: KnownBot, beats: Sequence[Beat]) -> Beats:
+    """As the graph reads them: what a follow-up sets belongs to the action that triggered it."""
+    path: Beats = []
+    for beat, here in zip(beats, bot.follow([beat.state for beat in beats])):
+        if here.state.action != beat.state.action:
+            beat = Beat(here.state, beat.sets | path.pop().sets, beat.said)
+        path.append(beat)
+    return path

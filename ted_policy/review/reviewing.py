@@ -1,0 +1,53 @@
+"""From conversations to the few gaps that cost the most of them."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from typing import Counter, Iterable
+
+from ted_policy.checking.drawing.diagram import Diagram
+from ted_policy.conversations.conversation import Conversation
+from ted_policy.review.gaps import GapCount
+from ted_policy.review.known import KnownBot
+from ted_policy.review.listing import GapCase, study
+from ted_policy.review.replaying import Featurizer
+from ted_policy.review.report import ReviewReport
+
+
+@dataclass
+class Review:
+    report: ReviewReport
+    open: list[GapCase]
+    closed: list[GapCase]
+    nlu: list[GapCase]
+    traffic: Counter[int]  # conversations, by arrow of the diagram
+
+
+def review(
+    bot: KnownBot, conversations: Iterable[Conversation], top: int, diagram: Diagram | None = None
+) -> Review:
+    """The model is asked only about the gaps that are listed, never about each conversation."""
+    count, featurizer = GapCount(bot, time.time(), diagram), Featurizer(bot.domain)
+    for conversation in conversations:
+        count.add(conversation)
+    of_stories, of_nlu = count.ranked(of_nlu=False), count.ranked(of_nlu=True)
+    still_open: list[GapCase] = []
+    closed: list[GapCase] = []
+    for gap in of_stories:
+        if len(still_open) == top:
+            break
+        case = study(bot, featurizer, gap)
+        (closed if case.listed.still_fails is False else still_open).append(case)
+    nlu = [study(bot, featurizer, gap) for gap in of_nlu[:top]]
+    report = ReviewReport(
+        count.conversations,
+        count.affected["stories"],
+        count.affected["nlu"],
+        [case.listed for case in still_open],
+        [case.listed for case in closed],
+        len(of_stories) - len(still_open) - len(closed),
+        [case.listed for case in nlu],
+        len(of_nlu) - len(nlu),
+    )
+    return Review(report, still_open, closed, nlu, count.traffic)

@@ -1,0 +1,122 @@
+"""The likeliest reply at a place that no story covers. It is a guess, for a person to confirm."""
+
+from __future__ import annotations
+
+from difflib import SequenceMatcher
+from typing import Sequence
+
+from ted_policy.review.known import KnownBot
+from ted_policy.review.paths import beats_of, then
+from ted_policy.review.replaying import Beat
+from ted_policy.stories.graph import Edge
+from ted_policy.stories.situations import ASK_AGAIN, RESUME, Situation
+from ted_policy.stories.states import LISTEN, State
+
+MAX_ACTIONS = 6
+LIKE_NAME = 0.65  # the least likeness of an intent's name and an action's
+DEFAULT_RESPONSE = "utter_default"
+
+
+def nearest_edge(bot: KnownBot, here: Situation) -> Edge | None:
+    """Of the steps after the same intent or action, or else at the same question, the likest."""
+    facts = bot.graph.reader.facts(here).items()
+    edges = bot.graph.edges_after(here.state.cue) or [
+        edge
+        for edge in bot.graph.edges
+        if edge.situation.state.follows_message and edge.situation.question == here.question
+    ]
+
+    def likeness(edge: Edge) -> tuple[float, ...]:
+        there = edge.situation
+        theirs = bot.graph.reader.facts(there).items()
+        shared = len(facts & theirs) / max(1, len(facts | theirs))
+        kinship = _kinship(bot, here.question, there.question)
+        return there.message == here.message, kinship, shared, -edge.step.position
+
+    return max(edges, key=likeness, default=None)
+
+
+def suggest_reply(
+    bot: KnownBot, path: Sequence[Beat], refused: str | None, proposed: str | None
+) -> list[Beat]:
+    """`refused` is the action that went wrong, and `proposed` is the network's own choice."""
+    *_, here = bot.follow([beat.state for beat in path])
+    state, reply = path[-1].state, []
+    action, edge = _first_action(bot, here, refused, proposed)
+    while action != LISTEN and len(reply) < MAX_ACTIONS:
+        reply.append(then(state, _with_effects(bot, action, edge)))
+        state = reply[-1].state
+        here = bot.advance(here, state)
+        action, edge = _supported(bot, here) or (LISTEN, None)
+        action = LISTEN if action in here.reply else action
+    return reply
+
+
+def _first_action(
+    bot: KnownBot, here: Situation, refused: str | None, proposed: str | None
+) -> tuple[str, Edge | None]:
+    def is_usable(action: str | None) -> bool:
+        is_known = action in bot.domain.action_names_or_texts
+        return is_known and action not in (LISTEN, refused, *bot.fallbacks, *here.reply)
+
+    supported = _supported(bot, here, proposed)
+    if supported and is_usable(supported[0]):
+        return supported
+    edge = nearest_edge(bot, here)
+    if edge and edge.situation.state.cue == here.state.cue and _carries_over(bot, edge, here):
+        action = here.question if edge.label in (ASK_AGAIN, RESUME) else edge.label
+        if is_usable(action):
+            return action, edge
+    names = sorted(filter(is_usable, bot.domain.user_actions_and_forms))
+    likeness = {name: _likeness(here.message.intent, name) for name in names if not here.reply}
+    named = [name for name in likeness if likeness[name] >= LIKE_NAME]
+    by_name = max(named, key=likeness.__getitem__, default=None)
+    by_network = proposed if bot.graph.is_corpus or here.message.text else None
+    responses = [name for name in names if not bot.graph.kinds.is_custom(name)]
+    choices = [by_name, by_network, here.question, DEFAULT_RESPONSE, proposed, *responses]
+    return next((action for action in choices if action and is_usable(action)), LISTEN), None
+
+
+def _supported(
+    bot: KnownBot, here: Situation, preferred: str | None = None
+) -> tuple[str, Edge | None] | None:
+    support = bot.aligner.support(here)
+    if not support.actions or (support.is_open and not preferred):
+        return None
+    liked = [preferred, support.step and support.step.action, *support.actions]
+    action = next(action for action in liked if action and action in support.actions)
+    edges = bot.graph.edges_after(here.state.cue)
+    return action, next((edge for edge in edges if edge.step.action == action), None)
+
+
+def _carries_over(bot: KnownBot, edge: Edge, here: Situation) -> bool:
+    """An answer's reply belongs to its question: "yes" must not book what another task asked."""
+    if edge.is_request or here.reply or (edge.task == here.task.intent and here.message.entities):
+        return True
+    is_harmless = not bot.graph.kinds.is_custom(edge.step.action)
+    return is_harmless and _kinship(bot, here.question, edge.situation.question) > 0
+
+
+def _kinship(bot: KnownBot, one: str, other: str) -> float:
+    """The share of their answers that two questions have in common."""
+    answers = bot.graph.requests.answers
+    ours, theirs = ({(s.intent, s.entities) for s in answers.get(q, ())} for q in (one, other))
+    return 1 if one == other else len(ours & theirs) / max(1, len(ours | theirs))
+
+
+def _with_effects(bot: KnownBot, action: str, edge: Edge | None) -> Beat:
+    """With the slots and the form that the action leaves in a story."""
+    if edge and edge.step.action == action:
+        position = edge.step.position
+        beats = beats_of(edge.step.story.states[position : position + 2])
+        if len(beats) == 2:
+            return beats[1]
+    return Beat(State(action, loop=action if action in bot.graph.kinds.forms else ""))
+
+
+def _likeness(intent: str, action: str) -> float:
+    def bare(name: str) -> str:
+        words = name.lower().split("_")
+        return "_".join(word for word in words if word not in ("utter", "action", "ask"))
+
+    return SequenceMatcher(None, bare(intent), bare(action)).ratio() if bare(intent) else 0
