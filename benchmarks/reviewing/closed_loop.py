@@ -85,7 +85,9 @@ def main(argv: Sequence[str] | None = None) -> None:
             for seed in arguments.seeds:
                 for number, counts in enumerate(improve(name, way, seed, *settings)):
                     for title in (name, "all"):
-                        rows.setdefault((title == "all", title, way, number), Counter()).update(counts)
+                        rows.setdefault((title == "all", title, way, number), Counter()).update(
+                            counts
+                        )
     columns = {
         "played": "played",
         "failed": "failed",

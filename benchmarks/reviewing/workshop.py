@@ -43,7 +43,9 @@ class Workshop:
         }
         self._files = [folder / name for name in ("domain.yml", "config.yml", "data/stories.yml")]
         (folder / "data").mkdir(parents=True)
-        for file, content in zip(self._files, (domain_of(bot), config, training_data(bot, stories))):
+        for file, content in zip(
+            self._files, (domain_of(bot), config, training_data(bot, stories))
+        ):
             file.write_text(yaml.safe_dump(content, sort_keys=False), encoding="utf-8")
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
             train_core(*map(str, (*self._files, folder)), "model", {"augmentation_factor": 0})
@@ -67,8 +69,10 @@ class Workshop:
         """The command's JSON, and the steps of each draft by its name."""
         log, out = self.folder / "trackers.json", self.folder / "drafts.yml"
         log.write_text(json.dumps(trackers), encoding="utf-8")
-        flags = zip(("-d", "-c", "--data", "-m", "-s", "--out", "--top"),
-                    (*self._files, self.archive, log, out, top))
+        flags = zip(
+            ("-d", "-c", "--data", "-m", "-s", "--out", "--top"),
+            (*self._files, self.archive, log, out, top),
+        )
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             if ted_policy(["review", "--json", *(str(word) for flag in flags for word in flag)]):
                 raise SystemExit("The review failed.")
