@@ -115,7 +115,7 @@ def _note(gap: Gap, sign: Sign, sender: str, session: Sequence[EventDict], earli
         if text and len(gap.wordings) < MAX_WORDINGS and text not in gap.wordings:
             gap.wordings.append(text)
         gap.guesses.update(_best_guess(said) if sign.kind in OF_NLU else ())
-    key = here.question, here.task.intent, sign.beat.state.entities, here.state.slots
+    key = here.question or here.prompt, here.task.intent, sign.beat.state.entities, here.state.slots
     if key not in gap.ways and len(gap.ways) >= MAX_WAYS:
         return  # a common way is likely to be among the first
     way = gap.ways.setdefault(key, Way())

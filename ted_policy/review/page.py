@@ -28,7 +28,7 @@ def render_review(review: Review, diagram: Diagram) -> str:
 
 
 def _arrows(diagram: Diagram, case: GapCase) -> list[int]:
-    """The reply that broke off, or else the one that asked the open question."""
+    """The reply that broke off, or else the one that asked the open question, or else the last."""
     place = case.listed.place
     if place["reply"]:
         return [
@@ -39,4 +39,5 @@ def _arrows(diagram: Diagram, case: GapCase) -> list[int]:
         ][:1]
     taken = [arrow for _, arrow in diagram.follow([beat.state for beat in case.beats]) if arrow]
     asking = [a for a in (*diagram.arrows, *taken) if a.reply[-1:] == (place["question"],)]
-    return [arrow.number for arrow in asking[-1:]]
+    before = [arrow for arrow in taken if arrow.reply]
+    return [arrow.number for arrow in (asking or before)[-1:]]

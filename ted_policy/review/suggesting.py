@@ -57,7 +57,8 @@ def _first_action(
 ) -> tuple[str, Edge | None]:
     def is_usable(action: str | None) -> bool:
         is_known = action in bot.domain.action_names_or_texts
-        return is_known and action not in (LISTEN, refused, *bot.fallbacks, *here.reply)
+        rejected = () if here.reply else (here.state.loop,)  # a form that took it would be no gap
+        return is_known and action not in (LISTEN, refused, *bot.fallbacks, *here.reply, *rejected)
 
     supported = _supported(bot, here, proposed)
     if supported and is_usable(supported[0]):
