@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, Mapping
 
 from rasa.shared.core import constants
 from rasa.shared.core.domain import Domain
 
+from ted_policy.importing.trackers import read_initial_slots
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.states import LISTEN
 
@@ -24,4 +26,7 @@ HARMLESS = (
 def read_action_kinds(domain: Domain, responses: Mapping[str, Any] | None = None) -> ActionKinds:
     """In training the domain has no texts, and `responses` has them."""
     texts = {text: [{"text": text}] for text in domain.action_texts}
-    return ActionKinds.of({**(responses or domain.responses), **texts}, domain.form_names, HARMLESS)
+    kinds = ActionKinds.of(
+        {**(responses or domain.responses), **texts}, domain.form_names, HARMLESS
+    )
+    return replace(kinds, initial_slots=read_initial_slots(domain))
