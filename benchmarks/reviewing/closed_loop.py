@@ -12,9 +12,10 @@ import logging
 import tempfile
 import time
 from collections import Counter
+from itertools import count
 from pathlib import Path
 from random import Random
-from typing import Any, Sequence
+from typing import Any, Iterator, Sequence
 
 from benchmarks import common
 from benchmarks.scripted.bots import BOTS
@@ -27,34 +28,40 @@ FIRST_STORIES, ADDED = 10, 5
 WAYS = ("review", "random")
 
 
-def improve(name: str, way: str, seed: int, rounds: int, size: int, keys: dict) -> list[Counter]:
-    """For each round its failures, and what had been added before it."""
+def improve(
+    name: str, seed: int, rounds: int, size: int, keys: dict
+) -> Iterator[tuple[str, int, Counter]]:
+    """For each way and round, the failures and what had been added before them."""
     from benchmarks.reviewing.workshop import Workshop
 
-    bot, added, results = BOTS[name], Counter(), []
-    stories = draw(bot, FIRST_STORIES, f"stories {seed}")
+    bot = BOTS[name]
+    stories = dict.fromkeys(WAYS, draw(bot, FIRST_STORIES, f"stories {seed}"))
+    added: dict[str, Counter] = {way: Counter() for way in WAYS}
     for number in range(rounds + 1):
+        traffic = draw(bot, size, f"round {number} of {seed}")
         with tempfile.TemporaryDirectory() as folder:
-            shop = Workshop(Path(folder), bot, stories, {"random_seed": seed, **keys})
-            traffic = draw(bot, size, f"round {number} of {seed}")
-            played = [shop.talk(turns, str(sender)) for sender, turns in enumerate(traffic)]
-            failed = {sender: failure for sender, (failure, _) in enumerate(played) if failure}
-            wrong = sum(failure["kind"].startswith("wrong") for failure in failed.values())
-            results.append(Counter(added, played=size, failed=len(failed), wrong=wrong))
-            logger.info("%s, %s, round %d: %s", name, way, number, dict(results[-1]))
-            if number == rounds:
-                break
-            if way == "random":
-                picked = Random(f"{seed} {number}").sample(sorted(failed), min(ADDED, len(failed)))
-                new = [traffic[sender] for sender in picked]
-            else:
-                new = _from_drafts(shop, bot, traffic, [tracker for _, tracker in played], added)
-        stories = stories + new
-        added.update(stories=len(new), turns=sum(map(len, new)))
-    return results
+            for way in WAYS:
+                if number or way == WAYS[0]:  # both start from the same bot
+                    shop = Workshop(
+                        Path(folder, way), bot, stories[way], {"random_seed": seed, **keys}
+                    )
+                    failures, trackers = zip(*map(shop.talk, traffic, map(str, count())))
+                failed = [turns for turns, failure in zip(traffic, failures) if failure]
+                wrong = sum(f["kind"].startswith("wrong") for f in failures if f)
+                yield way, number, Counter(added[way], played=size, failed=len(failed), wrong=wrong)
+                if number == rounds:
+                    continue
+                if way == "random":
+                    new = Random(f"{seed} {number}").sample(failed, min(ADDED, len(failed)))
+                else:
+                    new = _from_drafts(shop, bot, traffic, trackers, added[way])
+                stories[way] = stories[way] + new
+                added[way].update(stories=len(new), turns=sum(map(len, new)))
 
 
-def _from_drafts(shop: Any, bot: Any, traffic: list, trackers: list, added: Counter) -> list:
+def _from_drafts(
+    shop: Any, bot: Any, traffic: list, trackers: Sequence[dict], added: Counter
+) -> list:
     from benchmarks.reviewing.builder import corrected
 
     report, drafts = shop.review(trackers, 2 * ADDED)
@@ -75,19 +82,16 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--rounds", type=int, default=3, help=f"in each, up to {ADDED} stories are added")
     add("--conversations", type=int, default=100, help="in each round")
     add("--seeds", nargs="+", type=int, default=[1])
-    add("--ways", nargs="+", choices=WAYS, default=WAYS)
     add("--keys", type=json.loads, default={}, metavar="JSON", help="the policy's config keys")
     arguments = common.parse_with_names(parser, BOTS, argv)
 
     settings, rows = (arguments.rounds, arguments.conversations, arguments.keys), {}
     for name in arguments.names:
-        for way in arguments.ways:
-            for seed in arguments.seeds:
-                for number, counts in enumerate(improve(name, way, seed, *settings)):
-                    for title in (name, "all"):
-                        rows.setdefault((title == "all", title, way, number), Counter()).update(
-                            counts
-                        )
+        for seed in arguments.seeds:
+            for way, number, counts in improve(name, seed, *settings):
+                logger.info("%s, %s, round %d: %s", name, way, number, dict(counts))
+                for title in (name, "all"):
+                    rows.setdefault((title == "all", title, way, number), Counter()).update(counts)
     columns = {
         "played": "played",
         "failed": "failed",

@@ -27,6 +27,7 @@ class GapPlace(NamedTuple):
     reply: tuple[str, ...] = ()  # so far
     slots: Slots = ()  # those that the last action set; an empty value if it unset one
     form: str = ""
+    task: str = ""  # the request that began it; only in the middle of a reply
 
 
 @dataclass
@@ -103,7 +104,8 @@ class GapCount:
             return "", GapPlace(None, intent)
         values = dict(here.state.slots)
         slots = tuple((n, values.get(n, ())) for n in sorted(sign.beat.sets) if n and here.reply)
-        return "", GapPlace(here.question, intent, entities, here.reply, slots, here.state.loop)
+        form, task = here.state.loop, here.task.intent if here.reply else ""
+        return "", GapPlace(here.question, intent, entities, here.reply, slots, form, task)
 
 
 def _note(gap: Gap, sign: Sign, sender: str, session: Sequence[EventDict], earlier: int) -> None:

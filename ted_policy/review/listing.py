@@ -61,7 +61,7 @@ def study(bot: KnownBot, featurizer: Featurizer, gap: Gap) -> GapCase:
         listed.still_fails, listed.now = fails, step.predicted
         uncovered = "" if support.actions else support.reason
         listed.reason = (fails and step.abstained) or way.reason or uncovered
-        case.refused = None if way.kind == signs.UNSURE else step.expected
+        case.refused = None if way.kind in signs.DOUBTS else step.expected
         case.proposed = step.learned.action if step.learned else None
     return case
 
@@ -92,7 +92,8 @@ def _title(place: GapPlace, kind: str) -> str:
         return f"{message}, which is in no story"
     after = f", after {' and '.join(place.reply)}" * bool(place.reply)
     sets = f" set {', '.join(name for name, _ in place.slots)}" * bool(place.slots)
-    return f"{message} {at}{after}{sets}"
+    task = f" in /{place.task}" * (place.task not in ("", place.intent))
+    return f"{message} {at}{task}{after}{sets}"
 
 
 def _turns(session: Sequence[EventDict]) -> list[ExampleTurn]:

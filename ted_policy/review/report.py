@@ -13,6 +13,7 @@ KIND_WORDS = {
     "cut_short": "reply cut short",
     "loop": "loop",
     "unsure": "unsure decision",
+    "guess": "guess",
     "abandoned": "abandoned task",
     "not_understood": "message not understood",
     "doubtful_intent": "doubtful intent",
@@ -74,7 +75,9 @@ class ListedGap:
         if self.nearest_story:
             yield "nearest", "'{name}' ({file})".format(**self.nearest_story)
         if self.still_fails is not None:
-            yield "now", "still fails" if self.still_fails else f"goes on with {self.now}"
+            is_doubt = self.kinds.keys() <= {"unsure", "guess"}
+            failing = f"still guesses {self.now}" if is_doubt else "still fails"
+            yield "now", failing if self.still_fails else f"goes on with {self.now}"
         if self.suggestion:
             yield "suggested", ", ".join(self.suggestion)
         if self.no_draft:

@@ -9,6 +9,7 @@ from typing import Any, Iterator, NamedTuple, Sequence
 from rasa.shared.core import constants
 
 from ted_policy.conversations.conversation import EventDict, times_of
+from ted_policy.review.guesses import Guesses
 from ted_policy.review.known import KnownBot
 from ted_policy.review.replaying import Beat, SessionReplay, action_of, intent_of
 from ted_policy.stories.situations import NLU_FALLBACK, Situation
@@ -16,7 +17,8 @@ from ted_policy.stories.states import LISTEN
 
 # The keys appear in the command's JSON.
 FALLBACK, SILENCE, CUT_SHORT, LOOPING, UNSURE = "fallback", "silence", "cut_short", "loop", "unsure"
-ABANDONED = "abandoned"
+GUESS, ABANDONED = "guess", "abandoned"
+DOUBTS = (UNSURE, GUESS)  # the action may well have been right
 NOT_UNDERSTOOD, DOUBTFUL = "not_understood", "doubtful_intent"
 OF_NLU = (NOT_UNDERSTOOD, DOUBTFUL)
 
@@ -36,7 +38,7 @@ class Sign(NamedTuple):
     position: int  # of the action's event in the session; for `ABANDONED`, the session's length
     beat: Beat
     situation: Situation
-    reason: str = ""  # as the policy logged it
+    reason: str = ""  # as the policy logged it, if it did
     is_last: bool = False  # the user wrote nothing more
 
 
@@ -53,7 +55,7 @@ class _Turn:
 
 class SignFinder:
     def __init__(self, bot: KnownBot, now: float) -> None:
-        self._bot = bot
+        self._bot, self._guesses = bot, Guesses(bot.graph)
         idle = bot.domain.session_config.session_expiration_time or IDLE_MINUTES
         self._gone_before = now - 60 * idle
         stories = bot.graph.stories
@@ -105,10 +107,14 @@ class SignFinder:
     def _judge(self, turn: _Turn, event: EventDict, step: Sign) -> None:
         action = action_of(event)
         turn.opening = turn.opening or step
-        if turn.sign is None or turn.sign.kind == UNSURE:
-            kind = self._kind(turn, event, step.beat.state.cue)
-            if kind and not (turn.sign and kind == UNSURE):
-                turn.sign = step._replace(kind=kind, reason=_abstention(event) or turn.reason)
+        if turn.sign is None or turn.sign.kind in DOUBTS:
+            cue, reason = step.beat.state.cue, _abstention(event) or turn.reason
+            kind = self._kind(turn, event, cue)
+            if kind in (None, UNSURE) and (cue, action) not in self._bot.ruled:
+                guess = self._guesses.why(step.beat, step.situation)
+                kind, reason = (GUESS, guess) if guess else (kind, reason)
+            if kind and not (turn.sign and kind in DOUBTS):
+                turn.sign = step._replace(kind=kind, reason=reason)
         turn.reason = ""
         turn.is_over = action == LISTEN or action in _RESETS
         turn.reply += [action] * (action != LISTEN)

@@ -33,6 +33,8 @@ def decide_again(model: TrainedModel, events: Sequence[EventDict]) -> Step:
 
 
 def still_fails(kind: str, step: Step) -> bool:
+    if kind == signs.GUESS:
+        return True  # it was found on the present stories
     is_unsure = step.learned is not None and step.learned.confidence < signs.SURE_ACTION
     is_same = step.predicted == step.expected and kind != signs.UNSURE
     is_silent = step.predicted == LISTEN and kind == signs.FALLBACK
