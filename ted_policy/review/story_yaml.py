@@ -94,12 +94,10 @@ class StoryWriter:
             value = self.scalar(
                 given.get(label, self._value(*filled[0]) if filled else PLACEHOLDER)
             )
+            yield f"    - {self.scalar(name)}: {value}"
             if part:
                 is_role = part in self._domain.entity_properties.roles.get(name, ())
-                fields = f"{'role' if is_role else 'group'}: {self.scalar(part)}, value: {value}"
-                yield f"    - {{entity: {self.scalar(name)}, {fields}}}"
-            else:
-                yield f"    - {self.scalar(name)}: {value}"
+                yield f"      {'role' if is_role else 'group'}: {self.scalar(part)}"
 
     def _filled_by(self, label: str) -> list[str]:
         entity = label.partition("#")[0]

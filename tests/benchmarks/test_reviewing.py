@@ -1,0 +1,22 @@
+from benchmarks.reviewing.builder import corrected
+from benchmarks.scripted.bots import BOTS
+
+WRONG_PIN = [
+    {"intent": "balance"},
+    {"action": "utter_ask_pin"},
+    {"intent": "inform", "entities": [{"pin": "something"}]},
+    {"action": "action_check_pin"},
+    {"slot_was_set": [{"login": "failed"}]},
+]
+
+
+def test_the_builder_keeps_a_drafts_way_and_puts_its_suggestion_right():
+    right = [{"action": "utter_wrong_pin"}, {"action": "utter_ask_pin"}]
+    for suggestion in ([{"action": "utter_logged_in"}], right):
+        turns, was_right = corrected(BOTS["bank"], WRONG_PIN + suggestion, len(suggestion))
+        assert [act.name for act in turns[-1].acts[1:]] == ["utter_wrong_pin", "utter_ask_pin"]
+        assert was_right == (suggestion is right)
+
+
+def test_the_builder_refuses_a_conversation_that_the_bot_could_not_have():
+    assert corrected(BOTS["bank"], [{"intent": "affirm"}, {"action": "utter_sent"}], 1) is None

@@ -1,0 +1,20 @@
+import pytest
+
+from ted_policy.checking.reading import read_bot
+from ted_policy.evaluation.models import TrainedModel
+from ted_policy.review.known import KnownBot
+from tests.evaluation.conftest import command, memorising_archive  # noqa: F401
+from tests.review.shop import write_shop
+
+
+@pytest.fixture(scope="session")
+def shop_folder(tmp_path_factory):
+    return write_shop(tmp_path_factory.mktemp("shop"))
+
+
+@pytest.fixture(scope="session")
+def shop(shop_folder):
+    """With a model of no policies: finding and drafting need only the stories."""
+    bot = read_bot(shop_folder / "domain.yml", shop_folder / "data")
+    model = TrainedModel(shop_folder, bot.domain, [], {}, None)
+    return KnownBot(bot.domain, bot.graph, bot.rules, model)

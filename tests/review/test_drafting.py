@@ -1,0 +1,133 @@
+from collections import Counter
+
+import pytest
+import yaml
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from rasa.shared.core.events import UserUttered
+from rasa.shared.core.training_data.story_reader.yaml_story_reader import YAMLStoryReader
+
+from ted_policy.checking.reading import read_bot
+from ted_policy.corpora.project.escaping import Escaper
+from ted_policy.evaluation.scoring import Step
+from ted_policy.review import drafting
+from ted_policy.review.listing import study
+from ted_policy.review.replaying import Featurizer, SessionReplay
+from ted_policy.review.story_yaml import StoryWriter
+from ted_policy.stories.states import LISTEN
+from tests.review.shop import BUY, LOGIN, logged
+from tests.review.test_gaps import counted
+
+DECLINED = f"{BUY} /deny utter_stopped"
+
+
+@pytest.fixture(scope="module")
+def drafted(shop):
+    """The drafts for these conversations, as if the model had not changed since."""
+
+    def draft(*conversations, with_text=False):
+        with pytest.MonkeyPatch.context() as patch:
+            same = lambda model, events: Step(events[-1]["name"], events[-1]["name"])  # noqa: E731
+            patch.setattr("ted_policy.review.listing.decide_again", same)
+            gaps = counted(shop, *conversations).ranked(False)
+            cases = [study(shop, Featurizer(shop.domain), gap) for gap in gaps]
+        return drafting.draft_all(shop, cases, with_text), [case.listed for case in cases]
+
+    return draft
+
+
+def outline(text):
+    (story,) = yaml.safe_load(text)["stories"]
+    steps = [step for step in story["steps"] if "slot_was_set" not in step]
+    return " ".join(step.get("action") or f"/{step['intent']}" for step in steps)
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        # Finished tasks and side turns are left out.
+        (
+            f"{DECLINED} /close utter_ask_pin /hours utter_hours /deny FALLBACK",
+            "/close utter_ask_pin /deny utter_ask_pin",
+        ),
+        (f"{DECLINED} /refund FALLBACK", "/refund utter_refund"),
+        # "No" gets its reply from a question with a like answer.
+        (
+            f"/close {LOGIN} utter_confirm_close /deny FALLBACK",
+            "/close utter_ask_pin /inform action_login utter_confirm_close /deny utter_stopped",
+        ),
+        # "Yes" never gets another task's custom action.
+        ("/greet utter_hello /affirm FALLBACK", "/greet utter_hello /affirm utter_default"),
+    ],
+)
+def test_a_draft_is_the_shortest_way_there_and_the_likeliest_reply(drafted, script, expected):
+    drafts, _ = drafted(logged(script))
+    text = drafting.stories_text(drafts)
+    assert outline(text) == expected
+    assert [line for line in text.splitlines()[3:] if "SUGGESTION" in line] == text.splitlines()[
+        -1:
+    ]
+
+
+def test_the_test_story_is_the_whole_conversation(drafted):
+    drafts, _ = drafted(logged("/hours utter_hours /greet utter_hello /refund FALLBACK"))
+    whole = "/hours utter_hours /greet utter_hello /refund utter_refund"
+    assert outline(drafting.tests_text(drafts)) == whole
+
+
+@pytest.mark.parametrize(
+    ("script", "reason"),
+    [
+        (BUY, "cannot make people answer"),
+        ("/gone FALLBACK", "'gone' is not in the domain"),
+        ("/greet utter_hello@0.5", "a story has this very conversation"),
+        ("/greet utter_ask_name /affirm FALLBACK", "leaves the stories"),
+    ],
+)
+def test_a_gap_without_a_draft_says_why(drafted, script, reason):
+    drafts, (gap,) = drafted(logged(script))
+    assert not drafts and reason in gap.no_draft
+
+
+def test_a_draft_that_would_conflict_is_dropped(drafted, shop_folder):
+    drafts, gaps = drafted(logged("/refund FALLBACK"), logged("/deny FALLBACK"))
+    drafts[1].story[2:] = ["      - intent: greet", "      - action: utter_done"]
+
+    def read_with(file):
+        return read_bot(shop_folder / "domain.yml", [shop_folder / "data", file])
+
+    assert drafting.sound_drafts(drafts, read_with) == drafts[:1]
+    assert "story-conflict" in gaps[1].no_draft
+
+
+@settings(max_examples=8)
+@given(st.text(min_size=1))
+@example("${HOME} C:\\users\n- action: x\u2028\ud800 [a](b)")
+@example("no")
+@example("1e3")
+def test_users_text_is_left_out_unless_asked_for_and_then_stays_text(drafted, shop, text):
+    def written(text, with_text):
+        events = logged(f"{BUY} /refund:item FALLBACK", text=text, value=text)
+        drafts, _ = drafted(events, with_text=with_text)
+        return drafting.tests_text(drafts)
+
+    assert written(text, False) == written("other", False)
+    (story,) = YAMLStoryReader(shop.domain).read_from_string(written(text, True))
+    messages = [event for event in story.events if isinstance(event, UserUttered)]
+    assert [message.intent_name for message in messages] == ["buy", "inform", "inform", "refund"]
+    assert messages[-1].entities[0]["value"] == Escaper(Counter()).characters(text)
+
+
+def test_written_steps_give_the_same_states_again(shop, shop_folder, tmp_path):
+    events = logged(
+        "login=yes /inform:item action_login login=unheard price=20 stocked=false basket=a "
+        "/inform:town name_form loop=name_form /deny utter_stopped name_form loop= !reset_slots"
+    )
+    town = [event for event in events if event["event"] == "user"][1]
+    town["parse_data"]["entities"][0].update(role="to", group="one")
+    beats = SessionReplay(shop, Featurizer(shop.domain)).take_all(events).beats()[:-1]
+    lines = StoryWriter(shop.domain, Escaper(Counter()), False).story("all kinds", beats, [])
+    (tmp_path / "a.yml").write_text("\n".join(["stories:", *lines]), encoding="utf-8")
+    (story,) = read_bot(shop_folder / "domain.yml", tmp_path).stories
+    assert story.states[1:] == tuple(beat.state for beat in beats[1:])
+    assert story.labels[-1] == LISTEN
