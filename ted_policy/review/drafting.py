@@ -41,7 +41,8 @@ class Draft:
 def draft_all(bot: KnownBot, cases: Sequence[GapCase], with_text: bool) -> list[Draft]:
     """Notes in each listed gap its draft's name and suggestion, or why it has none."""
     writer, drafts = StoryWriter(bot.domain, Escaper(Counter()), with_text), []
-    initial, written = Featurizer(bot.domain).initial, {}
+    initial = Featurizer(bot.domain).initial
+    written: dict[tuple[State, ...], str] = {}
     for number, case in enumerate(cases, 1):
         gap, name = case.listed, f"gap {number}: {case.listed.title}"
         try:

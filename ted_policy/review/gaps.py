@@ -75,7 +75,8 @@ class GapCount:
         self.affected: Counter[str] = Counter()  # conversations, by "stories" and "nlu"
 
     def add(self, conversation: Conversation) -> None:
-        met, arrows = set(), set()
+        met: set[tuple[str, GapPlace]] = set()
+        arrows: set[int] = set()
         for session in conversation.sessions():
             replay = SessionReplay(self._bot, self._featurizer)
             for earlier, sign in enumerate(self._finder.signs(session, replay)):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ted_policy.review.replaying import Beat
+from typing import Collection
+
 from ted_policy.stories.costs import is_flag
 from ted_policy.stories.graph import StoryGraph
 from ted_policy.stories.situations import ASK_AGAIN, RESUME, Situation
@@ -14,22 +15,28 @@ class Guesses:
 
     def __init__(self, graph: StoryGraph) -> None:
         self._values: dict[tuple[str, str], set[SlotValue | None]] = {}  # by action and slot
-        self._tasks: dict[str, set[str]] = {}  # by action, where stories part after it
+        self._by_task: dict[str, dict[str, str]] = {}  # by action, where the task decides after it
         for cue, node in graph.nodes.items():
             for name in node.new_slots:
                 self._values[cue, name] = {edge.slots.get(name) for edge in node.edges}
-            if len(node.sizes.keys() - {LISTEN, ASK_AGAIN, RESUME}) > 1:
-                self._tasks[cue] = {edge.task for edge in node.edges}
+            ways = {
+                (e.task, e.label) for e in node.edges if e.label not in (LISTEN, ASK_AGAIN, RESUME)
+            }
+            if len(dict(ways)) == len(ways) and len({label for _, label in ways}) > 1:
+                self._by_task[cue] = dict(ways)
 
-    def why(self, beat: Beat, here: Situation) -> str:
-        """Empty if the step is no guess."""
+    def why(self, just_set: Collection[str], here: Situation, chosen: str) -> str:
+        """Empty if `chosen` is no guess here."""
         action, task = here.state.action, here.task.intent
         if not here.reply or here.state.loop == action:
             return ""
-        for name, value in here.state.slots if beat.sets else ():
+        for name, value in here.state.slots if just_set else ():
             shown = self._values.get((action, name))
-            if shown and name in beat.sets and value not in shown and is_flag(value):
+            if shown and name in just_set and value not in shown and is_flag(value):
                 return f"no story shows this value of the slot '{name}' after '{action}'"
-        if task not in self._tasks.get(action, (task,)):
-            return f"stories part after '{action}', and none of them is about '{task}'"
+        by_task = self._by_task.get(action, {})
+        if chosen in by_task.values() and chosen != by_task.get(task):
+            return (
+                f"the task decides after '{action}', and no story of '{task}' has '{chosen}' there"
+            )
         return ""

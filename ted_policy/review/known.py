@@ -18,6 +18,7 @@ from ted_policy.evaluation.models import (
     load_model,
 )
 from ted_policy.policies.dialogue_policy import DialoguePolicy
+from ted_policy.review.guesses import Guesses
 from ted_policy.stories.alignment import Aligner
 from ted_policy.stories.graph import StoryGraph
 from ted_policy.stories.situations import FALLBACK, Situation
@@ -36,6 +37,10 @@ class KnownBot:
     @cached_property
     def aligner(self) -> Aligner:
         return Aligner(self.graph, self.strict_actions)
+
+    @cached_property
+    def guesses(self) -> Guesses:
+        return Guesses(self.graph)
 
     @cached_property
     def fallbacks(self) -> set[str]:

@@ -12,15 +12,13 @@ from ted_policy.review.gaps import Gap, GapPlace, Way
 from ted_policy.review.known import KnownBot
 from ted_policy.review.replaying import (
     Beat,
-    Featurizer,
-    SessionReplay,
     action_of,
     entities_of,
     intent_of,
 )
 from ted_policy.review.report import ExampleTurn, ListedGap, message_words
 from ted_policy.review.suggesting import nearest_edge
-from ted_policy.review.verdicts import decide_again, still_fails
+from ted_policy.review.verdicts import decide_again, replayed, still_fails
 from ted_policy.stories.states import LISTEN
 
 MOST_GUESSES = 3
@@ -37,17 +35,15 @@ class GapCase:
     proposed: str | None = None  # the network's own choice
 
 
-def study(bot: KnownBot, featurizer: Featurizer, gap: Gap) -> GapCase:
+def study(bot: KnownBot, gap: Gap) -> GapCase:
     """The example is the commonest way there on which the present model fails, if any."""
     way, step, fails = gap.commonest_ways[0], None, None
     if way.kind not in (*signs.OF_NLU, signs.ABANDONED):
         tried = ((way, decide_again(bot.model, way.session)) for way in gap.commonest_ways)
-        failing = next(((w, s) for w, s in tried if still_fails(w.kind, s)), None)
+        failing = next(((w, s) for w, s in tried if still_fails(bot, w, s)), None)
         way, step = failing or (way, decide_again(bot.model, way.session))
         fails = failing is not None
-    session = way.session
-    replay = SessionReplay(bot, featurizer).take_all(session[: way.position])
-    listed = _listed(gap, way, session)
+    replay, listed = replayed(bot, way), _listed(gap, way)
     case = GapCase(listed, way.kind, replay.beats())
     if way.kind in signs.OF_NLU:
         return case
@@ -66,7 +62,7 @@ def study(bot: KnownBot, featurizer: Featurizer, gap: Gap) -> GapCase:
     return case
 
 
-def _listed(gap: Gap, way: Way, session: Sequence[EventDict]) -> ListedGap:
+def _listed(gap: Gap, way: Way) -> ListedGap:
     place = gap.place
     return ListedGap(
         _title(place, way.kind),
@@ -75,7 +71,7 @@ def _listed(gap: Gap, way: Way, session: Sequence[EventDict]) -> ListedGap:
         gap.left,
         dict(gap.kinds.most_common()),
         way.sender,
-        _turns(session),
+        _turns(way.session),
         gap.wordings,
         dict(gap.guesses.most_common(MOST_GUESSES)),
     )

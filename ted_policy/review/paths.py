@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Hashable, Iterator, List, Sequence
+from itertools import chain
+from typing import Iterator, List, Sequence
 
 from ted_policy.review.known import KnownBot
 from ted_policy.review.replaying import LOOP, Beat
@@ -15,7 +16,7 @@ Beats = List[Beat]
 
 
 def shortest_path(bot: KnownBot, beats: Sequence[Beat], initial: Slots) -> Beats | None:
-    """Either a story's beginning leads to the last turn, or what is needed of the real turns.
+    """A story's beginning leads to the last turn, or else what is needed of the real turns.
 
     None if the conversation had left the stories earlier, so that a draft would teach a guess.
     """
@@ -31,20 +32,16 @@ def shortest_path(bot: KnownBot, beats: Sequence[Beat], initial: Slots) -> Beats
         return _outline(bot, here) == wanted and follows_stories(bot, path)
 
     *earlier, last = turns
+    prefixes = ([prefix] for prefix in _story_prefixes(bot, last[0].state, goal))
     tails = (
         [first, *earlier[len(earlier) - count :]]
         for count in range(min(len(earlier), MAX_TURNS) + 1)
         for first in (start, opening)
     )
-    own = next((parts for parts in tails if reaches([*parts, last])), None)
-    while own and (fewer := next((p for p in _cuts(own) if reaches([*p, last])), None)):
-        own = fewer
-    for prefix in _story_prefixes(bot, last[0].state, goal):
-        if own and len(prefix) > sum(map(len, own)):
-            break
-        if reaches([prefix, last]):
-            return _joined([prefix, last])
-    return _joined([*own, last]) if own else None
+    parts = next((parts for parts in chain(prefixes, tails) if reaches([*parts, last])), None)
+    while parts and (fewer := next((p for p in _cuts(parts) if reaches([*p, last])), None)):
+        parts = fewer
+    return _joined([*parts, last]) if parts else None
 
 
 def whole_path(bot: KnownBot, beats: Sequence[Beat]) -> Beats | None:
@@ -85,12 +82,13 @@ def then(before: State, beat: Beat) -> Beat:
     return beat._replace(state=beat.state._replace(slots=slots, loop=loop))
 
 
-def _outline(bot: KnownBot, here: Situation) -> Hashable:
+def _outline(bot: KnownBot, here: Situation) -> tuple:
     """What must stay the same: the place, the way through its task, and the stories' verdict."""
     support, task = bot.aligner.support(here), here.task
     way = (task.intent, task.given, sorted(task.answers.items()), here.repeats, here.corrects)
     is_in_task = here.question or here.reply or here.corrects
-    place = here.question, here.message, here.reply, here.state.loop
+    awaited = bot.graph.reader.awaited(here)
+    place = here.question, here.message, here.reply, here.state.loop, awaited and awaited.question
     return place, way if is_in_task else None, set(support.actions), support.reason
 
 

@@ -11,7 +11,6 @@ from ted_policy.conversations.conversation import Conversation
 from ted_policy.review.gaps import GapCount
 from ted_policy.review.known import KnownBot
 from ted_policy.review.listing import GapCase, study
-from ted_policy.review.replaying import Featurizer
 from ted_policy.review.report import ReviewReport
 
 
@@ -28,7 +27,7 @@ def review(
     bot: KnownBot, conversations: Iterable[Conversation], top: int, diagram: Diagram | None = None
 ) -> Review:
     """The model is asked only about the gaps that are listed, never about each conversation."""
-    count, featurizer = GapCount(bot, time.time(), diagram), Featurizer(bot.domain)
+    count = GapCount(bot, time.time(), diagram)
     for conversation in conversations:
         count.add(conversation)
     of_stories, of_nlu = count.ranked(of_nlu=False), count.ranked(of_nlu=True)
@@ -37,9 +36,9 @@ def review(
     for gap in of_stories:
         if len(still_open) == top:
             break
-        case = study(bot, featurizer, gap)
+        case = study(bot, gap)
         (closed if case.listed.still_fails is False else still_open).append(case)
-    nlu = [study(bot, featurizer, gap) for gap in of_nlu[:top]]
+    nlu = [study(bot, gap) for gap in of_nlu[:top]]
     report = ReviewReport(
         count.conversations,
         count.affected["stories"],

@@ -9,7 +9,6 @@ from typing import Any, Iterator, NamedTuple, Sequence
 from rasa.shared.core import constants
 
 from ted_policy.conversations.conversation import EventDict, times_of
-from ted_policy.review.guesses import Guesses
 from ted_policy.review.known import KnownBot
 from ted_policy.review.replaying import Beat, SessionReplay, action_of, intent_of
 from ted_policy.stories.situations import NLU_FALLBACK, Situation
@@ -55,7 +54,7 @@ class _Turn:
 
 class SignFinder:
     def __init__(self, bot: KnownBot, now: float) -> None:
-        self._bot, self._guesses = bot, Guesses(bot.graph)
+        self._bot = bot
         idle = bot.domain.session_config.session_expiration_time or IDLE_MINUTES
         self._gone_before = now - 60 * idle
         stories = bot.graph.stories
@@ -111,7 +110,7 @@ class SignFinder:
             cue, reason = step.beat.state.cue, _abstention(event) or turn.reason
             kind = self._kind(turn, event, cue)
             if kind in (None, UNSURE) and (cue, action) not in self._bot.ruled:
-                guess = self._guesses.why(step.beat, step.situation)
+                guess = self._bot.guesses.why(step.beat.sets, step.situation, action)
                 kind, reason = (GUESS, guess) if guess else (kind, reason)
             if kind and not (turn.sign and kind in DOUBTS):
                 turn.sign = step._replace(kind=kind, reason=reason)

@@ -29,7 +29,8 @@ class StoryWriter:
 
     def story(self, name: str, path: Sequence[Beat], reply: Sequence[Beat]) -> list[str]:
         """Its lines, as an item of `stories`."""
-        before, steps = State(slots=self._featurizer.initial), []
+        before = State(slots=self._featurizer.initial)
+        steps: list[str] = []
         for number, beat in enumerate([*path, *reply]):
             steps += self._steps(before, beat, SUGGESTION * (number >= len(path)))
             before = beat.state
@@ -114,7 +115,11 @@ class StoryWriter:
         slot = self._featurizer.slots[name]
         if isinstance(slot, FloatSlot):
             return round(slot.min_value + features[-1] * (slot.max_value - slot.min_value), 12)
-        usual = {"bool": [True, False], "list": [[PLACEHOLDER]], "text": [PLACEHOLDER]}
+        usual: dict[str, list[Any]] = {
+            "bool": [True, False],
+            "list": [[PLACEHOLDER]],
+            "text": [PLACEHOLDER],
+        }
         others = [*getattr(slot, "values", ()), PLACEHOLDER, True, False, 0, 1]
         for value in usual.get(slot.type_name, others):
             try:

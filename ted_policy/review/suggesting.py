@@ -41,7 +41,8 @@ def suggest_reply(
 ) -> list[Beat]:
     """`refused` is the action that went wrong, and `proposed` is the network's own choice."""
     *_, here = bot.follow([beat.state for beat in path])
-    state, reply = path[-1].state, []
+    state = path[-1].state
+    reply: list[Beat] = []
     action, edge = _first_action(bot, here, refused, proposed)
     while action != LISTEN and len(reply) < MAX_ACTIONS:
         reply.append(then(state, _with_effects(bot, action, edge)))

@@ -12,10 +12,17 @@ from ted_policy.evaluation.models import TrainedModel
 from ted_policy.evaluation.replay import advance, decide
 from ted_policy.evaluation.scoring import Step
 from ted_policy.review import signs
-from ted_policy.review.replaying import action_of
+from ted_policy.review.gaps import Way
+from ted_policy.review.known import KnownBot
+from ted_policy.review.replaying import Featurizer, SessionReplay, action_of
 from ted_policy.stories.states import LISTEN
 
 _SET_BY_PREDICTION = ("entities", "user_featurization", "loop_interrupted")
+
+
+def replayed(bot: KnownBot, way: Way) -> SessionReplay:
+    """The example, up to the decision that went wrong."""
+    return SessionReplay(bot, Featurizer(bot.domain)).take_all(way.session[: way.position])
 
 
 def decide_again(model: TrainedModel, events: Sequence[EventDict]) -> Step:
@@ -32,12 +39,14 @@ def decide_again(model: TrainedModel, events: Sequence[EventDict]) -> Step:
     return decide(model, tracker, action_of(action)).step
 
 
-def still_fails(kind: str, step: Step) -> bool:
-    if kind == signs.GUESS:
-        return True  # it was found on the present stories
-    is_unsure = step.learned is not None and step.learned.confidence < signs.SURE_ACTION
-    is_same = step.predicted == step.expected and kind != signs.UNSURE
-    is_silent = step.predicted == LISTEN and kind == signs.FALLBACK
-    if kind in (signs.SILENCE, signs.CUT_SHORT) and step.guard and not step.abstained:
-        is_same = False  # a story now says that the turn ends here
-    return bool(step.fell_back or step.abstained or is_unsure or is_same or is_silent)
+def still_fails(bot: KnownBot, way: Way, step: Step) -> bool:
+    if step.fell_back or step.abstained:
+        return True
+    if way.kind == signs.GUESS:
+        replay = replayed(bot, way)
+        return bool(bot.guesses.why(replay.beat.sets, replay.situation, step.predicted))
+    if step.learned and step.learned.confidence < signs.SURE_ACTION:
+        return True
+    if step.predicted == LISTEN and way.kind in (signs.FALLBACK, signs.SILENCE):
+        return not bot.shows(replayed(bot, way).beat.state.cue, LISTEN)
+    return step.predicted == step.expected and way.kind not in (signs.UNSURE, signs.CUT_SHORT)

@@ -30,7 +30,7 @@ def drafted(shop):
             same = lambda model, events: Step(events[-1]["name"], events[-1]["name"])  # noqa: E731
             patch.setattr("ted_policy.review.listing.decide_again", same)
             gaps = counted(shop, *conversations).ranked(False)
-            cases = [study(shop, Featurizer(shop.domain), gap) for gap in gaps]
+            cases = [study(shop, gap) for gap in gaps]
         return drafting.draft_all(shop, cases, with_text), [case.listed for case in cases]
 
     return draft

@@ -42,7 +42,7 @@ def kinds(bot, events):
         (f"{BUY} /hours utter_hours", ["abandoned"]),
         (f"{BUY} /refund FALLBACK", ["fallback"]),
         ("/buy utter_ask_pin /inform:pin action_login login=bad utter_done", ["guess"]),
-        (f"{TRACK} login=ok utter_done", ["guess"]),
+        (f"{TRACK} login=ok utter_ask_item", ["guess"]),
         ("/nlu_fallback utter_pardon", ["not_understood"]),
         ("/nlu_fallback FALLBACK", ["not_understood"]),
         ("/affirm@0.41 FALLBACK", ["doubtful_intent"]),
