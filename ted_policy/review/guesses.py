@@ -36,7 +36,5 @@ class Guesses:
                 return f"no story shows this value of the slot '{name}' after '{action}'"
         by_task = self._by_task.get(action, {})
         if chosen in by_task.values() and chosen != by_task.get(task):
-            return (
-                f"the task decides after '{action}', and no story of '{task}' has '{chosen}' there"
-            )
+            return f"only stories of other tasks than '{task}' have '{chosen}' after '{action}'"
         return ""

@@ -131,3 +131,14 @@ def test_written_steps_give_the_same_states_again(shop, shop_folder, tmp_path):
     (story,) = read_bot(shop_folder / "domain.yml", tmp_path).stories
     assert story.states[1:] == tuple(beat.state for beat in beats[1:])
     assert story.labels[-1] == LISTEN
+
+
+def test_a_message_that_counts_as_text_gets_a_draft_only_if_text_is_allowed(drafted):
+    events = logged("/greet FALLBACK", text="/a [b](c)")
+    events.insert(-3, {"event": "user_featurization", "use_text_for_featurization": True})
+    drafts, (gap,) = drafted(events)
+    assert not drafts and "--with-text" in gap.no_draft
+    drafts, _ = drafted(events, with_text=True)
+    (story,) = YAMLStoryReader().read_from_string(drafting.stories_text(drafts))
+    message = story.events[0]
+    assert (message.text, message.intent_name, message.entities) == ("／a ［b］(c)", None, [])
