@@ -7,6 +7,7 @@ keeps nothing from one conversation to the next that would make a repeated one c
 from __future__ import annotations
 
 import json
+import logging
 import os
 import sqlite3
 import subprocess
@@ -25,7 +26,10 @@ from benchmarks.scripted.bots import BOTS
 from benchmarks.scripted.project import draw
 from ted_policy.support.tables import text_table
 
-BOT, STORIES, DISTINCT = "bank", 10, 200
+logger = logging.getLogger("benchmarks")
+
+BOT, STORIES, DISTINCT = "bank", 10, 100
+COLUMNS = ("conversations", "events", "MB of file", "s", "s of processor", "MB at peak")
 
 
 def fill(file: Path, conversations: Sequence[Sequence[dict]], size: int) -> int:
@@ -58,7 +62,7 @@ def measure(folder: Path, flags: Sequence[str]) -> tuple[int, float, float, floa
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = common.new_parser("reviewing.large_store", __doc__)
-    parser.add_argument("--sizes", nargs="+", type=int, default=[1_000, 10_000, 100_000])
+    parser.add_argument("--sizes", nargs="+", type=int, default=[10_000, 100_000])
     parser.add_argument("--html", action="store_true", help="draw the page too")
     arguments = parser.parse_args(argv)
 
@@ -67,7 +71,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     rows, bot = [], BOTS[BOT]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        shop = Workshop(folder, bot, draw(bot, STORIES, "stories 1"), {"random_seed": 1})
+        shop = Workshop(folder, bot, draw(bot, STORIES, "stories 1"), {"max_epochs": 1})
         played = (shop.talk(turns, str(n)) for n, turns in enumerate(draw(bot, DISTINCT, "new 1")))
         conversations = [tracker["events"] for _, tracker in played]
         for size in arguments.sizes:
@@ -77,8 +81,9 @@ def main(argv: Sequence[str] | None = None) -> None:
             read, *costs = measure(folder, flags + ["--html", "review.html"] * arguments.html)
             figures = (read, events, store.stat().st_size / 2**20, *costs)
             rows.append([f"{figure:,.0f}" for figure in figures])
+            logger.info("%s", "; ".join(f"{a} {b}" for a, b in zip(rows[-1], COLUMNS)))
             store.unlink()
-    print(text_table(["conversations", "events", "file, MB", "s", "processor s", "peak MB"], rows))
+    print(text_table(COLUMNS, rows))
 
 
 if __name__ == "__main__":
