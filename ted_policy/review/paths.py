@@ -24,6 +24,8 @@ def shortest_path(bot: KnownBot, beats: Sequence[Beat], initial: Slots) -> Beats
     if not turns:
         return None
     *_, goal = bot.follow([beat.state for beat in beats])
+    if goal.message.text or bot.graph.is_corpus:
+        return whole_path(bot, beats)  # the graph binds nothing here, so any cut would pass
     wanted, start = _outline(bot, goal), [Beat(State(slots=initial))]
 
     def reaches(parts: Sequence[Beats]) -> bool:

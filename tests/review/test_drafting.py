@@ -142,3 +142,10 @@ def test_a_message_that_counts_as_text_gets_a_draft_only_if_text_is_allowed(draf
     (story,) = YAMLStoryReader().read_from_string(drafting.stories_text(drafts))
     message = story.events[0]
     assert (message.text, message.intent_name, message.entities) == ("／a ［b］(c)", None, [])
+
+
+def test_no_turn_before_a_text_is_cut(drafted):
+    events = logged(f"{DECLINED} /greet FALLBACK")
+    events.insert(-3, {"event": "user_featurization", "use_text_for_featurization": True})
+    drafts, _ = drafted(events, with_text=True)
+    assert "utter_stopped" in drafting.stories_text(drafts)
