@@ -16,11 +16,12 @@ from ted_policy.evaluation.scoring import Choice
 from ted_policy.experiments.next_action.datasets import read_domain
 from ted_policy.experiments.next_action.pipeline import pipeline_features
 from ted_policy.features.text import NluFeatures
+from ted_policy.importing.action_kinds import read_action_kinds
 from ted_policy.next_action.decision import Decision, TurnContext
 from ted_policy.next_action.model import PLAIN, DialogueModel
 from ted_policy.next_action.settings import parse_settings
 from ted_policy.next_action.training.train import TrainingData, train_model
-from ted_policy.policies.rasa_input import is_utterance, read_action_kinds
+from ted_policy.policies.rasa_input import is_utterance
 from ted_policy.stories.situations import FALLBACK
 from ted_policy.stories.states import State, Story
 
