@@ -22,6 +22,7 @@ COMMANDS = (
     "compare",
     "explain",
     "diff",
+    "review",
     "convert",
     "seq2seq",
     "reproduce",

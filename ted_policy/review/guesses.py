@@ -1,0 +1,40 @@
+"""Steps at which the bot goes on, and may be sure, though no story shows what decides there."""
+
+from __future__ import annotations
+
+from typing import Collection
+
+from ted_policy.stories.costs import is_flag
+from ted_policy.stories.graph import StoryGraph
+from ted_policy.stories.situations import ASK_AGAIN, RESUME, Situation
+from ted_policy.stories.states import LISTEN, SlotValue
+
+
+class Guesses:
+    """A wrong reply leaves no trace in a log. These are the places where one is likely."""
+
+    def __init__(self, graph: StoryGraph) -> None:
+        self._values: dict[tuple[str, str], set[SlotValue | None]] = {}  # by action and slot
+        self._by_task: dict[str, dict[str, str]] = {}  # by action, where the task decides after it
+        for cue, node in graph.nodes.items():
+            for name in node.new_slots:
+                self._values[cue, name] = {edge.slots.get(name) for edge in node.edges}
+            ways = {
+                (e.task, e.label) for e in node.edges if e.label not in (LISTEN, ASK_AGAIN, RESUME)
+            }
+            if len(dict(ways)) == len(ways) and len({label for _, label in ways}) > 1:
+                self._by_task[cue] = dict(ways)
+
+    def why(self, just_set: Collection[str], here: Situation, chosen: str) -> str:
+        """Empty if `chosen` is no guess here."""
+        action, task = here.state.action, here.task.intent
+        if not here.reply or here.state.loop == action:
+            return ""
+        for name, value in here.state.slots if just_set else ():
+            shown = self._values.get((action, name))
+            if shown and name in just_set and value not in shown and is_flag(value):
+                return f"no story shows this value of the slot '{name}' after '{action}'"
+        by_task = self._by_task.get(action, {})
+        if chosen in by_task.values() and chosen != by_task.get(task):
+            return f"only stories of other tasks than '{task}' have '{chosen}' after '{action}'"
+        return ""

@@ -1,0 +1,52 @@
+"""Whether the present model still goes wrong where a conversation did."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+from rasa.shared.core.events import ActiveLoop, Event
+from rasa.shared.core.trackers import DialogueStateTracker
+
+from ted_policy.conversations.conversation import EventDict
+from ted_policy.evaluation.models import TrainedModel
+from ted_policy.evaluation.replay import advance, decide
+from ted_policy.evaluation.scoring import Step
+from ted_policy.review import signs
+from ted_policy.review.gaps import Way
+from ted_policy.review.known import KnownBot
+from ted_policy.review.replaying import Featurizer, SessionReplay, action_of
+from ted_policy.stories.states import LISTEN
+
+_SET_BY_PREDICTION = ("entities", "user_featurization", "loop_interrupted")
+
+
+def replayed(bot: KnownBot, way: Way) -> SessionReplay:
+    """The example, up to the decision that went wrong."""
+    return SessionReplay(bot, Featurizer(bot.domain)).take_all(way.session[: way.position])
+
+
+def decide_again(model: TrainedModel, events: Sequence[EventDict]) -> Step:
+    """The model's choice in the place of the last event, which is an action."""
+    *history, action = events
+    while history[-1]["event"] in _SET_BY_PREDICTION:
+        history.pop()
+    tracker = DialogueStateTracker("review", model.domain.slots)
+    for event in map(Event.from_parameters, history):
+        is_gone = (
+            isinstance(event, ActiveLoop) and event.name not in model.domain.action_names_or_texts
+        )
+        advance(tracker, ActiveLoop(None) if is_gone else event)
+    return decide(model, tracker, action_of(action)).step
+
+
+def still_fails(bot: KnownBot, way: Way, step: Step) -> bool:
+    if step.fell_back or step.abstained:
+        return True
+    if way.kind == signs.GUESS:
+        replay = replayed(bot, way)
+        return bool(bot.guesses.why(replay.beat.sets, replay.situation, step.predicted))
+    if step.learned and step.learned.confidence < signs.SURE_ACTION:
+        return True
+    if step.predicted == LISTEN and way.kind in (signs.FALLBACK, signs.SILENCE):
+        return not bot.shows(replayed(bot, way).beat.state.cue, LISTEN)
+    return step.predicted == step.expected and way.kind not in (signs.UNSURE, signs.CUT_SHORT)
