@@ -17,7 +17,6 @@ from rasa.shared.utils.io import is_key_in_yaml
 
 from ted_policy.checking.bot import WrittenBot
 from ted_policy.checking.config import read_policy_config
-from ted_policy.checking.corpus import counts_as_corpus
 from ted_policy.checking.expansion import expand
 from ted_policy.checking.findings import Finding, Place
 from ted_policy.checking.lines import LineFinder
@@ -25,6 +24,7 @@ from ted_policy.checking.story_files import WrittenStory, rasas_remarks, read_wr
 from ted_policy.importing.action_kinds import read_action_kinds
 from ted_policy.importing.loading import faults_of, find_story_files, load_domain
 from ted_policy.importing.readers import read_document
+from ted_policy.stories.recorded import is_corpus
 from ted_policy.support.config_file import read_config
 
 SECTIONS = ("intents", "entities", "slots", "responses", "actions", "forms")
@@ -68,7 +68,7 @@ def read_bot(
         written,
         story_paths,
         [path for path in paths if path.is_rule],
-        counts_as_corpus([path.story for path in story_paths], policies.settings),
+        is_corpus([path.story for path in story_paths], policies.settings.data_kind),
         defaultdict(dict) if isinstance(domain, Domain) else _declarations(domain),
         counts,
         is_sampled,

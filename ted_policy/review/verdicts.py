@@ -9,8 +9,8 @@ from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.conversations.conversation import EventDict
 from ted_policy.evaluation.models import TrainedModel
-from ted_policy.evaluation.replay import advance, decide
 from ted_policy.evaluation.scoring import Step
+from ted_policy.evaluation.stepping import advance, decide
 from ted_policy.review import signs
 from ted_policy.review.gaps import Way
 from ted_policy.review.known import KnownBot

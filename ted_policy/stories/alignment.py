@@ -33,6 +33,14 @@ class Support(NamedTuple):
         return f"{self.reason}, as in '{self.step.story.name}'" if self.step else self.reason
 
 
+class Walk(NamedTuple):
+    """Where some states lead."""
+
+    states: tuple[State, ...] = ()
+    situation: Situation = Situation()
+    prefix: int = 0  # among the stories' beginnings; -1 once no story begins so
+
+
 class Aligner:
     """A move offers edges, their costs say which fit, and their doubt says which may run."""
 
@@ -40,23 +48,31 @@ class Aligner:
         self.graph, self._strict, self._costs = graph, strict, Costs(graph)
         self._reader, self._requests, self._kinds = graph.reader, graph.requests, graph.kinds
         self._slots = {name for name, _ in graph.slots}
+        self._latest_walk = Walk()
         self._after_message = lru_cache(4096)(partial(moves.after_message, graph))
         self._after_action = lru_cache(4096)(partial(moves.after_action, graph))
 
     def supports(self, states: Sequence[State], positions: Sequence[int]) -> Iterator[Support]:
         """For each of `positions`, which ascend. `states` are a whole session."""
-        here, prefix, wanted = Situation(), 0, set(positions)
-        for position, state in enumerate(states[: max(positions, default=-1) + 1]):
+        walk = self._latest_walk
+        for position in positions:
+            walk = self._latest_walk = self._walk(tuple(states[: position + 1]), walk)
+            written = self.graph.written[walk.prefix] if walk.prefix >= 0 else {}
+            if written and (len(written) == 1 or self._binds(walk.situation)):
+                step = next(iter(written.values())).step
+                yield Support(tuple(written), "word for word", step, is_tie=True)
+            else:
+                yield self._by_whole_reply(walk.situation)
+
+    def _walk(self, states: tuple[State, ...], earlier: Walk) -> Walk:
+        """Goes on from an earlier walk if these states do, as the next step's mostly will."""
+        read, here, prefix = earlier if states[: len(earlier.states)] == earlier.states else Walk()
+        for state in states[len(read) :]:
             here = self._reader.advance(here, state)
             if prefix >= 0:
                 slots = tuple(slot for slot in state.slots if slot[0] in self._slots)
                 prefix = self.graph.prefixes.get((prefix, state._replace(slots=slots, marks=0)), -1)
-            written = self.graph.written[prefix] if prefix >= 0 else {}
-            if position in wanted and written and (len(written) == 1 or self._binds(here)):
-                step = next(iter(written.values())).step
-                yield Support(tuple(written), "word for word", step, is_tie=True)
-            elif position in wanted:
-                yield self._by_whole_reply(here)
+        return Walk(states, here, prefix)
 
     def support(self, here: Situation) -> Support:
         state, message = here.state, here.message

@@ -13,6 +13,13 @@ LEAST_DEPARTURES = 3
 DISAGREEMENT = 0.1  # how often a conversation that recurs goes on differently
 
 
+def is_corpus(stories: Sequence[Story], data_kind: str) -> bool:
+    """Whether any of them are recorded conversations, in which people chose differently."""
+    if data_kind != "auto":
+        return data_kind == "corpus" and len(stories) > 1
+    return bool(recorded_stories(stories))
+
+
 def recorded_stories(stories: Sequence[Story]) -> list[Story]:
     """Those that mostly use the actions among which people chose differently; often none."""
     long = [

@@ -3,14 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from ted_policy.checking.corpus import counts_as_corpus
 from ted_policy.checking.linter import find_all
 from ted_policy.checking.reading import read_bot
 from ted_policy.errors import InputError
-from ted_policy.next_action.settings import PolicySettings
-from ted_policy.next_action.training.train import is_corpus
 from ted_policy.stories.conflicts import StoryStep
-from ted_policy.stories.states import LISTEN, State, Story
+from ted_policy.stories.states import LISTEN
 from tests.checking.bots import found, line, read, write
 from tests.conftest import ROOT
 from tests.policies.bots import Bot, slot
@@ -75,14 +72,3 @@ def test_a_story_that_rasa_cannot_read_is_named_by_its_line(tmp_path):
     (tmp_path / "data/stories.yml").write_text(text)
     with pytest.raises(InputError, match=r"stories.yml:4: a 'slot_was_set' names a slot"):
         read(tmp_path)
-
-
-@pytest.mark.parametrize("count", [99, 100, 299, 300])
-@pytest.mark.parametrize("replies", [1, 2, 50])
-@pytest.mark.parametrize("message", [{"intent": "a"}, {"text": "a"}])
-def test_a_corpus_is_what_training_takes_for_one(count, replies, message):
-    states = State(), State(LISTEN, **message)
-    stories = [Story(states, (LISTEN, f"utter_{n % replies}")) for n in range(count)]
-    for kind in ("auto", "stories", "corpus"):
-        settings = PolicySettings(data_kind=kind)
-        assert counts_as_corpus(stories, settings) == is_corpus(stories, settings)

@@ -393,3 +393,12 @@ def test_an_account_is_closed_only_on_a_yes_to_the_latest_question(post, message
         if reply and "action_close" in reply:
             *_, since = line.split("utter_q_")
             assert re.fullmatch(r"sure( /hours utter_hours)* /yes", since), line
+
+
+@given(st.lists(st.tuples(st.sampled_from(POST), st.integers(1, 8)), max_size=6))
+def test_what_was_asked_before_changes_no_answer(cuts):
+    bot = bot_of(POST)
+    guard = Guard(bot)
+    for line, length in cuts:
+        states = bot.session(f"{CLOSE} {line}")[:length]
+        assert guard.support(states) == Guard(bot).support(states)

@@ -16,7 +16,7 @@ HISTORY = 256  # the whole dialogue
 OOV_FILE = "test_oov/stories.yml"
 
 
-class Task(NamedTuple):
+class CorpusTask(NamedTuple):
     format: str
     folder: str
     mode: str | None = None  # by default, modular where the source has acts
@@ -24,11 +24,11 @@ class Task(NamedTuple):
 
 
 TASKS = {
-    "dstc2": Task("dstc2", "dstc2/simplified"),
-    "sim-R": Task("m2m", "m2m/sim-R", MODULAR),
-    "sim-M": Task("m2m", "m2m/sim-M", MODULAR),
-    "babi5": Task("babi", "dialog-babi", E2E, 5),
-    "babi6": Task("babi", "dialog-babi", E2E, 6),
+    "dstc2": CorpusTask("dstc2", "dstc2/simplified"),
+    "sim-R": CorpusTask("m2m", "m2m/sim-R", MODULAR),
+    "sim-M": CorpusTask("m2m", "m2m/sim-M", MODULAR),
+    "babi5": CorpusTask("babi", "dialog-babi", E2E, 5),
+    "babi6": CorpusTask("babi", "dialog-babi", E2E, 6),
 }
 _MEASURES = {
     "next action": "accuracy",

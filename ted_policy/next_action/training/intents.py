@@ -15,13 +15,13 @@ from ted_policy.next_action.summary import Summary
 from ted_policy.next_action.training.loop import fit_briefly, fit_corpus
 from ted_policy.next_action.training.train import (
     in_fixed_order,
-    is_corpus,
     new_ranker,
     variation_source,
 )
 from ted_policy.next_action.training.trainer import Trainer
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.graph import StoryGraph
+from ted_policy.stories.recorded import is_corpus
 from ted_policy.stories.states import State, Story, window
 
 
@@ -39,7 +39,7 @@ def train_intent_model(
     if not stories:
         return None
     relabelled = [_with_next_intents(story) for story in stories]
-    corpus = is_corpus(stories, settings)
+    corpus = is_corpus(stories, settings.data_kind)
     graph = StoryGraph(stories, (), kinds, is_corpus=corpus)
     ranker = new_ranker(
         relabelled, "intent", (), graph.requests.topics, NO_NLU, settings, build_encoder

@@ -28,7 +28,7 @@ from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.augmentation import Variations
 from ted_policy.stories.conflicts import StepIndex, StoryStep
 from ted_policy.stories.graph import FEW_RECORDED, StoryGraph
-from ted_policy.stories.recorded import recorded_stories
+from ted_policy.stories.recorded import is_corpus
 from ted_policy.stories.states import Story
 from ted_policy.stories.text_evidence import TextEvidence
 
@@ -64,7 +64,7 @@ def train_model(
     """`earlier` is a ranker to fine-tune. `after_epoch` can draw a learning curve."""
     started = time.perf_counter()
     stories, rules = in_fixed_order(data.stories), in_fixed_order(data.rules)
-    corpus = is_corpus(stories, settings)
+    corpus = is_corpus(stories, settings.data_kind)
     graph = StoryGraph(stories, rules, data.kinds, settings.anywhere_intents, corpus)
     ranker = new_ranker(
         stories, "action", data.bot_texts, graph.requests.topics, data.nlu, settings, build_encoder
@@ -112,13 +112,6 @@ def check_stories(model: DialogueModel, nlu: NluFeatures) -> None:
     contested = (len(index.alike(step.story.states)[step.position]) > 1 for step in wrong)
     unlearned = [step for step, is_contested in zip(wrong, contested) if not is_contested]
     summary.unlearned = [] if summary.is_corpus else [step.describe() for step in unlearned]
-
-
-def is_corpus(stories: Sequence[Story], settings: NetworkSettings) -> bool:
-    """Whether any of them are recorded conversations, in which people chose differently."""
-    if settings.data_kind != "auto":
-        return settings.data_kind == "corpus" and len(stories) > 1
-    return bool(recorded_stories(stories))
 
 
 def new_ranker(
