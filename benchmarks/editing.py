@@ -1,4 +1,4 @@
-"""Times the commands that a builder waits for between two edits: watch, check and explain."""
+"""Times what a builder waits for between two edits: training, watch, check and explain."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
@@ -17,10 +18,11 @@ from typing import Callable, Iterator, NamedTuple, Sequence
 
 from benchmarks.common import EXAMPLE_BOT, ROOT, add_folders, new_parser, parse_with_names, timed
 from benchmarks.unseen.runs import RELEASE, positive, unpack
-from ted_policy.support.files import read_text, write_file
+from ted_policy.support.files import read_json, read_text, write_file
 from ted_policy.support.tables import markdown_table
 
 TRAIN = ["-m", "rasa", "train", "core", "--augmentation", "0"]
+LATENCY, OLD_LATENCY = "ted_policy.evaluation.comparison.latency", "ted_policy.evaluation.latency"
 TURNS = (40, 160)
 MESSAGES = (
     *("/greet", "/rent_bike", '/inform{"bike": "electric"}', "/ask_hours", "/affirm"),
@@ -67,13 +69,15 @@ def environment(code: Path) -> dict[str, str]:
 
 
 def run(code: Path, folder: Path, *arguments: str, statuses: Sequence[int] = (0,)) -> float:
+    return timed(lambda: logged(code, folder, *arguments, statuses=statuses))[1]
+
+
+def logged(code: Path, folder: Path, *arguments: str, statuses: Sequence[int] = (0,)) -> str:
     command = [sys.executable, *arguments]
-    done, seconds = timed(
-        lambda: subprocess.run(command, cwd=folder, env=environment(code), capture_output=True)
-    )
+    done = subprocess.run(command, cwd=folder, env=environment(code), capture_output=True)
     if done.returncode not in statuses:
         sys.exit(f"{' '.join(command)} failed:\n{done.stderr.decode()[-2000:]}")
-    return seconds
+    return done.stderr.decode()
 
 
 def save_story(folder: Path, number: int) -> None:
@@ -105,6 +109,20 @@ def watching(folder: Path) -> Iterator[tuple[int, Callable[[str], None]]]:
             yield process.pid, wait_for
         finally:
             process.terminate()
+
+
+def policy_rows(bench: Bench) -> Rows:
+    """The versions take turns, so that a slow minute of the machine falls on both."""
+    for name in TURN:
+        training, prediction = defaultdict(list), defaultdict(list)
+        with bench.bot(name) as folder:
+            for code, module in bench.repeats * [(bench.release, OLD_LATENCY), (ROOT, LATENCY)]:
+                log = logged(code, folder, *TRAIN, "--fixed-model-name", "timed")
+                training[code].append(float(re.findall(r"Policy trained in ([\d.]+) s", log)[0]))
+                run(code, folder, "-m", module, "models/timed.tar.gz", "tests", "latency.json")
+                prediction[code].append(read_json(folder / "latency.json")["prediction_seconds"])
+        yield f"Policy training: {name}", *(f"{median(s):.1f} s" for s in training.values())
+        yield f"One prediction: {name}", *(f"{1e3 * median(s):.2f} ms" for s in prediction.values())
 
 
 def watch_rows(bench: Bench) -> Rows:
@@ -173,7 +191,13 @@ def explain_rows(bench: Bench) -> Rows:
         yield f"`explain` on {turns} turns, beyond loading", *cells
 
 
-ROWS = {"watch": watch_rows, "memory": memory_rows, "check": check_rows, "explain": explain_rows}
+ROWS = {
+    "policy": policy_rows,
+    "watch": watch_rows,
+    "memory": memory_rows,
+    "check": check_rows,
+    "explain": explain_rows,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -35,6 +35,8 @@ from ted_policy.experiments.next_action.datasets import BagOfWords
 from ted_policy.importing import load_domain
 from ted_policy.importing.trackers import read_session, read_stories
 from ted_policy.next_action.training.train import TrainingData, train_model
+from ted_policy.stories.alignment import Aligner
+from ted_policy.stories.graph import StoryGraph
 from ted_policy.stories.states import LISTEN, State, Story
 from ted_policy.support.tables import markdown_table
 
@@ -118,6 +120,40 @@ def domain_size(size: str, bots: Path) -> dict[str, str]:
     return {**result, "ms a prediction": f"{took:.1f}"}
 
 
+def story_graph(size: str, bots: Path) -> dict[str, str]:
+    """Builds the graph and asks it about every step, of a tree of questions or of one slot."""
+    number, shape = size.split()
+    count = int(number)
+    make = _leaf_story if shape == "leaves" else _value_story
+    stories = [make(index, count) for index in range(count)]
+
+    def analyse() -> None:
+        aligner = Aligner(StoryGraph(stories))
+        for story in stories:
+            list(aligner.supports(story.states, range(len(story.states))))
+
+    # After another story, so that it is not followed word for word.
+    aligner, states = Aligner(StoryGraph(stories)), (*stories[0].states, *stories[-1].states[1:])
+    off_story = milliseconds(lambda: list(aligner.supports(states, range(len(states)))), 1)
+    return {
+        "steps": f"{sum(len(story.states) for story in stories):,}",
+        "s to analyse": f"{median_seconds(analyse, 3):.2f}",
+        "ms a new step": f"{off_story / len(states):.1f}",
+    }
+
+
+def _leaf_story(leaf: int, leaves: int) -> Story:
+    path = f"{leaves + leaf:b}"
+    intents = ["start", *("affirm" if bit == "1" else "deny" for bit in path[1:])]
+    return story_of((State(LISTEN, i), f"utter_{path[: n + 1]}") for n, i in enumerate(intents))
+
+
+def _value_story(value: int, values: int) -> Story:
+    slots = (("choice", tuple(float(value == other) for other in range(values))),)
+    answer = State(LISTEN, "inform", slots=slots)
+    return story_of([(State(LISTEN, "start"), "utter_ask"), (answer, f"utter_{value}")])
+
+
 def candidates(size: str, bots: Path) -> dict[str, str]:
     """End-to-end stories of seven turns, in which nearly every bot text is different."""
     chance, words = random.Random(0), [f"w{number}" for number in range(3000)]
@@ -154,6 +190,7 @@ def long_conversation(size: str, bots: Path) -> dict[str, str]:
 CASES: dict[str, tuple[Callable[[str, Path], dict[str, str]], tuple[str, ...]]] = {
     "corpus": (corpus, ("1x", "10x stories", "10x length")),
     "domain": (domain_size, ("2,000 actions",)),
+    "graph": (story_graph, ("512 leaves", "2048 leaves", "250 values", "1000 values")),
     "candidates": (candidates, ("50", "56128")),
     "turns": (long_conversation, ("20", "200", "2000")),
 }

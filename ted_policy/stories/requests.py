@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter, defaultdict, deque
+from functools import lru_cache
 from itertools import takewhile
 from typing import Collection, Iterator, NamedTuple, Sequence
 
@@ -63,7 +64,7 @@ class Requests:
         self._note_outlines(stories, rules)
         self._menus: set[str] = set()  # prompts of a first turn
         self._greetings: set[str] = set()  # those of them that answer a greeting
-        self._ahead: dict[str, set[str]] = defaultdict(set)  # intent -> the actions in its task
+        self._ahead: dict[str, set[str]] = defaultdict(set)  # intent -> its task's words
         self._kept: set[tuple[str, str, str]] = set()  # a question, and a turn that it outlasts
         # question -> how often its answers have each entity; '' counts the answers
         self._values: dict[str, Counter[str]] = defaultdict(Counter)
@@ -71,10 +72,14 @@ class Requests:
         moving = {sighting[:4] for sighting in seen if not sighting.returns}
         self._by_place: dict[str, list[Sighting]] = defaultdict(list)
         self.by_intent: dict[str, list[Sighting]] = defaultdict(list)
+        self._asked_at: dict[str, set[str]] = defaultdict(set)  # intent -> worded questions
         for sighting in sorted({s._replace(returns=s[:4] not in moving) for s in seen}):
             self.by_intent[sighting.intent].append(sighting)
             if not sighting.returns:
                 self._by_place[sighting.place].append(sighting)
+                if kinds.asks.get(sighting.place):
+                    self._asked_at[sighting.intent].add(sighting.place)
+        self._choices = {p for p, at in self._by_place.items() if len({s.intent for s in at}) > 1}
         self.entities = {i: {e for s in by for e in s.entities} for i, by in self.by_intent.items()}
         self._value_questions = {
             q for q, n in self._values.items() if 2 * (sum(n.values()) - n[""]) > n[""]
@@ -220,7 +225,7 @@ class Requests:
                     lambda t: t.intent not in self._asides, turns[number + 1 :][:5]
                 )
                 if later := [action for t in following for action in t.reply]:
-                    self._ahead[intent].update(turn.reply, later)
+                    self._ahead[intent].update(*map(_words, (*turn.reply, *later)))
             if (
                 intent not in self._asides
                 and not (returns and len(turn.reply) > 1)
@@ -238,8 +243,8 @@ class Requests:
         opening = {s.action for s in moving if s.intent in self._openers}
 
         def answers_elsewhere(intent: str) -> bool:  # as "yes" does, which is no choice of task
-            places = {s.place for s in self.by_intent[intent] if not s.returns} - {prompt}
-            return intent not in self._openers and any(map(self._kinds.asks.get, places))
+            places = self._asked_at[intent]
+            return intent not in self._openers and any(place != prompt for place in places)
 
         choices = {
             s.intent: s.action for s in moving if not (s.entities or answers_elsewhere(s.intent))
@@ -252,14 +257,15 @@ class Requests:
 
     def _estimate(self, intent: str, sightings: Sequence[Sighting]) -> None:
         moving = [s for s in sightings if not s.returns]
-        at_questions = [s for s in moving if self._is_question(s.place)]
+        at_questions = {s for s in moving if self._is_question(s.place)}
         # "Yes" with a reply of its own at each of two prompts is an answer wherever it comes.
         opening = {s.action for s in sightings if s.place == START}
-        bound = [
-            s for s in moving if self._doubt_at(s, False) >= AT_A_QUESTION or s in at_questions
-        ]
+        bound = at_questions.union(s for s in moving if self._doubt_at(s, False) >= AT_A_QUESTION)
         free = [s for s in moving if s not in bound]
-        depends = len({s.action for s in bound} - {s.action for s in free}) > 1
+        free_actions = {s.action for s in free}
+        depends = len({s.action for s in bound} - free_actions) > 1
+        opens = bool(opening) and not depends
+        at_free_places = {s.place: self._doubt_at(s, opens) for s in free if s.place != START}
         gives_values = any(s.entities for s in at_questions) and not opening
         # A form is left by an action of its own, which is no other reply.
         rivals = {s.action for s in bound if s.place not in self._kinds.forms}
@@ -268,9 +274,9 @@ class Requests:
             by_action[sighting.action].append(sighting)
         for action, shown in by_action.items():
             # Where no question is open, it is slots that choose among a request's replies.
-            is_free = not depends and any(s in free for s in shown)
-            evidence = [*shown, *(s for s in free if is_free and s.place != START)]
-            by_place = {s.place: self._doubt_at(s, bool(opening) and not depends) for s in evidence}
+            is_free = not depends and action in free_actions
+            by_place = {s.place: self._doubt_at(s, opens) for s in shown}
+            by_place.update(at_free_places if is_free else {})
             names = self._names(intent, action, shown)
             doubt = math.prod(by_place.values()) * names
             # "Yes" may follow two statements too, so those alone never free a custom action.
@@ -307,8 +313,8 @@ class Requests:
         if self._is_question(place):
             wants_value = place in self._value_questions or place in self._kinds.forms
             return AT_A_STATEMENT if wants_value and not sighting.entities else AT_A_QUESTION
-        is_choice = len({s.intent for s in self._by_place[place]}) > 1
-        if opens_stories or (is_choice and place in self._greetings & self._menus):
+        is_menu_of_greeting = place in self._greetings and place in self._menus
+        if opens_stories or (is_menu_of_greeting and place in self._choices):
             return OPENS_ELSEWHERE
         if place in self.endings and not asks:
             return AT_AN_ENDING if asks is False else AT_A_MENU
@@ -327,11 +333,12 @@ class Requests:
             return SAME_NAME
         # The name of a lone reply to a question may just echo the answer, as "confirmed" does.
         is_echo = all(self._doubt_at(s, False) >= AT_A_QUESTION for s in shown)
-        related = self._ahead[intent] if is_echo else {action, *self._ahead[intent]}
-        return RELATED_NAME if any(words & _words(other) for other in related) else 1
+        is_related = words & self._ahead[intent] or (not is_echo and words & _words(action))
+        return RELATED_NAME if is_related else 1
 
 
-def _words(name: str) -> set[str]:
+@lru_cache(2**16)
+def _words(name: str) -> frozenset[str]:
     """Cut short, so that "cancel" meets "cancelled". Rasa's prefixes say nothing."""
     words = re.findall(r"[^\W_]+", name.lower())
-    return {word[:5] for word in words if word not in ("utter", "action", "ask")}
+    return frozenset(word[:5] for word in words if word not in ("utter", "action", "ask"))
