@@ -13,7 +13,9 @@ from ted_policy.stories.turns import START
 def unmet(graph: StoryGraph, here: Situation, action: str) -> str | None:
     """The first that does not hold here, in words that complete "no story runs it ..."."""
     edges = graph.by_action[action]
-    task = graph.reader.task_of(here, all(edge.is_request for edge in edges))
+    # An action may serve both a request and an answer, so this turn's own part decides.
+    is_request = here.is_request if here.reply else graph.reader.is_request(here, action)
+    task = graph.reader.task_of(here, is_request or all(edge.is_request for edge in edges))
     # A story that opens with an action fits any task, and so does a task that only rules have.
     asking = {edge.task for edge in graph.by_action.get(here.question, ())}
     answered = {edge.task for edge in edges if edge.situation.question == here.question}

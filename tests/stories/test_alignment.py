@@ -402,3 +402,14 @@ def test_what_was_asked_before_changes_no_answer(cuts):
     for line, length in cuts:
         states = bot.session(f"{CLOSE} {line}")[:length]
         assert guard.support(states) == Guard(bot).support(states)
+
+
+def test_a_request_is_its_own_task_even_if_its_action_also_follows_an_answer():
+    stories = [
+        "/track utter_q_order /inform+order action_track",
+        "/track+order action_track",
+        "/hours utter_hours /pay utter_q_else /track+order action_track",
+    ]
+    guard = Guard(bot_of(stories))
+    assert guard.reply("/pay utter_q_else /track+order") == "action_track"
+    assert guard.reply("/pay utter_q_else /inform+order") is LOST

@@ -17,9 +17,11 @@ from ted_policy.next_action.settings import parse_settings
 from ted_policy.stories.states import LISTEN, State, Story
 from tests.experiments.next_action.running import DATA, reproduce
 
-# These act only on Rasa's side, which the experiments do not use.
+# These act only on Rasa's side or in the guard, and the experiments use neither.
 UNPINNED = {
     "priority",
+    "anywhere_intents",
+    "strict_actions",
     "ranking_length",
     "featurizers",
     "renormalize_confidences",
