@@ -408,6 +408,7 @@ def test_a_request_is_its_own_task_even_if_its_action_also_follows_an_answer():
     stories = [
         "/track utter_q_order /inform+order action_track",
         "/track+order action_track",
+        "/pay utter_q_else",
         "/hours utter_hours /pay utter_q_else /track+order action_track",
     ]
     guard = Guard(bot_of(stories))
