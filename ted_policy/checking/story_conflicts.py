@@ -10,13 +10,13 @@ from ted_policy.checking.differences import hidden_difference
 from ted_policy.checking.findings import Finding
 from ted_policy.checking.wording import doing, situation
 from ted_policy.stories.conflicts import StepIndex, StoryStep, history_to_tell_apart
-from ted_policy.stories.recorded import recorded_stories
+from ted_policy.stories.recorded import counted_as_recorded
 
 
 def conflicts_between_stories(bot: WrittenBot) -> Iterator[Finding]:
     """Once for each set of lines, however many paths lead to them."""
     whole = max((len(story.states) for story in bot.stories), default=0) + 1
-    recorded = (recorded_stories(bot.stories) or bot.stories) if bot.is_corpus else []
+    recorded = counted_as_recorded(bot.stories, bot.is_corpus)
     if recorded:
         message = (
             f"{len(recorded)} of {len(bot.stories)} stories count as recorded conversations, "

@@ -9,7 +9,7 @@ from typing import Any, Collection, Hashable, Sequence
 
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.conflicts import StoryStep
-from ted_policy.stories.recorded import recorded_stories
+from ted_policy.stories.recorded import counted_as_recorded
 from ted_policy.stories.requests import Requests
 from ted_policy.stories.situations import RESUME, Reader, Situation
 from ted_policy.stories.states import LISTEN, State, Story
@@ -111,9 +111,7 @@ class StoryGraph:
         self.rule_replies = {(turn.intent, turn.reply) for turns in finished for turn in turns}
         self.initial_slots = {(n, tuple(value)) for n, value in self.kinds.initial_slots.items()}
 
-        recorded = {
-            id(story) for story in (recorded_stories(stories) or stories if is_corpus else ())
-        }
+        recorded = {id(story) for story in counted_as_recorded(stories, is_corpus)}
         # A few recorded ones are still followed word for word, as far as they agree.
         followed = [s for s in stories if id(s) not in recorded or len(recorded) < FEW_RECORDED]
         self.recorded_cues = {

@@ -20,6 +20,11 @@ def is_corpus(stories: Sequence[Story], data_kind: str) -> bool:
     return bool(recorded_stories(stories))
 
 
+def counted_as_recorded(stories: Sequence[Story], is_corpus: bool) -> Sequence[Story]:
+    """In a corpus, those that look recorded, or all if only the builder says that it is one."""
+    return (recorded_stories(stories) or stories) if is_corpus else ()
+
+
 def recorded_stories(stories: Sequence[Story]) -> list[Story]:
     """Those that mostly use the actions among which people chose differently; often none."""
     long = [
