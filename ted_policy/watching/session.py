@@ -62,10 +62,6 @@ class WatchSession:
         self._typed: deque[str] = deque()
 
     @property
-    def is_training(self) -> bool:
-        return self._training is not None
-
-    @property
     def owes_answers(self) -> bool:
         return bool(self._typed)
 
