@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Sequence
 
 from ted_policy.stories.conflicts import StepIndex
@@ -11,6 +12,7 @@ LEAST_RECORDED = 8
 LEAST_MESSAGES = 3  # in a conversation; a shorter story is an FAQ
 LEAST_DEPARTURES = 3
 DISAGREEMENT = 0.1  # how often a conversation that recurs goes on differently
+MOST_OF_A_FILE = 2 / 3
 
 
 def is_corpus(stories: Sequence[Story], data_kind: str) -> bool:
@@ -40,7 +42,41 @@ def recorded_stories(stories: Sequence[Story]) -> list[Story]:
         least = max(LEAST_DEPARTURES, DISAGREEMENT * recurrences, len(long) / 8)
         noisy += contested if departures >= least else []
     recorded = _sharing(stories, noisy)
-    return recorded if len(recorded) >= LEAST_RECORDED else []
+    return _with_strays(stories, recorded) if len(recorded) >= LEAST_RECORDED else []
+
+
+def is_text_only(stories: Sequence[Story]) -> bool:
+    """Whether users speak in `user:` texts throughout, and never by an intent."""
+    messages = [state for story in stories for state in story.states if state.follows_message]
+    return bool(messages) and all(state.text for state in messages)
+
+
+def _with_strays(stories: Sequence[Story], recorded: Sequence[Story]) -> list[Story]:
+    """Adds the conversations on a rare subject, which share users' intents but few actions.
+
+    They must lie among recorded ones, with no custom action and no written story's response.
+    """
+    known = {id(story) for story in recorded}
+    in_file, in_all = Counter(s.file for s in recorded), Counter(s.file for s in stories)
+    intents = {part for story in recorded for message in _messages(story) for part in message}
+    actions = {label for story in recorded for label in story.labels}
+
+    def is_stray(story: Story) -> bool:
+        messages = _messages(story)
+        return (
+            in_file[story.file] >= MOST_OF_A_FILE * in_all[story.file]
+            and 2 * sum(not intents.isdisjoint(parts) for parts in messages) > len(messages)
+            and all(a in actions or a.startswith("utter_") for a in story.labels if a)
+        )
+
+    written = [story for story in stories if id(story) not in known and not is_stray(story)]
+    theirs = {label for story in written for label in story.labels} - actions
+    return [s for s in stories if id(s) in known or (is_stray(s) and theirs.isdisjoint(s.labels))]
+
+
+def _messages(story: Story) -> list[list[str]]:
+    """The parts of each intent, as `affirm+inform` has two."""
+    return [state.intent.split("+") for state in story.states if state.follows_message]
 
 
 def _sharing(stories: Sequence[Story], noisy: Sequence[Story]) -> list[Story]:

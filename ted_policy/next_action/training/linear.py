@@ -19,14 +19,21 @@ MAX_STEPS = 6_000  # with more, it adds nothing to the network
 MAX_LABELS, MAX_WEIGHTS = 100, 200_000  # these bound its time; the network ranks any rarer label
 FEW_STEPS = 2_500  # up to here it is cross-validated
 FOLDS = 3
-# The inverse penalty, the solver's iterations and the share in the mixture with the network.
-FOR_FEW, FOR_MANY = (3.0, 30, 0.7), (0.5, 30, 0.5)
+FOR_FEW, FOR_MANY = 3.0, 0.5  # the inverse of the penalty
+ITERATIONS = 30
+SHARES = {150: 0.95, 500: 0.75, MAX_STEPS: 0.5}  # steps -> its share beside the network
 PLAIN = np.array([1, 0, 0], np.float32)
 UNSEEN = -30.0  # the score of a label that a fold lacks
 
 
-def fit_linear(stories: Sequence[Story], history: int, nlu: NluFeatures) -> LinearModel | None:
-    """None for a large corpus, or where most replies are texts that occur only once."""
+def fit_linear(
+    stories: Sequence[Story], history: int, nlu: NluFeatures, is_sample: bool = True
+) -> LinearModel | None:
+    """None for a large corpus, or where most replies are texts that occur only once.
+
+    Written stories are no sample: a step counts once however many share it, and holding some
+    out would say nothing about real conversations.
+    """
     from sklearn.feature_extraction import DictVectorizer
 
     counts = Counter(label for story in stories for label in story.labels[1:] if label)
@@ -41,19 +48,23 @@ def fit_linear(stories: Sequence[Story], history: int, nlu: NluFeatures) -> Line
         for position, label in enumerate(story.labels)
         if label in numbers and position
     ]
+    if not is_sample:
+        steps = list({step[1:]: step for step in steps}.values())
     bags = [history_bag(states, nlu) for _, states, _ in steps]
     uses = Counter(name for bag in bags for name in bag)
     common = sorted(uses, key=lambda name: (-uses[name], name))[: MAX_WEIGHTS // len(labels)]
     vectorizer = DictVectorizer(dtype=np.float32).fit([dict.fromkeys(common, 1)])
     features = vectorizer.transform(bags)
     folds, right = (np.array([step[part] for step in steps]) for part in (0, 2))
-    penalty, iterations, share = FOR_FEW if len(steps) <= FEW_STEPS else FOR_MANY
+    is_few = len(steps) <= FEW_STEPS
 
     def fit(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return _regression(features[rows], right[rows], len(labels), penalty, iterations)
+        return _regression(
+            features[rows], right[rows], len(labels), FOR_FEW if is_few else FOR_MANY
+        )
 
     stacking = PLAIN
-    if len(steps) <= FEW_STEPS and all(len({*right[folds != f]}) > 2 for f in range(FOLDS)):
+    if is_sample and is_few and all(len({*right[folds != f]}) > 2 for f in range(FOLDS)):
         scores = np.zeros((len(steps), len(labels)))
         for fold in range(FOLDS):
             weights, is_seen = fit(folds != fold)
@@ -65,17 +76,18 @@ def fit_linear(stories: Sequence[Story], history: int, nlu: NluFeatures) -> Line
         targets[is_new] = scores[is_new] != UNSEEN
         stacking = _stack(evidence, targets / targets.sum(1, keepdims=True))
     weights, _ = fit(np.ones(len(steps), bool))
+    share = float(np.interp(np.log(len(steps)), np.log(list(SHARES)), list(SHARES.values())))
     return LinearModel(vectorizer.feature_names_, labels, weights, stacking, share)
 
 
 def _regression(
-    features: Any, right: np.ndarray, labels: int, penalty: float, iterations: int
+    features: Any, right: np.ndarray, labels: int, penalty: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weights [names, L], and which labels occur."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
-    model = LogisticRegression(C=penalty, fit_intercept=False, max_iter=iterations, tol=1e-3)
+    model = LogisticRegression(C=penalty, fit_intercept=False, max_iter=ITERATIONS, tol=1e-3)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early regularises too
         model.fit(features, right)

@@ -43,6 +43,13 @@ def test_only_the_conversations_count_as_recorded(mixed):
     assert names == {"story 0", "story 1", "story 2"}
 
 
+def test_a_rare_subject_among_conversations_is_recorded_unless_it_has_a_custom_action():
+    rare = "/rare utter_what /ask_1 utter_which /ask_2 utter_where /affirm"
+    for ending, count in ((" utter_found", 0), (" action_find", 1)):
+        stories = Bot([rare + ending, *conversations(30)]).stories()
+        assert len(stories) - len(recorded_stories(stories)) == count
+
+
 def test_two_slips_among_written_stories_record_none():
     stories = [f"/hi utter_hi /t{n} utter_t{n} /bye utter_bye" for n in range(20)]
     slips = [story.replace("utter_t", "utter_old") for story in stories[:2]]
@@ -57,10 +64,11 @@ def test_written_stories_still_bind(mixed):
 
 
 def test_where_people_differ_it_learns_the_odds(mixed):
-    lines = {n: f"/hours utter_hours /ask_{(n + 1) % 3} utter_shrug /ask_{n}" for n in range(3)}
-    assert all(mixed.next_action(line) == f"utter_{n}" for n, line in lines.items())
-    assert not mixed.predict(lines[0]).action_metadata
-    assert 0.5 < np.mean([mixed.scores(line).max() for line in lines.values()]) < 0.9
+    before = [f"/hours utter_hours /ask_{m} utter_{x}" for m in range(3) for x in (m, "shrug")]
+    for n in range(3):
+        usual = mixed.bot.domain.index_for_action(f"utter_{n}")
+        assert 0.6 < np.mean([mixed.scores(f"{line} /ask_{n}")[usual] for line in before]) < 0.9
+    assert not mixed.predict(f"{before[0]} /ask_0").action_metadata
 
 
 def test_the_linear_model_is_stored_exactly(mixed):
