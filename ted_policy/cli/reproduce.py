@@ -31,18 +31,22 @@ def add_parser(commands: Any) -> None:
         "folder, so the same command resumes an interrupted experiment.",
     )
     experiments = parser.add_subparsers(title="experiments", metavar="EXPERIMENT", required=True)
-    _add_experiment(
+    subdialogues = _add_experiment(
         experiments,
         "subdialogues",
         "learning curves and attention on dialogues with digressions",
         corpus="the folder of the REDP stories",
+        own_flags=("only",),
     )
-    _add_experiment(
+    _add_pattern_flag(subdialogues, "TED as published/*")
+    multiwoz = _add_experiment(
         experiments,
         "multiwoz",
         "next-action accuracy on MultiWOZ, modular and end-to-end",
         corpus="a folder with the stories of each mode in modular/ and e2e/, or a MultiWOZ release",
+        own_flags=("only",),
     )
+    _add_pattern_flag(multiwoz, "modular/*")
     corpora = _add_experiment(
         experiments,
         "corpora",
@@ -87,12 +91,16 @@ def add_parser(commands: Any) -> None:
         corpus="the folder that holds dstc2/simplified, m2m/sim-R and m2m/sim-M",
         own_flags=("only",),
     )
-    generation.add_argument(
+    _add_pattern_flag(generation, "sim-M/*")
+
+
+def _add_pattern_flag(parser: argparse.ArgumentParser, example: str) -> None:
+    parser.add_argument(
         "--only",
         action="append",
         default=[],
         metavar="PATTERN",
-        help="train only the runs whose name matches, such as 'sim-M/*'; may be repeated",
+        help=f"train only the runs whose name matches, such as '{example}'; may be repeated",
     )
 
 

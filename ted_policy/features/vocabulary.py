@@ -17,6 +17,7 @@ TextReader = Callable[[str], Bag]
 
 MAX_KNOTS = 16
 
+_WHOLE_NAMES, _TOKENS = ("intent=", "action=", "bot="), ("intent~", "action~")
 _NAME_TOKEN = re.compile(r"[^\W_]+")
 
 
@@ -30,7 +31,11 @@ def name_bag(kind: str, name: str) -> Bag:
 class Vocabulary:
     """The features that the stories hold. Any other feature is ignored, never guessed at."""
 
-    def __init__(self, names: Sequence[str], knots: Mapping[str, Sequence[float]]) -> None:
+    def __init__(
+        self, names: Sequence[str], knots: Mapping[str, Sequence[float]], binary: bool = False
+    ) -> None:
+        """With `binary`, each token of a name counts 1, however many the name has."""
+        self.binary = binary
         self.names = list(names)
         self.knots = dict(knots)
         self._columns = {name: column for column, name in enumerate(self.names)}
@@ -49,7 +54,14 @@ class Vocabulary:
         names.update(f"loop={state.loop}" for state in states if state.loop)
         return cls(sorted(names), draft.knots)
 
+    def of_tokens_alone(self) -> Vocabulary:
+        """As in the papers: an intent, an action or a text is nothing but its bag of tokens."""
+        names = [name for name in self.names if not name.startswith(_WHOLE_NAMES)]
+        return Vocabulary(names, self.knots, binary=True)
+
     def columns(self, bag: Bag) -> Columns:
+        if self.binary:
+            bag = {name: 1.0 if name.startswith(_TOKENS) else x for name, x in bag.items()}
         known = [name for name in bag if name in self._columns]
         return [self._columns[name] for name in known], [bag[name] for name in known]
 
@@ -63,7 +75,7 @@ class Vocabulary:
         return self.columns(bag)
 
     def to_json(self) -> dict[str, Any]:
-        return {"names": self.names, "knots": self.knots}
+        return {"names": self.names, "knots": self.knots, "binary": self.binary}
 
     def _slot_bag(self, slot: str, value: SlotValue) -> Bag:
         bag = {f"slot={slot}": 1.0} if len(value) > 2 else {}  # a categorical slot is set

@@ -38,6 +38,7 @@ class EmbeddedStates(NamedTuple):
 class Encoded(NamedTuple):
     dialogue: tf.Tensor  # [N, D]
     attention: tf.Tensor  # [N, T]: the weight of each state in each decision; zero if it has none
+    copy_loss: tf.Tensor | float = 0.0  # [N]: what REDP adds to its margin loss
 
 
 class Encoder(Layer):
@@ -46,6 +47,10 @@ class Encoder(Layer):
     # Whether it keeps to its history limit by itself, however long a sequence it is given.
     # If not, each step past the limit is given a window of its own.
     slides = False
+    # If set, the width of its output, where labels are embedded by a table of their own.
+    label_width: int | None = None
+    # Whether labels are ranked by the cosine, and not by the dot product.
+    by_cosine = False
 
     def __call__(self, embedded: EmbeddedStates, wanted: tf.Tensor, dropout: Dropout) -> Encoded:
         raise NotImplementedError
@@ -85,26 +90,42 @@ class DialogueNetwork(Layer):
     ) -> None:
         super().__init__()
         self.embeddings = random_variable(rng, (features, width), width**-0.5)
-        self.encoder = encoder
+        self.encoder, self.by_cosine = encoder, encoder.by_cosine
+        self.label_embeddings = None
+        if encoder.label_width:
+            self.label_embeddings = random_variable(rng, (features, encoder.label_width), 0.1)
         self.recap = RecapLayer(rng, width) if recap else None
 
-    def embed(self, bags: Bags) -> tf.Tensor:
-        """The sum of each bag's feature embeddings, [rows, D]."""
-        summed = tf.raw_ops.SparseTensorDenseMatMul(
-            a_indices=bags.cells, a_values=bags.values, a_shape=bags.shape, b=self.embeddings
-        )
-        return tf.ensure_shape(summed, [None, self.embeddings.shape[1]])
+    def tables(self) -> dict[str, tf.Variable]:
+        """The weights that have a row for each feature, by their stored names."""
+        tables = {"embeddings": self.embeddings, "label_embeddings": self.label_embeddings}
+        return {name: table for name, table in tables.items() if table is not None}
+
+    def embed_labels(self, bags: Bags) -> tf.Tensor:
+        own = self.label_embeddings
+        embedded = _embed(bags, self.embeddings if own is None else own)
+        return tf.math.l2_normalize(embedded, 1) if self.by_cosine else embedded
 
     def __call__(self, dialogues: Dialogues, dropout: Dropout = NO_DROPOUT) -> Encoded:
-        bags, width = self.embed(dialogues.bags), self.embeddings.shape[1]
+        bags, width = _embed(dialogues.bags, self.embeddings), self.embeddings.shape[1]
         embedded = EmbeddedStates(*tf.unstack(tf.gather(bags, dialogues.parts), PARTS))
         encoded = self.encoder(embedded, dialogues.wanted, dropout)
+        if self.by_cosine:
+            return encoded._replace(dialogue=tf.math.l2_normalize(encoded.dialogue, 1))
         if self.recap is None:
             return encoded
         states = tf.reshape(embedded.summed(), [-1, width])
         state = tf.gather(states, dialogues.wanted)
         recap = tf.reshape(tf.gather(bags, dialogues.recaps), [-1, PARTS * width])
         return Encoded(self.recap(encoded.dialogue, state, recap, dropout), encoded.attention)
+
+
+def _embed(bags: Bags, table: tf.Variable) -> tf.Tensor:
+    """The sum of each bag's feature embeddings, [rows, D]."""
+    summed = tf.raw_ops.SparseTensorDenseMatMul(
+        a_indices=bags.cells, a_values=bags.values, a_shape=bags.shape, b=table
+    )
+    return tf.ensure_shape(summed, [None, table.shape[1]])
 
 
 def similarities(dialogue: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:

@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Mapping
+from typing import Any, ClassVar, Mapping
 
-from ted_policy.next_action.settings import VARIATION_KINDS, NetworkSettings, PolicySettings
+from ted_policy.next_action.settings import (
+    PUBLISHED_WIDTH,
+    VARIATION_KINDS,
+    NetworkSettings,
+    PolicySettings,
+)
 from ted_policy.next_action.stock_keys import IGNORED
 from ted_policy.support.settings import INTEGER, NAME, list_of, number, setting, whole
 
@@ -27,6 +32,8 @@ class REDPSettings(PolicySettings):
     attention_units: int = setting(20, whole(1))
     shift_range: int = setting(5, whole(0))
     memory_span: int = setting(64, whole(2))  # in states; the T of the chrono bias
+
+    overruled: ClassVar[Mapping[str, Any]] = {**PolicySettings.overruled, "width": PUBLISHED_WIDTH}
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ Request = Tuple[Sequence[State], Sequence[int]]  # states, and the ascending pos
 
 NO_NLU = NluFeatures(None)
 MAX_KEPT_STATES = 4096
+COSINE_TEMPERATURE = 0.1  # a softmax over bare cosines would be nearly flat
 # A sparse matrix's arrays by their stored names, in the order of its constructor.
 CSR_PARTS = {"values": "data", "columns": "indices", "starts": "indptr"}
 
@@ -68,7 +69,6 @@ class Ranker:
         self.label_numbers = {label: number for number, label in enumerate(labels)}
         self.topics = frozenset(topics)
         self.history = settings.history
-        self.temperature = 1.0
         self._per_thread = threading.local()
         rng = np.random.default_rng(settings.random_seed or 0)
         with tf.device(DEVICE):
@@ -79,6 +79,7 @@ class Ranker:
             if weights is not None:
                 self.network.set_weights(weights)
             self.scorer = Scorer(self.network, as_bags(label_bags))
+        self.temperature = COSINE_TEMPERATURE if self.network.by_cosine else 1.0
 
     def new_packer(self, nlu: NluFeatures) -> Packer:
         return Packer(StateTable(self.vocabulary, self.bot_texts, nlu), len(self.vocabulary.names))
@@ -124,9 +125,10 @@ class Ranker:
     def start_from(self, earlier: Ranker) -> None:
         """Takes over another ranker's weights. Features that are new keep their random start."""
         weights = earlier.network.get_weights()
-        rows = dict(zip(earlier.vocabulary.names, weights["embeddings"]))
-        fresh = zip(self.vocabulary.names, self.network.embeddings.numpy())
-        weights["embeddings"] = np.stack([rows.get(name, row) for name, row in fresh])
+        for key, table in self.network.tables().items():
+            rows = dict(zip(earlier.vocabulary.names, weights[key]))
+            fresh = zip(self.vocabulary.names, table.numpy())
+            weights[key] = np.stack([rows.get(name, row) for name, row in fresh])
         self.network.set_weights(weights)
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

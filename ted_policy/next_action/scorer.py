@@ -26,7 +26,7 @@ class Scorer:
     def __init__(self, network: DialogueNetwork, labels: Bags) -> None:
         self._network = network
         self._labels = labels
-        self._embedded = embedded = tf.Variable(network.embed(labels), trainable=False)
+        self._embedded = embedded = tf.Variable(network.embed_labels(labels), trainable=False)
 
         def score(dialogues: Dialogues) -> tuple[tf.Tensor, tf.Tensor]:
             encoded = network(dialogues)
@@ -36,7 +36,7 @@ class Scorer:
 
     def refresh(self) -> None:
         """Embed the candidates again, after the weights have changed."""
-        self._embedded.assign(self._network.embed(self._labels))
+        self._embedded.assign(self._network.embed_labels(self._labels))
 
     def __call__(
         self, examples: Sequence[Example], pack: Packer

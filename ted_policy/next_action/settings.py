@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, fields
 from difflib import SequenceMatcher
-from typing import Any, Collection, Generic, Mapping, Type, TypeVar
+from typing import Any, ClassVar, Collection, Generic, Mapping, Type, TypeVar
 
 from ted_policy.next_action.stock_keys import IGNORED
 from ted_policy.stories.augmentation import KINDS
@@ -27,6 +27,7 @@ from ted_policy.support.settings import (
 )
 
 HISTORY_CAP = 256  # states seen without `max_history`
+PUBLISHED_WIDTH = 20  # of the space in which both papers compare a dialogue with an action
 
 VARIATION_KINDS = list_of(one_of(*KINDS))
 FLAGS = Rule(
@@ -68,6 +69,7 @@ class NetworkSettings:
 class PolicySettings(NetworkSettings):
     """What the three next-action policies share."""
 
+    as_published: bool = setting(False, FLAG)
     featurizers: tuple[str, ...] = setting((), list_of(NAME))
     renormalize_confidences: bool = setting(False, FLAG)
     e2e_confidence_threshold: float = setting(0.5, number(0, math.inf))
@@ -81,6 +83,18 @@ class PolicySettings(NetworkSettings):
     anywhere_intents: tuple[str, ...] = setting((), list_of(NAME))
     strict_actions: tuple[str, ...] = setting((), list_of(NAME))
     min_confidence: float = setting(0.31, number(0, 0.99))
+
+    # What `as_published` overrules, as the papers lack it.
+    overruled: ClassVar[Mapping[str, Any]] = {
+        "recap": False,
+        "variations": (),
+        "linear_model": False,
+        "calibrate": False,
+    }
+
+    def __post_init__(self) -> None:
+        for key, value in self.overruled.items() if self.as_published else ():
+            object.__setattr__(self, key, value)
 
 
 S = TypeVar("S", bound=NetworkSettings)

@@ -32,7 +32,15 @@ class MultiHeadAttention(Layer):
         self, inputs: tf.Tensor, keys: tf.Tensor, values: tf.Tensor, bias: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """[B*T, D] -> what was read, [B*T, D], and weights [B, H, T, S], the shape of `bias`."""
-        queries = self._split(self.query(inputs) * self.head_width**-0.5, tf.shape(keys)[0])
+        return self.read(self.queries(inputs, tf.shape(keys)[0]), keys, values, bias)
+
+    def queries(self, inputs: tf.Tensor, batch: tf.Tensor) -> tf.Tensor:
+        """[B*T, D] -> [B, H, T, D/H], scaled."""
+        return self._split(self.query(inputs) * self.head_width**-0.5, batch)
+
+    def read(
+        self, queries: tf.Tensor, keys: tf.Tensor, values: tf.Tensor, bias: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
         weights = tf.nn.softmax(tf.matmul(queries, keys, transpose_b=True) + bias)
         read = tf.transpose(tf.matmul(weights, values), [0, 2, 1, 3])  # [B, T, H, D/H]
         return self.output(tf.reshape(read, [-1, self.heads * self.head_width])), weights

@@ -93,6 +93,17 @@ class RMSNorm(Layer):
         return inputs * tf.math.rsqrt(mean_square + 1e-6) * self.gain
 
 
+class LayerNorm(RMSNorm):
+    """With centring and a bias (Ba et al. 2016)."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(width)
+        self.bias = variable(np.zeros(width))
+
+    def __call__(self, inputs: tf.Tensor) -> tf.Tensor:
+        return super().__call__(inputs - tf.reduce_mean(inputs, -1, keepdims=True)) + self.bias
+
+
 class FeedForward(Layer):
     def __init__(self, rng: np.random.Generator, width: int, hidden: int) -> None:
         super().__init__()

@@ -7,6 +7,7 @@ from rasa.engine.recipes.default_recipe import DefaultV1Recipe
 
 from ted_policy.next_action.encoders.lstm import LSTMEncoder
 from ted_policy.next_action.policy_keys import LSTMSettings
+from ted_policy.next_action.settings import PUBLISHED_WIDTH
 from ted_policy.policies.dialogue_policy import DialoguePolicy
 
 
@@ -21,4 +22,5 @@ class LSTMPolicy(DialoguePolicy[LSTMSettings]):
 
     @staticmethod
     def build_encoder(settings: LSTMSettings, rng: np.random.Generator) -> LSTMEncoder:
-        return LSTMEncoder(rng, settings.width, settings.units)
+        outputs = PUBLISHED_WIDTH if settings.as_published else None
+        return LSTMEncoder(rng, settings.width, settings.units, outputs)

@@ -14,7 +14,7 @@ from ted_policy.policies.dialogue_policy import DialoguePolicy
     DefaultV1Recipe.ComponentType.POLICY_WITH_END_TO_END_SUPPORT, is_trainable=True
 )
 class REDPPolicy(DialoguePolicy[REDPSettings]):
-    """REDP's network (Vlasov, Drissner-Schmid and Nichol 2018), with TED's features and loss."""
+    """REDP's network (Vlasov, Drissner-Schmid and Nichol 2018). By default it has TED's loss."""
 
     settings_class = REDPSettings
     stored_kind = "REDP policy"
@@ -28,4 +28,5 @@ class REDPPolicy(DialoguePolicy[REDPSettings]):
             settings.attention_units,
             settings.shift_range,
             min(settings.memory_span, settings.history),
+            by_cosine=settings.as_published,
         )

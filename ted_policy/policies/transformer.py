@@ -5,8 +5,11 @@ from __future__ import annotations
 import numpy as np
 from rasa.engine.recipes.default_recipe import DefaultV1Recipe
 
+from ted_policy.next_action.encoders.stacked import StackedTransformerEncoder
 from ted_policy.next_action.encoders.transformer import TransformerEncoder
+from ted_policy.next_action.network import Encoder
 from ted_policy.next_action.policy_keys import TransformerSettings
+from ted_policy.next_action.settings import PUBLISHED_WIDTH
 from ted_policy.policies.dialogue_policy import DialoguePolicy
 
 
@@ -20,9 +23,8 @@ class TransformerPolicy(DialoguePolicy[TransformerSettings]):
     stored_kind = "transformer policy"
 
     @staticmethod
-    def build_encoder(
-        settings: TransformerSettings, rng: np.random.Generator
-    ) -> TransformerEncoder:
-        return TransformerEncoder(
-            rng, settings.width, settings.layers, settings.heads, settings.history
-        )
+    def build_encoder(settings: TransformerSettings, rng: np.random.Generator) -> Encoder:
+        sizes = settings.width, settings.layers, settings.heads
+        if settings.as_published:
+            return StackedTransformerEncoder(rng, *sizes, PUBLISHED_WIDTH)
+        return TransformerEncoder(rng, *sizes, settings.history)

@@ -8,7 +8,7 @@ from ted_policy.corpora import convert
 from ted_policy.corpora.dialogue import E2E, MODULAR
 from ted_policy.experiments.next_action.contests import chosen
 from ted_policy.experiments.next_action.jobs import TEST_FILE, Converted, measured, run_rows, spread
-from ted_policy.experiments.next_action.pinned import POLICIES, settings_of
+from ted_policy.experiments.next_action.pinned import OURS, POLICIES, settings_of
 from ted_policy.experiments.reports import ExperimentReport, Options, Table
 
 SEEDS = (1,)
@@ -47,7 +47,7 @@ def run(options: Options, only: Sequence[str] = ()) -> ExperimentReport:
                 data.job(
                     f"{name}/{policy}/seed {seed}",
                     policy,
-                    settings_of(policy, "corpus", HISTORY, seed, beyond=False, quick=options.quick),
+                    settings_of(policy, "corpus", HISTORY, seed, OURS, options.quick),
                     tests=held_out_files(data),
                 )
                 for seed in SEEDS

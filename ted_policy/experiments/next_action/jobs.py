@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from statistics import mean, stdev
@@ -15,6 +16,7 @@ from ted_policy.support.sweeps import Job, fingerprint, run_jobs
 TRAIN_FILE, TEST_FILE = "data/stories.yml", "tests/test_stories.yml"
 QUICK_STORIES = 12  # of each file
 BEYOND = "Beyond the paper"
+PAPERS_NETWORKS = "The papers' own networks"
 
 Row = TypeVar("Row", bound=Hashable)
 
@@ -64,6 +66,19 @@ def train_and_score(**arguments: Any) -> dict[str, Any]:
     from ted_policy.experiments.next_action.runs import perform  # slow, and only workers need it
 
     return perform(**arguments)
+
+
+def matching(rows: Mapping[Row, Sequence[Job]], only: Sequence[str]) -> dict[Row, list[Job]]:
+    """The runs whose names match a pattern of `only`; by default, all."""
+    names = [job.name for row in rows.values() for job in row]
+    for pattern in only:
+        if not any(fnmatchcase(name, pattern) for name in names):
+            raise InputError(f"No run matches '{pattern}'. Their names are like '{names[0]}'.")
+    kept = {
+        key: [job for job in row if any(fnmatchcase(job.name, p) for p in only or ["*"])]
+        for key, row in rows.items()
+    }
+    return {key: row for key, row in kept.items() if row}
 
 
 def run_rows(

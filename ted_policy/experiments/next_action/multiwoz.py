@@ -9,13 +9,20 @@ from ted_policy.corpora import convert
 from ted_policy.corpora.dialogue import E2E, MODULAR
 from ted_policy.experiments.next_action.jobs import (
     BEYOND,
+    PAPERS_NETWORKS,
     TRAIN_FILE,
     Converted,
+    matching,
     measured,
     run_rows,
     spread,
 )
-from ted_policy.experiments.next_action.pinned import settings_of
+from ted_policy.experiments.next_action.pinned import (
+    AS_PUBLISHED,
+    BEYOND_THE_PAPER,
+    OURS,
+    settings_of,
+)
 from ted_policy.experiments.reports import ExperimentReport, Options, Table
 from ted_policy.support.sweeps import Job
 
@@ -45,10 +52,11 @@ class Row(NamedTuple):
     mode: str
     model: str
     history: int = 0  # none for a simple baseline
-    beyond: bool = False
+    method: str = OURS
 
 
-def run(options: Options) -> ExperimentReport:
+def run(options: Options, only: Sequence[str] = ()) -> ExperimentReport:
+    """`only` holds patterns of the runs' names."""
     data = {mode: project(options, mode) for mode in MODES}
     seeds = SEEDS[:1] if options.quick else SEEDS
     histories = HISTORIES[:1] if options.quick else HISTORIES
@@ -56,11 +64,19 @@ def run(options: Options) -> ExperimentReport:
     for mode in MODES:
         rows += [Row(mode, *rest) for rest in product(("TED", "LSTM"), histories)]
         rows += [Row(mode, name) for name in BASELINES[mode]]
-        rows += [Row(mode, "TED", history, beyond=True) for history in histories]
+        rows += [Row(mode, "TED", history, BEYOND_THE_PAPER) for history in histories]
+        rows += [Row(mode, *rest, AS_PUBLISHED) for rest in product(("TED", "LSTM"), histories)]
     jobs = {row: _jobs(data[row.mode], row, seeds) for row in rows}
-    by_row, results, settings = run_rows(jobs, options)
-    examples = [by_row[Row(mode, "TED", HISTORIES[0])][0]["example"] for mode in (E2E, MODULAR)]
-    tables = [_table_one(by_row), _beyond(by_row), _figure_four(*examples)]
+    by_row, results, settings = run_rows(matching(jobs, only), options)
+    shown = [by_row.get(Row(mode, "TED", HISTORIES[0])) for mode in (E2E, MODULAR)]
+    examples = [runs[0]["example"] for runs in shown if runs]
+    tables = [
+        _table_one(by_row, OURS, "Table I: the paper's method, and simple baselines"),
+        _beyond(by_row),
+        *([_figure_four(*examples)] if len(examples) == len(MODES) else []),
+        _table_one(by_row, AS_PUBLISHED, f"Table I: {PAPERS_NETWORKS.lower()}"),
+    ]
+    tables = [table for table in tables if table.rows]
     return ExperimentReport("multiwoz", options.quick, seeds, results, tables, settings)
 
 
@@ -77,17 +93,18 @@ def project(options: Options, mode: str) -> Converted:
 
 
 def _jobs(data: Converted, row: Row, seeds: Sequence[int]) -> list[Job]:
-    name = f"{row.mode}/{row.model}{' beyond' * row.beyond}"
+    name = f"{row.mode}/{row.model}{row.method}"
     if not row.history:
         return [data.job(name, row.model, {})]
     return [
         data.job(
             f"{name}/history {row.history}/seed {seed}",
             row.model,
-            settings_of(row.model, "corpus", row.history, seed, row.beyond, data.quick),
+            settings_of(row.model, "corpus", row.history, seed, row.method, data.quick),
             example=EXAMPLE,
         )
-        for seed in seeds
+        # Like the authors' logs, as a run takes 100 epochs.
+        for seed in (seeds[:1] if row.method == AS_PUBLISHED else seeds)
     ]
 
 
@@ -99,15 +116,15 @@ def _cells(row: Row, runs: Sequence[Any]) -> list[object]:
     return [MODES[row.mode], row.model, row.history or "-", *figures]
 
 
-def _table_one(results: Mapping[Row, Sequence[Any]]) -> Table:
+def _table_one(results: Mapping[Row, Sequence[Any]], method: str, title: str) -> Table:
     first = next(iter(results.values()))[0]
     return Table(
-        "Table I: the paper's method, and simple baselines",
+        title,
         [*_HEADER, "paper (7,249/1,812)", "authors' logs (740/185)"],
         [
             [*_cells(row, runs), *PUBLISHED.get((row.mode, row.model, row.history), ("-", "-"))]
             for row, runs in results.items()
-            if not row.beyond
+            if row.method == method
         ],
         f"Ours are from {first['training_stories']:,} training and "
         f"{first['scores']['test']['stories']:,} test dialogues. Published figures are "
@@ -116,7 +133,7 @@ def _table_one(results: Mapping[Row, Sequence[Any]]) -> Table:
 
 
 def _beyond(results: Mapping[Row, Sequence[Any]]) -> Table:
-    rows = [_cells(row, runs) for row, runs in results.items() if row.beyond]
+    rows = [_cells(row, runs) for row, runs in results.items() if row.method == BEYOND_THE_PAPER]
     return Table(f"{BEYOND}: with the recap", _HEADER, rows)
 
 

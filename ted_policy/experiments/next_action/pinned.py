@@ -15,9 +15,11 @@ POLICIES: dict[str, tuple[str, dict[str, Any]]] = {
 }
 QUICK_EPOCHS = 3
 
+# Our networks with the paper's method, the same with our additions, and the papers' networks.
+OURS, BEYOND_THE_PAPER, AS_PUBLISHED = "", " beyond", " as published"
+
 _SHARED = {
     "width": 64,
-    "balance_actions": True,
     "calibrate": False,
     "linear_model": False,
     "entity_recognition": False,
@@ -32,19 +34,25 @@ _TUNED = {
     "stories": {"TED": (0.45, 0.003, 120), "LSTM": (0.2, 0.01, 320), "REDP": (0.1, 0.005, 320)},
     "corpus": {"TED": (0.35, 0.002, 320), "LSTM": (0.35, 0.005, 320), "REDP": (0.2, 0.005, 960)},
 }
+_FOR_PUBLISHED = {"TED": (0.1, 0.001, 320), "LSTM": (0.1, 0.001, 320), "REDP": (0.1, 0.01, 320)}
 _WITH_VARIATIONS = (0.05, 0.005, 320)
 _VARIATIONS = ["topics", "digressions", "slots", "entities"]
 
 
 def settings_of(
-    policy: str, data_kind: str, history: int, seed: int, beyond: bool, quick: bool
+    policy: str, data_kind: str, history: int, seed: int, method: str, quick: bool
 ) -> dict[str, Any]:
-    """`beyond` adds what the paper's method lacks: the recap and, for stories, variations."""
+    """Beyond the paper are the recap and, for stories, variations."""
+    beyond, published = method == BEYOND_THE_PAPER, method == AS_PUBLISHED
     is_varied = beyond and data_kind == "stories"
-    dropout, step_size, batch = _WITH_VARIATIONS if is_varied else _TUNED[data_kind][policy]
+    tuned = _FOR_PUBLISHED if published else _TUNED[data_kind]
+    dropout, step_size, batch = _WITH_VARIATIONS if is_varied else tuned[policy]
     return {
         **_SHARED,
         **POLICIES[policy][1],
+        "as_published": published,
+        # The authors' config for MultiWOZ does not balance its batches.
+        "balance_actions": not (published and data_kind == "corpus"),
         "data_kind": data_kind,
         "dropout": dropout,
         "step_size": step_size,

@@ -13,14 +13,22 @@ from ted_policy.corpora.project.writing import write_project
 from ted_policy.corpora.source import Source
 from ted_policy.experiments.next_action.jobs import (
     BEYOND,
+    PAPERS_NETWORKS,
     TEST_FILE,
     TRAIN_FILE,
     Converted,
+    matching,
     measured,
     run_rows,
     spread,
 )
-from ted_policy.experiments.next_action.pinned import POLICIES, settings_of
+from ted_policy.experiments.next_action.pinned import (
+    AS_PUBLISHED,
+    BEYOND_THE_PAPER,
+    OURS,
+    POLICIES,
+    settings_of,
+)
 from ted_policy.experiments.next_action.plots import attention_map, learning_curves
 from ted_policy.experiments.reports import ExperimentReport, Options, Table
 from ted_policy.support.files import write_file
@@ -28,10 +36,23 @@ from ted_policy.support.sweeps import Job
 
 SEEDS = (1, 2, 3, 4, 5)
 SIZES = (0, 4, 8, 23, 39, 59, 74, 78)  # of the authors' 78 uncooperative hotel stories
+PUBLISHED_SIZES = (8, 23, 39, 78)  # for the papers' own networks, which train far longer
 QUICK_SIZES = (39, 78)
 HISTORY = 38
 GOAL = 0.98  # the accuracy for which epochs are counted
-CURVES, ATTENTION = "subdialogues-curves.png", "subdialogues-attention.png"
+CURVES = "subdialogues-curves.png"
+ATTENTION = {
+    OURS: "subdialogues-attention.png",
+    AS_PUBLISHED: "subdialogues-attention-as-published.png",
+}
+DIGRESSION = "user: chitchat"
+
+_METHODS = {OURS: "paper", BEYOND_THE_PAPER: "beyond the paper", AS_PUBLISHED: "as published"}
+_TITLES = {
+    OURS: "Figure 2: the paper's method",
+    BEYOND_THE_PAPER: f"{BEYOND}: with the recap and variations",
+    AS_PUBLISHED: f"Figure 2: {PAPERS_NETWORKS.lower()}",
+}
 
 _SPLITS = {
     "simulated_hotel_train.md": "train",
@@ -46,7 +67,7 @@ _SPLITS = {
 class Point(NamedTuple):
     """One point of a learning curve."""
 
-    beyond: bool
+    method: str
     restaurants: bool
     policy: str
     size: int
@@ -57,35 +78,55 @@ class Point(NamedTuple):
 
 
 Results = Mapping[Point, Sequence[Any]]
-_SHOWN = Point(beyond=False, restaurants=True, policy="TED", size=SIZES[-1])  # in Figure 3
+_SHOWN = [Point(method, True, "TED", SIZES[-1]) for method in ATTENTION]  # in Figure 3
 
 
-def run(options: Options) -> ExperimentReport:
+def run(options: Options, only: Sequence[str] = ()) -> ExperimentReport:
+    """`only` holds patterns of the runs' names."""
     data = Converted(_convert(options.corpus, options.out / "data" / "redp"), options.quick)
     seeds = SEEDS[:1] if options.quick else SEEDS
     rows = {point: [_job(data, point, seed) for seed in seeds] for point in points(options.quick)}
-    by_point, results, settings = run_rows(rows, options)
+    by_point, results, settings = run_rows(matching(rows, only), options)
 
     panels: dict[str, dict[str, dict[int, list[float]]]] = {}
     for point, runs in by_point.items():
-        panel = panels.setdefault(point.training + ", beyond the paper" * point.beyond, {})
+        title = point.training + f", {_METHODS[point.method]}" * (point.method != OURS)
+        panel = panels.setdefault(title, {})
         curve = panel.setdefault(point.policy, {})
         curve[runs[0]["training_stories"]] = measured(runs, "stories_right")
-    shown = by_point[_SHOWN][0]
-    tested = shown["scores"]["test"]["stories"]
-    write_file(options.out / CURVES, learning_curves(panels, list(POLICIES), tested))
-    write_file(options.out / ATTENTION, attention_map(shown["attention"]))
-    tables = [_stories_right(by_point, beyond, tested) for beyond in (False, True)]
-    tables.append(_costs(by_point))
-    plots = [CURVES, ATTENTION]
-    return ExperimentReport("subdialogues", options.quick, seeds, results, tables, settings, plots)
+    tested = next(iter(results.values()))["scores"]["test"]["stories"]
+    plots = {CURVES: learning_curves(panels, list(POLICIES), tested)}
+    shown = {point: by_point[point] for point in _SHOWN if point in by_point}
+    for point, runs in shown.items():
+        plots[ATTENTION[point.method]] = attention_map(runs[0]["attention"])
+    for name, image in plots.items():
+        write_file(options.out / name, image)
+    ours, beyond, published = (_stories_right(by_point, method, tested) for method in _TITLES)
+    tables = [t for t in (ours, beyond, _costs(by_point), published, _ignoring(shown)) if t.rows]
+    return ExperimentReport(
+        "subdialogues", options.quick, seeds, results, tables, settings, [*plots]
+    )
 
 
 def points(quick: bool) -> list[Point]:
     sizes = QUICK_SIZES if quick else SIZES
-    paper = product([False], [True] if quick else [False, True], POLICIES, sizes)
-    beyond = product([True], [True], ["TED"], sizes)
-    return [Point(*point) for point in (*paper, *beyond)]
+    domains = [True] if quick else [False, True]
+    paper = product([OURS], domains, POLICIES, sizes)
+    beyond = product([BEYOND_THE_PAPER], [True], ["TED"], sizes)
+    published = product([AS_PUBLISHED], domains, POLICIES, sizes[-1:] if quick else PUBLISHED_SIZES)
+    return [Point(*point) for point in (*paper, *beyond, *published)]
+
+
+def weight_on_digressions(attention: Mapping[str, Any]) -> float | None:
+    """At the reply to the first message after the last digression: the weight on those turns."""
+    states, in_digression, marked = attention["states"], False, []
+    for position, state in enumerate(states):
+        in_digression = state == DIGRESSION if state.startswith("user: ") else in_digression
+        marked += [position] * in_digression
+    if not marked or marked[-1] + 1 == len(states):
+        return None
+    resumed = attention["weights"][marked[-1]]  # the first state has no row
+    return sum(resumed[position] for position in marked)
 
 
 def epochs_to(goal: float, curves: Sequence[Sequence[float]]) -> str:
@@ -111,26 +152,38 @@ def _job(data: Converted, point: Point, seed: int) -> Job:
     if point.restaurants:
         train["restaurant/stories.yml"] = 1.0
     extras: dict[str, Any] = {"curve": point.size == SIZES[-1]}
-    if point == _SHOWN:
+    if point in _SHOWN:
         drawn = "attention/stories.yml"
         extras["attention"] = drawn if (data.folder / drawn).exists() else TEST_FILE
-    name = f"{point.policy}{' beyond' * point.beyond}/{point.training}/{point.size}/seed {seed}"
-    settings = settings_of(point.policy, "stories", HISTORY, seed, point.beyond, data.quick)
+    name = f"{point.policy}{point.method}/{point.training}/{point.size}/seed {seed}"
+    settings = settings_of(point.policy, "stories", HISTORY, seed, point.method, data.quick)
     return data.job(name, point.policy, settings, train, **extras)
 
 
-def _stories_right(results: Results, beyond: bool, tested: int) -> Table:
-    rows: dict[tuple[str, str], list[str]] = {}
-    for point, runs in results.items():
-        if point.beyond == beyond:
-            cell = spread(measured(runs, "stories_right"), 1)
-            rows.setdefault((point.policy, point.training), []).append(cell)
+def _stories_right(results: Results, method: str, tested: int) -> Table:
+    own = {point: runs for point, runs in results.items() if point.method == method}
+    sizes = sorted({point.size for point in own})
+    rows: dict[tuple[str, str], dict[int, str]] = {}
+    for point, runs in own.items():
+        cells = rows.setdefault((point.policy, point.training), dict.fromkeys(sizes, "-"))
+        cells[point.size] = spread(measured(runs, "stories_right"), 1)
     return Table(
-        f"{BEYOND}: with the recap and variations" if beyond else "Figure 2: the paper's method",
-        ["policy", "stories", *map(str, sorted({point.size for point in results}))],
-        [[*key, *cells] for key, cells in rows.items()],
+        _TITLES[method],
+        ["policy", "stories", *map(str, sizes)],
+        [[*key, *cells.values()] for key, cells in rows.items()],
         f"Test stories with every action right, of {tested}, by the number of uncooperative "
         f"hotel stories kept of each {SIZES[-1]}.",
+    )
+
+
+def _ignoring(results: Results) -> Table:
+    rows = []
+    for point, runs in results.items():
+        weights = [weight_on_digressions(run["attention"]) for run in runs]
+        if known := [weight for weight in weights if weight is not None]:
+            rows.append([_METHODS[point.method], spread(known, 2)])
+    return Table(
+        "Figure 3: TED's attention on chit-chat when the task resumes", ["method", "weight"], rows
     )
 
 
@@ -142,7 +195,7 @@ def _costs(results: Results) -> Table:
             [
                 point.policy,
                 point.training,
-                "beyond the paper" if point.beyond else "paper",
+                _METHODS[point.method],
                 spread([run["seconds"] for run in runs], 1),
                 spread([run["epochs"] for run in runs], 1),
                 epochs_to(GOAL, [run["curve"] for run in runs]),

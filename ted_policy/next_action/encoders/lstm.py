@@ -13,12 +13,15 @@ from ted_policy.nn.lstm import LSTM
 class LSTMEncoder(Encoder):
     """States are summed, normalised and projected just as they are around the transformer."""
 
-    def __init__(self, rng: np.random.Generator, width: int, units: int) -> None:
+    def __init__(
+        self, rng: np.random.Generator, width: int, units: int, outputs: int | None = None
+    ) -> None:
         super().__init__()
+        self.label_width = outputs
         self.input_norm = RMSNorm(width)
         self.lstm = LSTM(rng, width, units)
         self.output_norm = RMSNorm(units)
-        self.project = Dense(rng, units, width)
+        self.project = Dense(rng, units, outputs or width)
 
     def __call__(self, embedded: EmbeddedStates, wanted: tf.Tensor, dropout: Dropout) -> Encoded:
         states = self.input_norm(dropout(embedded.summed()))

@@ -55,6 +55,16 @@ def skip_target(
     return tf.where(skips, target, -1)
 
 
+def copy_loss(skips: tf.Tensor, *pairs: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
+    """A step that skips should be like the step that it goes back to: 1 - cosine, for each pair.
+
+    [N] and pairs of [N, X] -> [N].
+    """
+    unit = tf.math.l2_normalize
+    gaps = [1 - tf.reduce_sum(unit(now, 1) * unit(then, 1), 1) for now, then in pairs]
+    return tf.where(skips, tf.add_n(gaps), 0.0)
+
+
 def memory_masks(embedded: EmbeddedStates) -> tuple[tf.Tensor, tf.Tensor]:
     """Where the user's and the system's memories hold something, each [B, T].
 
@@ -78,8 +88,10 @@ class REDPEncoder(Encoder):
         attention_units: int,
         shift_range: int,
         longest: int,
+        by_cosine: bool = False,
     ) -> None:
         super().__init__()
+        self.by_cosine = by_cosine
         self.user_attention = MemoryAttention(rng, width, units, attention_units)
         self.system_attention = MemoryAttention(rng, width, units, attention_units, shift_range)
         self.cell = ChronoCell(rng, width, units, longest)
@@ -95,7 +107,14 @@ class REDPEncoder(Encoder):
         copied = at_wanted(tf.matmul(trace.system_weights * readable, embedded.action))
         hidden = tf.ensure_shape(at_wanted(trace.hidden), [None, self.cell.units])
         attention = at_wanted(trace.user_weights + trace.system_weights) / 2
-        return Encoded(OUTPUT_SCALE * (self.project(hidden) + copied), attention)
+        output = self.project(hidden) + copied
+        if not (self.by_cosine and dropout.training):
+            return Encoded(OUTPUT_SCALE * output, attention)
+        target = tf.maximum(trace.skipped_to, 0)
+        repeated = at_wanted(tf.gather(embedded.action, target, batch_dims=1))
+        restored = at_wanted(tf.gather(trace.hidden, tf.maximum(target - 1, 0), batch_dims=1))
+        skips = tf.gather(tf.reshape(trace.skipped_to, [-1]), wanted) >= 0
+        return Encoded(output, attention, copy_loss(skips, (output, repeated), (hidden, restored)))
 
     def trace(self, embedded: EmbeddedStates, dropout: Dropout) -> Trace:
         """Runs the recurrence. All that does not depend on it is computed before the loop."""

@@ -25,8 +25,8 @@ FOR_A_CORPUS = (0.002, 0.35)
 MIN_UPDATES = 300  # fitting the stories comes sooner than the margins that generalise
 PATIENCE_UPDATES = 200
 BRIEF_UPDATES, BRIEF_EPOCHS = 100, 4
-MAX_HELD_OUT_STORIES = 300
-CORPUS_PATIENCE = 2
+HELD_OUT_STORIES = (8, 300)  # a tenth, within these bounds, but never more than a fifth
+CORPUS_PATIENCE, CORPUS_UPDATES = 2, 100  # epochs without a gain; updates at least
 
 
 class Goal(NamedTuple):
@@ -87,7 +87,7 @@ def fit_stories(
         mistakes = trainer.mistakes(data.originals)
         unlearned = data.unlearned(mistakes)
         if not unlearned or reason == REACHED_MAX_EPOCHS:
-            return _finish(trainer, reason, mistakes)
+            return finish(trainer, reason, mistakes)
         # Steps that are still wrong get extra practice in another round.
         rounds.append((sum(len(e.labels) for e in unlearned), mistakes, network.get_weights()))
         hard += unlearned * int(np.clip(len(data.originals) // (4 * len(unlearned)), 1, 8))
@@ -95,7 +95,7 @@ def fit_stories(
     # The practice can unsettle other steps, so the best round is kept.
     _, mistakes, weights = min(rounds, key=lambda done: done[0])
     network.set_weights(weights)
-    return _finish(trainer, reason, mistakes)
+    return finish(trainer, reason, mistakes)
 
 
 def fit_briefly(
@@ -112,14 +112,14 @@ def fit_briefly(
         trainer.run_epoch([*data.originals, *data.draw_variations()])
     for shares in trainer.cool_down(_cool_down_epochs(trainer.epochs)):
         trainer.run_epoch([*data.originals, *data.draw_variations()], shares)
-    return _finish(trainer, reason, trainer.mistakes(data.originals))
+    return finish(trainer, reason, trainer.mistakes(data.originals))
 
 
 def fit_corpus(trainer: Trainer, stories: Sequence[Story]) -> Fit:
     """Trains until a held-out part stops improving, then cools down on all of the data."""
     ranker = trainer.ranker
     pieces = [list(ranker.cut(trainer.example(story))) for story in stories]
-    held = int(np.clip(len(stories) // 10, 1, MAX_HELD_OUT_STORIES))
+    held = max(1, min(len(stories) // 5, int(np.clip(len(stories) // 10, *HELD_OUT_STORIES))))
     held_out, training = (
         [piece for index in part for piece in pieces[index]]
         for part in np.split(trainer.rng.permutation(len(stories)), [held])
@@ -135,7 +135,7 @@ def fit_corpus(trainer: Trainer, stories: Sequence[Story]) -> Fit:
         if loss < 0.998 * best_loss:
             best_loss, best_epoch, kept_temperature = loss, trainer.epochs, temperature
             best_weights, cooling = ranker.network.get_weights(), max(3, round(best_epoch / 2))
-        elif trainer.epochs - best_epoch >= CORPUS_PATIENCE and trainer.updates >= MIN_UPDATES:
+        elif trainer.epochs - best_epoch >= CORPUS_PATIENCE and trainer.updates >= CORPUS_UPDATES:
             reason = "held-out stories had stopped improving"
             break
 
@@ -144,13 +144,13 @@ def fit_corpus(trainer: Trainer, stories: Sequence[Story]) -> Fit:
         trainer.run_epoch(everything, shares)
     if trainer.settings.calibrate:
         ranker.temperature = kept_temperature
-    return _finish(trainer, reason, trainer.mistakes(everything))
+    return finish(trainer, reason, trainer.mistakes(everything))
 
 
 def _cool_down_epochs(held_for: int) -> int:
     return max(2, round(held_for / 2))
 
 
-def _finish(trainer: Trainer, reason: str, mistakes: np.ndarray) -> Fit:
+def finish(trainer: Trainer, reason: str, mistakes: np.ndarray) -> Fit:
     trainer.ranker.scorer.refresh()
     return Fit(trainer.epochs, trainer.finish(), reason, len(mistakes), int(mistakes.sum()))

@@ -22,13 +22,14 @@ from ted_policy.next_action.settings import NetworkSettings, PolicySettings
 from ted_policy.next_action.summary import Summary
 from ted_policy.next_action.training.linear import fit_linear
 from ted_policy.next_action.training.loop import ALONE, BESIDE_THE_GUARD, fit_corpus, fit_stories
+from ted_policy.next_action.training.published import fit_as_published
 from ted_policy.next_action.training.trainer import Trainer
 from ted_policy.next_action.training.update import MAX_FULL_SOFTMAX
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.augmentation import Variations
 from ted_policy.stories.conflicts import StepIndex, StoryStep
 from ted_policy.stories.graph import FEW_RECORDED, StoryGraph
-from ted_policy.stories.recorded import is_corpus
+from ted_policy.stories.recorded import is_corpus, is_text_only
 from ted_policy.stories.states import Story
 from ted_policy.stories.text_evidence import TextEvidence
 
@@ -72,7 +73,9 @@ def train_model(
     if earlier:
         ranker.start_from(earlier)
     trainer = Trainer(ranker, data.nlu, settings, title, after_epoch)
-    if corpus:  # it has variety enough of its own
+    if settings.as_published:
+        fit = fit_as_published(trainer, stories)
+    elif corpus:  # it has variety enough of its own
         fit = fit_corpus(trainer, stories)
     else:
         vary = variation_source(graph, data.glued, settings)
@@ -85,8 +88,9 @@ def train_model(
     evidence = TextEvidence.of(stories)
     model = DialogueModel(settings, ranker, stories, rules, data.kinds, evidence, tagger, summary)
     model.graph = graph
-    if corpus and settings.linear_model:
-        model.linear = fit_linear(stories, settings.history, data.nlu)
+    # A few written texts are as little to learn from. The guard still follows them word for word.
+    if settings.linear_model and (corpus or (settings.abstain and is_text_only(stories))):
+        model.linear = fit_linear(stories, settings.history, data.nlu, is_sample=corpus)
     if not corpus or len(stories) < FEW_RECORDED:
         check_stories(model, data.nlu)
     summary.seconds = time.perf_counter() - started
@@ -138,6 +142,8 @@ def new_ranker(
     action_bags = [text_bags.get(action) or name_bag("action", action) for action in actions]
     read_text = partial(nlu.of_text, USER_TEXT)
     vocabulary = Vocabulary.of(states, [*label_bags, *action_bags], read_text)
+    if isinstance(settings, PolicySettings) and settings.as_published:
+        vocabulary = vocabulary.of_tokens_alone()
 
     def matrix(bags: Collection[Bag]) -> csr_matrix:
         return bag_matrix([vocabulary.columns(bag) for bag in bags], len(vocabulary.names))

@@ -15,6 +15,7 @@ from ted_policy.features.examples import Example
 from ted_policy.features.text import NluFeatures
 from ted_policy.next_action.ranker import Ranker
 from ted_policy.next_action.settings import NetworkSettings
+from ted_policy.next_action.training.sampled_update import SampledUpdater
 from ted_policy.next_action.training.update import Updater
 from ted_policy.stories.states import Story
 
@@ -59,13 +60,19 @@ class Trainer:
         example.labels[:] = [numbers[label] for label in story.labels if label in numbers]
         return example._replace(original=original)
 
-    def start(self, examples: Sequence[Example], learning_rate: float, dropout: float) -> None:
+    def start(
+        self,
+        examples: Sequence[Example],
+        learning_rate: float,
+        dropout: float,
+        updater: type[Updater | SampledUpdater] = Updater,
+    ) -> None:
         """Traces the update. The settings' `step_size` and `dropout` win over those given."""
         ranker, settings = self.ranker, self.settings
         dropout = dropout if settings.dropout is None else settings.dropout
         self._learning_rate = settings.step_size or learning_rate
         weights = self._label_weights(examples)
-        self._update = Updater(
+        self._update = updater(
             ranker.network, self._pack, ranker.label_bags, weights, dropout, self.rng
         )
         # The total is unknown until the cool-down. `disable=None` hides it off a terminal.
@@ -86,6 +93,12 @@ class Trainer:
 
     def run_epoch(self, examples: Sequence[Example], shares: tuple[float, float] = (1, 1)) -> Epoch:
         batches = shuffled_batches(examples, self.settings.states_per_batch, self.rng)
+        return self.run_batches(batches, shares)
+
+    def run_batches(
+        self, batches: Sequence[Sequence[Example]], shares: tuple[float, float] = (1, 1)
+    ) -> Epoch:
+        """One epoch. `shares` are those of the learning rate at its start and its end."""
         losses, hits, originals = [], [], []
         for batch, share in zip(batches, np.linspace(*shares, len(batches), endpoint=False)):
             self.updates += 1

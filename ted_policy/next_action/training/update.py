@@ -71,7 +71,7 @@ class Updater:
         def update(batch: Batch) -> tuple[tf.Tensor, tf.Tensor]:
             with tf.GradientTape() as tape:
                 encoded = network(batch.dialogues, Dropout(dropout, batch.seed))
-                scores = similarities(encoded.dialogue, network.embed(batch.candidates))
+                scores = similarities(encoded.dialogue, network.embed_labels(batch.candidates))
                 losses = softmax_loss(tf.nn.bias_add(scores, batch.offsets), batch.right)
                 loss = tf.reduce_sum(losses * batch.weights)
             optimizer.minimize(loss, tape, batch.learning_rate)

@@ -11,7 +11,7 @@ from ted_policy.experiments.next_action import corpora, subdialogues
 from ted_policy.experiments.next_action.baselines import BASELINES
 from ted_policy.experiments.next_action.datasets import read_split, scored_positions
 from ted_policy.experiments.next_action.jobs import TEST_FILE, spread
-from ted_policy.experiments.next_action.pinned import POLICIES, settings_of
+from ted_policy.experiments.next_action.pinned import OURS, POLICIES, settings_of
 from ted_policy.experiments.next_action.runs import thin
 from ted_policy.next_action.settings import parse_settings
 from ted_policy.stories.states import LISTEN, State, Story
@@ -42,15 +42,22 @@ def test_subdialogues_draws_both_figures_and_resumes(tmp_path, ran):
     np.testing.assert_allclose(weights.sum(1), 1, atol=1e-4)
     assert not np.triu(weights, 2).any()
 
+    assert report["settings"]["REDP as published/hotel and restaurant/78/seed 1"]["settings"][
+        "as_published"
+    ]
+
     ran.clear()
-    next((tmp_path / "runs").glob("LSTM*")).unlink()
+    some = reproduce("subdialogues", DATA / "redp", tmp_path, "--only", "TED as published/*")
+    assert len(some["results"]) == 1 and not ran
+    next((tmp_path / "runs").glob("LSTM-hotel*")).unlink()
     again = reproduce("subdialogues", DATA / "redp", tmp_path)
     assert len(ran) == 1 and again["tables"][0] == report["tables"][0]
 
 
 def test_multiwoz_takes_a_release_or_its_conversion(tmp_path, ran):
     report = reproduce("multiwoz", DATA / "multiwoz", tmp_path / "out")
-    paper, beyond, example = report["tables"]
+    paper, beyond, example, published = report["tables"]
+    assert {row[1] for row in published["rows"]} == {"TED", "LSTM"}
     assert {row[1] for row in paper["rows"]} == {"TED", "LSTM", *BASELINES}
     assert len(beyond["rows"]) == 2 and all(example["rows"][0])
 
@@ -77,7 +84,7 @@ def test_a_wrong_corpus_is_named_before_anything_runs(name, tmp_path, ran, capsy
 @pytest.mark.parametrize("policy", POLICIES)
 def test_every_setting_is_pinned_and_the_papers_rows_have_no_additions(policy):
     kind = getattr(ted_policy, POLICIES[policy][0]).settings_class
-    config = settings_of(policy, "stories", 10, seed=1, beyond=False, quick=False)
+    config = settings_of(policy, "stories", 10, seed=1, method=OURS, quick=False)
     assert {field.name for field in fields(kind)} - config.keys() <= UNPINNED
     settings = parse_settings(kind, config)
     assert not (settings.recap or settings.variations or settings.abstain)
@@ -88,6 +95,14 @@ def test_smaller_shares_lie_within_larger_ones():
     assert tuple(map(len, shares)) == subdialogues.SIZES
     assert all(set(small) <= set(large) for small, large in zip(shares, shares[1:]))
     assert thin(range(78), 0.5, seed=3) != thin(range(78), 0.5, seed=4)
+
+
+def test_the_weight_on_digressions_is_taken_where_the_task_resumes():
+    states = ["(start)", "user: book", "ask", "user: chitchat", "chat", "ask", "user: inform", "go"]
+    weights = np.tril(np.ones((8, 8))) / np.arange(1, 9)[:, None]
+    attention = {"states": states, "weights": weights[1:]}
+    assert subdialogues.weight_on_digressions(attention) == pytest.approx(3 / 7)
+    assert subdialogues.weight_on_digressions({**attention, "states": states[:3]}) is None
 
 
 def test_summaries_of_seeds():
