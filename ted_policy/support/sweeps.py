@@ -6,9 +6,12 @@ import hashlib
 import json
 import logging
 import os
+import queue
 import re
 import tempfile
-from contextlib import ExitStack, contextmanager
+from collections import deque
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Callable, Iterable, Iterator, Mapping, Sequence
@@ -20,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 30
+NEW_WORKERS_SECONDS = 2  # how often a sweep looks whether more have joined
 
 
 @dataclass(frozen=True)
@@ -93,7 +97,8 @@ def run_jobs(
     """Run the jobs that have no result in `folder` yet, and return all results in order.
 
     `on_result` hears of each result, the kept ones first. A job whose worker dies runs again.
-    One that raises does not stop the others: the error comes once they have finished.
+    One that raises, or kills every worker that it gets, does not stop the others: the error comes
+    once they have finished.
     """
     by_key = {job.key: job for job in jobs}
     store = JobStore(folder)
@@ -150,13 +155,40 @@ def _finished(jobs: Sequence[Job], folder: Path, cluster: Cluster) -> Iterator[t
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     with _client(distributed, cluster, len(jobs)) as client:
-        futures = {
-            client.submit(_Call(job), pure=False, priority=-position): job
-            for position, job in enumerate(jobs)
-        }
-        for future in distributed.as_completed(futures, loop=client.loop):
-            yield futures[future], future
+        # Dask blames a worker's death on all the jobs that it had, so those are tried alone.
+        rounds = [jobs]
+        for together in rounds:
+            for job, future, was_alone in _as_threads_free_up(client, together):
+                if not isinstance(future.exception(), distributed.KilledWorker):
+                    yield job, future
+                elif was_alone:
+                    yield job, _failed("its worker died at each try, perhaps for lack of memory.")
+                else:
+                    rounds.append([job])
+
+
+def _as_threads_free_up(client: Any, jobs: Sequence[Job]) -> Iterator[tuple[Job, Any, bool]]:
+    """Each job with its finished future, and whether no other ran beside it. None is queued."""
+    waiting = deque(jobs)
+    running: dict[str, Job] = {}
+    accompanied: set[str] = set()
+    ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    while waiting or running:
+        while waiting and len(running) < max(1, sum(client.nthreads().values())):
+            future = client.submit(_Call(waiting[0]), pure=False)
+            running[future.key] = waiting.popleft()
+            accompanied.update(running if len(running) > 1 else ())
+            future.add_done_callback(ended.put)
+        with suppress(queue.Empty):
+            future = ended.get(timeout=NEW_WORKERS_SECONDS)
+            yield running.pop(future.key), future, future.key not in accompanied
             future.release()  # or the death of its worker would make dask compute it again
+
+
+def _failed(cause: str) -> Future[Any]:
+    future: Future[Any] = Future()
+    future.set_exception(TrainingError(cause))
+    return future
 
 
 class _Call:

@@ -35,6 +35,12 @@ def wait_for_gate(number, folder):
     return {"number": number, "pid": os.getpid()}
 
 
+def die_if(fatal):
+    if fatal:
+        os._exit(1)
+    return "alive"
+
+
 def listening_addresses():
     processes = [psutil.Process(), psutil.Process().parent()]
     sockets = [s for process in processes for s in process.net_connections()]
@@ -113,6 +119,22 @@ def test_a_killed_worker_loses_no_run(tmp_path):
             process.kill()
             process.wait()
     assert {path.stem for path in (tmp_path / "runs").iterdir()} == {job.key for job in jobs}
+
+
+def test_a_job_that_kills_its_worker_fails_alone(tmp_path):
+    jobs = [Job(f"job {n}", die_if, {"fatal": n == 0}) for n in range(4)]
+    private = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    # With two threads, another job is on the worker when it dies.
+    worker = {**private, "nthreads": 2, "memory_limit": 0, "local_directory": str(tmp_path)}
+    with distributed.SpecCluster(
+        scheduler={
+            "cls": distributed.Scheduler,
+            "options": {**private, "port": 0, "allowed_failures": 0},
+        },
+        workers={0: {"cls": distributed.Nanny, "options": worker}},
+    ) as cluster, pytest.raises(TrainingError, match=r"1 of 4 runs failed.*job 0: its worker died"):
+        run_jobs(jobs, tmp_path / "runs", Cluster(cluster.scheduler_address))
+    assert run_jobs(jobs[1:], tmp_path / "runs") == ["alive"] * 3
 
 
 def test_bad_places_get_clear_errors(tmp_path, monkeypatch):
