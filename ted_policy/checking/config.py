@@ -26,6 +26,7 @@ class PolicyConfig:
     has_learner: bool = True
     has_rules: bool = True
     restricts_rules: bool = True
+    validates_rules: bool = True
     memoization: str | None = "MemoizationPolicy"
     memoization_history: int | None = None
     # By key of our policy, with "" for the policy itself. "memoization" is its `max_history`.
@@ -69,6 +70,7 @@ def read_policy_config(config: Config | None) -> PolicyConfig:
         bool(others),
         "RulePolicy" in names,
         all(policy.get("restrict_rules", True) for policy in policies),
+        all(policy.get("check_for_contradictions", True) for policy in policies),
         memoization,
         history,
         places,

@@ -13,6 +13,7 @@ CODES = {
     "rule-conflict": ERROR,
     "history-too-short": ERROR,
     "long-rule": ERROR,
+    "incomplete-rule": ERROR,
     "unknown-action": ERROR,
     "config-error": ERROR,
     "unshown-action": ERROR,

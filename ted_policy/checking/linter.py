@@ -8,6 +8,7 @@ from ted_policy.checking.bot import WrittenBot
 from ted_policy.checking.close_calls import close_calls
 from ted_policy.checking.findings import Finding, in_order
 from ted_policy.checking.hidden_turns import forms_not_resumed, memoized_answers
+from ted_policy.checking.incomplete_rules import incomplete_rules
 from ted_policy.checking.names import unknown_names, unused_names
 from ted_policy.checking.reach import lost_stories, many_paths
 from ted_policy.checking.rule_conflicts import conflicts_with_rules, long_rules
@@ -19,6 +20,7 @@ CHECKS = (
     short_histories,
     conflicts_with_rules,
     long_rules,
+    incomplete_rules,
     lost_stories,
     many_paths,
     unknown_names,

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 from rasa.core.policies.rule_policy import InvalidRule, RulePolicy
 from rasa.core.training.story_conflict import find_story_conflicts
@@ -98,6 +98,25 @@ def test_a_rule_may_have_one_message(tmp_path):
     assert found(write(tmp_path, [], rules, lenient), "long-rule") == []
 
 
+@pytest.mark.parametrize(
+    ("rules", "fix"),
+    [
+        (["/a action_look $s=true utter_a", "/b action_look utter_b"], "slot_was_set"),
+        (["/a a_form @a_form", "/b a_form"], "'- active_loop: a_form'"),
+    ],
+)
+def test_a_rule_must_say_what_an_action_does_in_other_rules(tmp_path, rules, fix):
+    domain = {"slots": {"s": slot("bool")}, **FORM}
+    (finding,) = found(write(tmp_path, [], rules, **domain), "incomplete-rule")
+    assert "'rule 1'" in finding.message and fix in finding.fix
+    assert line(finding.place) == f"action: {rules[1].split()[1]}"
+    assert line(finding.related[0]).startswith(("slot_was_set", "active_loop"))
+    open_ended = [rules[0], " ".join([*rules[1].split()[:2], "..."])]
+    assert found(write(tmp_path, [], open_ended, **domain), "incomplete-rule") == []
+    lenient = [{**RULES, "check_for_contradictions": False}]
+    assert found(write(tmp_path, [], rules, lenient, **domain), "incomplete-rule") == []
+
+
 MESSAGES = st.sampled_from(["/a", "/b", "/a+e", "/b $s=true"])
 ACTIONS = st.sampled_from(["utter_x", "utter_y"])
 TURNS = st.tuples(MESSAGES, ACTIONS, st.sampled_from(["", "", "utter_z"])).map(" ".join)
@@ -108,6 +127,7 @@ STORIES = st.tuples(
 RULE_LINES = st.tuples(
     st.sampled_from(["", "", "", "utter_x", "$s=true", "$s=null", "@a_form", "@"]),
     TURNS,
+    st.sampled_from(["", "", "", "$s=true", "$s=false", "$s=null", "@a_form", "@"]),
     st.sampled_from(["", "..."]),
 ).map(" ".join)
 
@@ -130,7 +150,11 @@ def test_conflicts_are_those_that_rasa_finds(tmp_path_factory, stories, rules):
         policy.train(trackers, bot.domain)
     except InvalidRule as error:
         refusal = str(error)
-    assume("Incomplete" not in refusal)
+    write(folder, stories, rules, edit=with_conditions, **domain)
+    codes = {f.code for f in found(folder, "rule-conflict", "story-conflict", "incomplete-rule")}
+    assert ("incomplete-rule" in codes) == ("Incomplete" in refusal)
+    if "Incomplete" in refusal:  # Rasa then looks no further
+        return
     # Rasa's own check misses a rule that another rule covers, though it does overrule stories.
     model = TrainedModel(
         folder, bot.domain, [LoadedPolicy(policy, ("tracker", "domain"))], {}, None
@@ -140,8 +164,6 @@ def test_conflicts_are_those_that_rasa_finds(tmp_path_factory, stories, rules):
         s.confidence == 1 and s.predicted != s.expected for s in steps
     )
     between = find_story_conflicts(written, bot.domain)
-    write(folder, stories, rules, edit=with_conditions, **domain)
-    codes = {finding.code for finding in found(folder, "rule-conflict", "story-conflict")}
     assert ("rule-conflict" in codes, "story-conflict" in codes) == (is_overruled, bool(between))
 
 
