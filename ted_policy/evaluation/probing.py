@@ -5,10 +5,16 @@ from __future__ import annotations
 import copy
 import logging
 from collections import defaultdict
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Iterator, NamedTuple, Sequence
 
-from rasa.shared.core.constants import RULE_SNIPPET_ACTION_NAME, SHOULD_NOT_BE_SET
+from rasa.shared.core.constants import (
+    ACTION_DEACTIVATE_LOOP_NAME,
+    DEFAULT_ACTION_NAMES,
+    RULE_SNIPPET_ACTION_NAME,
+    SHOULD_NOT_BE_SET,
+)
 from rasa.shared.core.events import (
     ActionExecuted,
     ActionExecutionRejected,
@@ -21,6 +27,7 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from tqdm import tqdm
 
 from ted_policy.checking.bot import WrittenBot
+from ted_policy.checking.expansion import StoryPath
 from ted_policy.checking.findings import Finding, Place, counted, quoted
 from ted_policy.checking.rule_conflicts import BUILT_IN_RULES
 from ted_policy.evaluation.models import (
@@ -38,9 +45,12 @@ from ted_policy.stories.turns import START, split_turns
 
 logger = logging.getLogger(__name__)
 
+MOST_EFFECTS = 4  # tried for one action
+MOST_WAYS = 16  # through one turn
+
 
 class Outcome(NamedTuple):
-    """How a turn goes wrong: a finding's code, and the custom action and its policy if one runs."""
+    """How a turn goes wrong: a finding's code, and the custom action that runs, with its policy."""
 
     code: str
     action: str = ""
@@ -48,7 +58,7 @@ class Outcome(NamedTuple):
 
 
 def probe(bot: WrittenBot, archive: Path) -> list[Finding]:
-    """No action runs, so a turn is followed up to its first custom action or form."""
+    """No action runs. A custom action or a form is taken to do each thing that stories show."""
     # The policies that only warn of an unlikely intent change no reply.
     model = load_model(archive, lambda policy: is_learned_actor(policy) or not is_learned(policy))
     if set(bot.domain.action_names_or_texts) - set(model.domain.action_names_or_texts) or set(
@@ -108,7 +118,11 @@ class _Prober:
         self.written_at: dict[tuple[str, str], Place] = {}  # by intent and action of its reply
         self._shown: set[tuple[str | None, str, str]] = set()  # prompt, intent, action
         self._messages: dict[tuple[str | None, str], UserUttered] = {}  # by prompt and intent
+        self._pairs: set[tuple[str, str]] = set()  # an action and the next
+        # By intent (None for any) and action, the slots and forms that it is shown to set.
+        self._effects: dict[tuple[str | None, str], dict[str, list[Event]]] = defaultdict(dict)
         for path in (*bot.story_paths, *bot.rule_paths):
+            self._note_effects(path)
             for turn in split_turns(path.story.states):
                 for position, action in enumerate(turn.reply or [LISTEN], turn.start):
                     self._shown.add((turn.prompt, turn.intent, action))
@@ -123,6 +137,22 @@ class _Prober:
         for edge in bot.graph.edges:  # a question stands through a side turn
             self._shown.add((edge.situation.question or None, edge.intent, edge.step.action))
 
+    def _note_effects(self, path: StoryPath) -> None:
+        intent, story = None, path.story
+        for state, action, at in zip(story.states, story.labels, path.actions):
+            intent = state.intent if state.follows_message else intent
+            if not action or action == LISTEN:
+                continue
+            self._pairs.add((state.action, action))
+            after = takewhile(lambda e: not isinstance(e, ActionExecuted), path.events[at + 1 :])
+            effect = [_as_live(e) for e in after if isinstance(e, (SlotSet, ActiveLoop))]
+            is_left_open = at == path.actions[-2:][0] and story.labels[-1] is None
+            if effect or not is_left_open:
+                for key in ((intent, action), (None, action)):
+                    self._effects[key].setdefault(
+                        str([event.as_story_string() for event in effect]), effect
+                    )
+
     def outcomes(self, question: str, step: StoryStep) -> Iterator[tuple[str, Outcome]]:
         before = self._conversation(step)
         for intent in self.intents:
@@ -136,26 +166,51 @@ class _Prober:
             form = tracker.active_loop_name
             if form and not entities:  # so it fills no slot
                 tracker.update(ActionExecutionRejected(form))
-            if outcome := self._turn(tracker, question, intent):
-                yield intent, outcome
+            ways, found = [(tracker, "")], {}
+            for tracker, last_opaque in islice(ways, MOST_WAYS):  # each turn may add more
+                found[self._turn(tracker, question, intent, last_opaque, ways)] = True
+            yield from ((intent, outcome) for outcome in found if outcome)
 
-    def _turn(self, tracker: DialogueStateTracker, question: str, intent: str) -> Outcome | None:
-        has_spoken = False
+    def _turn(
+        self,
+        tracker: DialogueStateTracker,
+        question: str,
+        intent: str,
+        behind: str,
+        ways: list[tuple[DialogueStateTracker, str]],
+    ) -> Outcome | None:
+        """Goes on up to a custom action or a form, and adds to `ways` what that may lead to.
+
+        `behind` is the last such action of this turn.
+        """
+        has_spoken, kinds = bool(behind), self._bot.kinds
         while True:
             moment = decide(self._model, tracker, "")
             action, policy = moment.step.predicted, moment.step.policy or ""
             is_ruled = any(policy == type(rules).__name__ for rules in self._model.find(is_rules))
-            is_shown = (question, intent, action) in self._shown
-            if action == CIRCUIT_BREAKER or action in self._bot.kinds.forms:
+            is_shown = (question, intent, action) in self._shown or bool(
+                behind and (tracker.latest_action_name, action) in self._pairs
+            )
+            if action == CIRCUIT_BREAKER:
                 return None
-            if moment.step.fell_back and not is_shown:
-                is_meant = is_ruled and moment.step.confidence == 1
-                return None if is_meant else Outcome("fallback")
+            if moment.step.fell_back:
+                is_meant = is_shown or (is_ruled and moment.step.confidence == 1)
+                return None if is_meant else Outcome("fallback", behind)
             if action == LISTEN:
                 return None if has_spoken or is_shown or is_ruled else Outcome("silence")
-            if self._bot.kinds.is_custom(action) or moment.step.fell_back:
-                return None if is_shown or is_ruled else self._unshown(intent, action, policy)
+            if kinds.is_custom(action) and not (is_shown or is_ruled):
+                return self._unshown(intent, action, policy)
+            is_resumed = action == tracker.active_loop_name and tracker.is_active_loop_rejected
             tracker.update(self._executed(action, moment))
+            if is_resumed or (
+                action in DEFAULT_ACTION_NAMES and action != ACTION_DEACTIVATE_LOOP_NAME
+            ):
+                return None  # the form only asks again, and Rasa's own actions end the turn
+            if kinds.is_custom(action) or action in kinds.forms or action in DEFAULT_ACTION_NAMES:
+                effects = self._effects.get((intent, action)) or self._effects[None, action]
+                for effect in islice(effects.values(), MOST_EFFECTS):
+                    ways.append((self._replayed([*tracker.events, *effect]), action))
+                return None
             has_spoken = True
 
     def _unshown(self, intent: str, action: str, policy: str) -> Outcome:
@@ -176,11 +231,7 @@ class _Prober:
                     continue
                 moment = decide(self._rules, tracker, "") if self._rules.policies else None
                 event = self._executed(action_of(event), moment)
-            elif isinstance(event, SlotSet) and event.value == SHOULD_NOT_BE_SET:
-                event = SlotSet(event.key, None)
-            elif isinstance(event, ActiveLoop) and event.name == SHOULD_NOT_BE_SET:
-                event = ActiveLoop(None)
-            advance(tracker, event)
+            advance(tracker, _as_live(event))
         return list(tracker.events)
 
     def _executed(self, action: str, moment: Moment | None) -> ActionExecuted:
@@ -195,6 +246,15 @@ class _Prober:
         for event in events:
             advance(tracker, event)
         return tracker
+
+
+def _as_live(event: Event) -> Event:
+    """Rasa marks what a rule wants unset."""
+    if isinstance(event, SlotSet) and event.value == SHOULD_NOT_BE_SET:
+        return SlotSet(event.key, None)
+    if isinstance(event, ActiveLoop) and event.name == SHOULD_NOT_BE_SET:
+        return ActiveLoop(None)
+    return event
 
 
 def _finding(
@@ -213,6 +273,7 @@ def _finding(
         )
     else:
         what = "falls back" if outcome.code == "fallback" else "stays silent"
+        what += f" after {outcome.action}" if outcome.action else ""
         message = f"{where}, the bot {what} on {len(names)} of {tried} intents: {quoted(names)}."
         fix = "Write a story or a rule for each that users may say here."
     return Finding(outcome.code, place, message, fix, (), subjects)

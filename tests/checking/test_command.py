@@ -9,7 +9,7 @@ from tests.checking.bots import OURS, RULES, read, write
 from tests.conftest import ROOT
 from tests.evaluation.bots import train
 from tests.explanation.browser import CHROMIUM, open_browser
-from tests.policies.bots import Bot
+from tests.policies.bots import Bot, slot
 
 CONFLICT = ["/a utter_a", "/a utter_b"]
 
@@ -64,16 +64,21 @@ def test_a_model_is_tried_after_every_question(here, command):
         "/close utter_ask_sure /yes action_close",
         "/news utter_ask_subscribe /yes utter_done",
         "/weather action_weather",
+        "/pay action_check $paid=true utter_thanks",
         "/hm",
+        "/pay action_check $paid=false action_charge",
     ]
+    domain = {"slots": {"paid": slot("bool")}}
     policies = [RULES, {"name": "AugmentedMemoizationPolicy"}, {**OURS, "max_epochs": 1}]
-    write(here, [*stories, "/yes+n action_close"], policies=policies)
+    write(here, [*stories, "/yes+n action_close"], policies=policies, **domain)
     train(here / "config.yml", here / "domain.yml", here / "data", here / "models/m.tar.gz")
-    write(here, stories[:3], policies=policies, intents=["hm"])  # the model now knows more
+    known = [*stories[:4], "/pay action_check $paid=false utter_thanks"]  # the model knows more
+    write(here, known, policies=policies, intents=["hm"], **domain)
     status, document, _ = command("check", "-m", "--json")
     tried = {(f["code"], *f["subjects"]) for f in document["findings"]}
     assert status == 1
     assert ("unshown-action", "the start", "action_close", "/yes") in tried
+    assert ("unshown-action", "the start", "action_charge", "/pay") in tried  # behind another
     assert ("silence", "the start", "/hm") in tried
     assert ("borrowed-action", "/weather", "action_weather") in tried
     assert ("fallback", "utter_ask_sure") in {entry[:2] for entry in tried}
