@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import sys
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ from rasa.core.policies.ensemble import DefaultPolicyPredictionEnsemble
 from rasa.core.policies.memoization import MemoizationPolicy
 from rasa.core.policies.policy import Policy, PolicyPrediction
 from rasa.core.policies.rule_policy import RulePolicy
+from rasa.core.policies.ted_policy import TEDPolicy
 from rasa.engine.constants import PLACEHOLDER_TRACKER
 from rasa.engine.exceptions import GraphSchemaException
 from rasa.engine.graph import ExecutionContext, SchemaNode
@@ -28,6 +30,9 @@ from rasa.utils.common import override_defaults
 
 from ted_policy.errors import ModelError
 from ted_policy.evaluation.recent import Reach, reach_of, recent_part
+from ted_policy.policies.base import StoredPolicy, lacking_folder
+
+logger = logging.getLogger(__name__)
 
 # These only ever predict `action_unlikely_intent`.
 _INTENT_WATCHERS = ("UnexpecTEDIntentPolicy", "UnlikelyIntentPolicy")
@@ -142,8 +147,7 @@ class UnpackedArchive:
     metadata: ModelMetadata
 
     def load(self, kind: Kind = lambda policy: True) -> TrainedModel:
-        nodes = self.metadata.predict_schema.nodes
-        policy_nodes = {name: node for name, node in nodes.items() if issubclass(node.uses, Policy)}
+        nodes, policy_nodes = self.metadata.predict_schema.nodes, self._policy_nodes
         if not policy_nodes:
             raise ModelError(f"{self.path}: has no policies. It was trained for NLU only.")
         wanted = {name: node for name, node in policy_nodes.items() if kind(node.uses)}
@@ -156,6 +160,49 @@ class UnpackedArchive:
             self._load_node(rule_only).provide() if rule_only else {},
             self._text_featurizer(text_features) if text_features else None,
         )
+
+    def check_whole(self) -> None:
+        """Rasa loads a policy whose folder is gone as an untrained one."""
+        for name, node in self._policy_nodes.items():
+            policy, resource = node.uses, node.resource or Resource(name)
+            is_known = issubclass(policy, StoredPolicy) or policy.__module__.startswith("rasa.")
+            if not is_known or self._has_files(resource):  # anyone else's may store nothing
+                continue
+            if issubclass(policy, TEDPolicy) and not self._had_stories_for(policy):
+                logger.warning(
+                    "Warning: %s holds nothing for %s, which will predict nothing. It was trained "
+                    "without stories, or is damaged.",
+                    self.path,
+                    policy.__name__,
+                )
+            else:
+                raise ModelError(f"{self.path}: {lacking_folder(resource)}")
+
+    @property
+    def _policy_nodes(self) -> dict[str, SchemaNode]:
+        nodes = self.metadata.predict_schema.nodes
+        return {name: node for name, node in nodes.items() if issubclass(node.uses, Policy)}
+
+    def _has_files(self, resource: Resource) -> bool:
+        with suppress(ValueError), self.storage.read_from(resource) as folder:
+            return any(folder.iterdir())
+        return False
+
+    def _had_stories_for(self, ted: type) -> bool:
+        """Without any, Rasa's TED stores nothing. Only the other policies can tell."""
+        nodes = self._policy_nodes
+        if not is_learned_actor(ted) and _provider_of("precomputations", nodes.values()):
+            return False  # it passes over stories with texts, and all may have some
+        for name, node in nodes.items():
+            if not self._has_files(node.resource or Resource(name)):
+                continue
+            if (
+                issubclass(node.uses, TEDPolicy)
+                or (is_memoization(node.uses) and self._load_node(name).lookup)
+                or (issubclass(node.uses, StoredPolicy) and self._load_node(name).model)
+            ):
+                return True
+        return False
 
     def _load_node(self, name: str) -> Any:
         node = self.metadata.predict_schema.nodes[name]
@@ -195,7 +242,9 @@ def unpack(archive: Path) -> Iterator[UnpackedArchive]:
             raise ModelError(f"{archive}: {error} Run this in the bot's folder.") from None
         except Exception as error:  # gzip, tar, JSON and Rasa each have their own
             raise ModelError(f"{archive}: not a usable Rasa 3 model archive: {error}") from None
-        yield UnpackedArchive(archive, storage, metadata)
+        unpacked = UnpackedArchive(archive, storage, metadata)
+        unpacked.check_whole()
+        yield unpacked
 
 
 def load_model(archive: Path, kind: Kind = lambda policy: True) -> TrainedModel:

@@ -14,7 +14,7 @@ from typing import Any, ClassVar, Dict, Generic, Iterator, Mapping, Optional, Ty
 import numpy as np
 import tensorflow as tf
 from rasa.core.policies.policy import Policy
-from rasa.engine.graph import ExecutionContext
+from rasa.engine.graph import ExecutionContext, GraphComponent
 from rasa.engine.storage.resource import Resource
 from rasa.engine.storage.storage import ModelStorage
 from rasa.shared.exceptions import InvalidConfigException, RasaException
@@ -37,13 +37,19 @@ logger = logging.getLogger("rasa.plugins.ted_policy")
 NOT_POLICY_CODE = {
     "checking",
     "cli",
+    "conversations",
     "corpora",
     "evaluation",
     "experiments",
     "explanation",
+    "review",
     "seq2seq",
     "watching",
 }
+
+# Before 3.6.9, Rasa does not ask for `fingerprint_addon`. Its key does cover the default config,
+# which neither an archive nor the check for fine-tuning holds.
+CODE_KEY = "ted_policy_code"
 
 # A replaced model's graph is a reference cycle, and Python seldom looks for those in a heap as
 # large as TensorFlow's. A server that swaps models would grow by megabytes each time.
@@ -75,6 +81,7 @@ class StoredPolicy(Policy, Generic[S]):
         resource: Resource,
         execution_context: ExecutionContext,
     ) -> None:
+        config = {key: value for key, value in config.items() if key != CODE_KEY}
         try:
             self.settings: S = parse_settings(self.settings_class, config, self.ignored_keys)
         except InputError as error:
@@ -88,7 +95,10 @@ class StoredPolicy(Policy, Generic[S]):
 
     @classmethod
     def get_default_config(cls) -> Dict[str, Any]:
-        return default_config(cls.settings_class)
+        defaults = default_config(cls.settings_class)
+        if not hasattr(GraphComponent, "fingerprint_addon"):
+            defaults[CODE_KEY] = cls.fingerprint_addon(defaults)
+        return defaults
 
     @classmethod
     def fingerprint_addon(cls, config: Dict[str, Any]) -> Optional[str]:
@@ -110,9 +120,8 @@ class StoredPolicy(Policy, Generic[S]):
         with ExitStack() as stack, policy._plain_errors():
             try:
                 folder = stack.enter_context(model_storage.read_from(resource))
-            except ValueError:
-                logger.warning(f"The model holds nothing for {cls.__name__}, so it will abstain.")
-                return policy
+            except ValueError:  # even a training without stories writes the folder
+                raise ModelError(lacking_folder(resource)) from None
             stored = load_model(Path(folder), cls.stored_kind)
             try:
                 if stored.document["trained"]:
@@ -164,6 +173,13 @@ class StoredPolicy(Policy, Generic[S]):
             yield
         except TedPolicyError as error:
             raise PolicyError(f"{type(self).__name__}: {error}") from None
+
+
+def lacking_folder(resource: Resource) -> str:
+    return (
+        f"the model is damaged: it lacks the folder components/{resource.name}. "
+        "Restore it, or train again."
+    )
 
 
 def _faults_of_all(context: ExecutionContext) -> Iterator[str]:

@@ -1,11 +1,15 @@
 import json
 import os
+import re
 import shutil
 import tarfile
 
 import pytest
+from rasa.engine.storage.resource import Resource
 
-from tests.evaluation.bots import write_stories
+from ted_policy.errors import ModelError
+from ted_policy.evaluation.models import unpack
+from tests.evaluation.bots import MEMOIZATION, RULES, trained_bot, write_stories
 
 
 @pytest.fixture
@@ -117,6 +121,25 @@ def test_a_damaged_policy_is_an_error_not_a_low_score(our_bot, our_archive, comm
             cut.addfile(member, whole.extractfile(member.name) if member.isfile() else None)
     status, _, messages = command("evaluate", "-m", tmp_path)
     assert status == 2 and "TransformerPolicy cannot be loaded" in messages
+
+
+@pytest.mark.parametrize("policy", ["TransformerPolicy", "RulePolicy", "MemoizationPolicy"])
+def test_so_is_a_policy_without_its_folder(our_bot, our_archive, command, tmp_path, policy):
+    with tarfile.open(our_archive) as whole, tarfile.open(tmp_path / "m.tar.gz", "w:gz") as cut:
+        for member in (member for member in whole if policy not in member.name):
+            cut.addfile(member, whole.extractfile(member.name) if member.isfile() else None)
+    status, _, messages = command("evaluate", "-m", tmp_path)
+    assert status == 2 and re.search(f"m.tar.gz: .* lacks the folder .*{policy}", messages)
+
+
+def test_stock_ted_may_hold_nothing_only_without_stories(tmp_path, caplog):
+    policies = [RULES, MEMOIZATION, {"name": "TEDPolicy", "epochs": 1}]
+    with unpack(trained_bot(tmp_path, policies, stories={})) as unpacked:
+        assert len(unpacked.load().policies) == 3 and "nothing for TEDPolicy" in caplog.text
+        with unpacked.storage.write_to(Resource("train_MemoizationPolicy1")) as folder:
+            (folder / "memorized_turns.json").write_text('{"lookup": {"a state": "utter_hello"}}')
+        with pytest.raises(ModelError, match="lacks the folder components/train_TEDPolicy2"):
+            unpacked.check_whole()
 
 
 def test_the_newest_archive_of_a_folder_is_used(memorising_bot, command, tmp_path):

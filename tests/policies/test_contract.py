@@ -252,6 +252,11 @@ def test_without_stories_it_loads_and_abstains(kind, tmp_path, rules):
     assert not trained.scores("/help").any()
 
 
+def test_a_model_without_its_folder_is_damaged(kind, tmp_path):
+    with pytest.raises(RasaException, match="damaged: it lacks the folder"):
+        create(kind, tmp_path).load()
+
+
 def _newer(content):
     return json.dumps({**json.loads(content), "format_version": 99}).encode()
 

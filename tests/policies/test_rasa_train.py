@@ -3,10 +3,12 @@
 import logging
 
 import pytest
+from rasa.engine.graph import GraphComponent
 from rasa.model_training import train_core
 
+from ted_policy import TransformerPolicy
 from ted_policy.policies import base
-from tests.policies.bots import Bot
+from tests.policies.bots import Bot, create
 
 STORIES = ["/greet utter_hello", "/leave utter_bye"]
 POLICIES = [
@@ -45,3 +47,12 @@ def test_the_cache_serves_until_the_stories_or_our_code_change(trained_policies,
 
     monkeypatch.setattr(base, "code_fingerprint", lambda package: "edited")
     assert trained_policies(STORIES)[1] == both
+
+
+def test_an_older_rasa_finds_our_code_in_the_default_config(tmp_path, monkeypatch, caplog):
+    monkeypatch.delattr(GraphComponent, "fingerprint_addon", raising=False)
+    before = TransformerPolicy.get_default_config()
+    monkeypatch.setattr(base, "code_fingerprint", lambda package: "edited")
+    assert TransformerPolicy.get_default_config() != before
+    create(TransformerPolicy, tmp_path).fresh.train([], Bot([], intents=["greet"]).domain)
+    assert "does not know" not in caplog.text
