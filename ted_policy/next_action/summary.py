@@ -21,14 +21,18 @@ class Summary:
     is_corpus: bool = False
     conflicts: list[str] = field(default_factory=list)
     unlearned: list[str] = field(default_factory=list)  # wrong steps that conflict with none
+    unlearned_at: list[tuple[int, int]] = field(default_factory=list)  # by story and position
+    verdict: str = ""  # in place of the count of wrong steps, where that is no measure
 
     def describe(self, policy: str) -> str:
+        verdict = (
+            self.verdict or f"It gets {self.wrong_steps:,} of {self.steps:,} story steps wrong."
+        )
         text = (
             f"{policy} trained in {self.seconds:.1f} s, and stopped after {self.epochs} "
-            f"epoch{'s' * (self.epochs != 1)} because {self.stop_reason}. "
-            f"It gets {self.wrong_steps:,} of {self.steps:,} story steps wrong."
+            f"epoch{'s' * (self.epochs != 1)} because {self.stop_reason}. {verdict}"
         )
-        if self.is_corpus:
+        if self.is_corpus and not self.verdict:
             text += (
                 "\nThe stories hold recorded conversations, in which some steps must stay wrong. "
                 "Set 'data_kind: stories' to have every step learned."

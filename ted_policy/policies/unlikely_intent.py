@@ -17,8 +17,7 @@ from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.importing.trackers import read_session
 from ted_policy.next_action.encoders.transformer import TransformerEncoder
-from ted_policy.next_action.history import without_rule_turns
-from ted_policy.next_action.intent_model import IntentModel
+from ted_policy.next_action.intent_model import IntentModel, Likelihood
 from ted_policy.next_action.policy_keys import IGNORED_FOR_INTENTS, UnlikelyIntentSettings
 from ted_policy.next_action.ranker import NO_NLU
 from ted_policy.next_action.summary import Summary
@@ -60,9 +59,7 @@ class UnlikelyIntentPolicy(StoredPolicy[UnlikelyIntentSettings]):
             )
             earlier = self.model.ranker if self.model and self.finetune_mode else None
             title = type(self).__name__
-            self.model = train_intent_model(
-                data.stories, data.kinds, self.settings, self._encoder, earlier, title
-            )
+            self.model = train_intent_model(data, self.settings, self._encoder, earlier, title)
             if self.model is None:
                 return self._save_untrained()
             resource = self._save(*self.model.to_stored())
@@ -79,31 +76,14 @@ class UnlikelyIntentPolicy(StoredPolicy[UnlikelyIntentSettings]):
         probabilities = self._default_predictions(domain)
         if self.model is None or not _has_unanswered_message(tracker):
             return self._prediction(probabilities)
-        *history, message = without_rule_turns(read_session(tracker, domain))
-        history = history[-self.settings.history :]
-        ranker = self.model.ranker
-        if not history or message.intent not in ranker.label_numbers:
+        session, settings = read_session(tracker, domain), self.settings
+        judgement = self.model.judge(session, settings.tolerance, settings.ranking_length or None)
+        if judgement is None:
             return self._prediction(probabilities)
-
-        scores = self.model.scores(history)
-        thresholds = self.model.thresholds_at(self.settings.tolerance)
-        given, ranking = ranker.label_numbers[message.intent], np.argsort(-scores, kind="stable")
-        is_unlikely = scores[given] < thresholds[given] and given != ranking[0]
-        if is_unlikely and message.intent not in self.settings.ignore_intents_list:
+        if judgement.is_unlikely and judgement.given.name not in settings.ignore_intents_list:
             probabilities[domain.index_for_action(ACTION_UNLIKELY_INTENT_NAME)] = 1.0
-
-        def describe(intent: int) -> dict[str, Any]:
-            score, threshold = float(scores[intent]), float(thresholds[intent])
-            name = ranker.labels[intent]
-            return {
-                "name": name,
-                "score": score,
-                "threshold": threshold,
-                "severity": threshold - score,
-            }
-
-        shown = ranking[: self.settings.ranking_length or None]
-        metadata = {"query_intent": describe(given), "ranking": [describe(i) for i in shown]}
+        ranking = [_described(intent) for intent in judgement.ranking]
+        metadata = {"query_intent": _described(judgement.given), "ranking": ranking}
         return self._prediction(probabilities, action_metadata=metadata)
 
     def _restore(self, stored: StoredModel) -> None:
@@ -117,6 +97,10 @@ class UnlikelyIntentPolicy(StoredPolicy[UnlikelyIntentSettings]):
         return TransformerEncoder(
             rng, settings.width, settings.layers, settings.heads, settings.history
         )
+
+
+def _described(intent: Likelihood) -> dict[str, Any]:
+    return {**intent._asdict(), "severity": intent.severity}
 
 
 def _has_unanswered_message(tracker: DialogueStateTracker) -> bool:

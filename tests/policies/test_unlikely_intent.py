@@ -1,8 +1,11 @@
 import json
+import re
+from dataclasses import replace
 
 import pytest
 
 from ted_policy import UnlikelyIntentPolicy
+from ted_policy.next_action.expectations import novelty
 from tests.policies.bots import Bot, train
 
 BOT = Bot(
@@ -30,6 +33,8 @@ def trained(tmp_path_factory):
         f"{ASKED} /deny",
         "/order utter_ask_size /why",
         f"/greet utter_greet {ASKED} /affirm utter_ordered /order",
+        "/order utter_ask_size /greet",  # a request, which may come anywhere
+        "/order utter_ask_size /greet utter_greet /help utter_help /inform",  # still open
         "/help",  # only in a rule
         "/martian",
         "/affirm utter_greet",  # already answered
@@ -53,6 +58,29 @@ def test_the_metadata_is_what_rasa_test_reads(trained):
     assert query["severity"] == pytest.approx(query["threshold"] - query["score"])
     assert query["severity"] > 0
     assert {candidate["name"] for candidate in metadata["ranking"][:2]} == {"affirm", "deny"}
+
+
+def test_requests_are_flagged_only_where_new_stories_seldom_bring_new_places(trained):
+    session, model = BOT.session("/order utter_ask_size /greet"), trained.load().model
+    assert not model.judge(session, 0).is_unlikely
+    model.expectations.novelty = 0.01
+    assert model.judge(session, 0).is_unlikely
+
+
+def test_novelty_is_the_share_of_messages_that_one_story_alone_has_there():
+    stories = Bot(["/a utter_a", "/a utter_a /b utter_b", "/b utter_b /c utter_c"]).stories()
+    # /a twice at the start, /b once in each of two places, /c unknown without its story.
+    assert novelty(stories) == (2 + 1) / (4 + 1)
+    assert novelty([replace(s, name=f"shared > {s.name}") for s in stories]) == 1
+
+
+def test_the_summary_counts_what_it_flags(trained, tmp_path):
+    own, others = re.findall(r"(\d+) of (\d+)", trained.policy.summary.describe("It"))
+    assert own == ("0", "10") and 0 < int(others[0]) < int(others[1]) == 10
+    deaf = train(
+        UnlikelyIntentPolicy, BOT, tmp_path, ignore_intents_list=BOT.domain.intents, max_epochs=1
+    )
+    assert "and 0 of 10 intents" in deaf.policy.summary.describe("It")
 
 
 def test_ignored_intents_are_never_flagged(trained):

@@ -2,45 +2,51 @@
 
 from __future__ import annotations
 
+import random
 import time
 from typing import Sequence
 
 import numpy as np
 from scipy.special import log_softmax
 
+from ted_policy.next_action.expectations import Expectations
 from ted_policy.next_action.intent_model import TOLERANCES, IntentModel
+from ted_policy.next_action.policy_keys import UnlikelyIntentSettings
 from ted_policy.next_action.ranker import NO_NLU, BuildEncoder, Ranker
-from ted_policy.next_action.settings import NetworkSettings
 from ted_policy.next_action.summary import Summary
 from ted_policy.next_action.training.loop import fit_briefly, fit_corpus
 from ted_policy.next_action.training.train import (
+    TrainingData,
     in_fixed_order,
     new_ranker,
     variation_source,
 )
 from ted_policy.next_action.training.trainer import Trainer
-from ted_policy.stories.actions import ActionKinds
-from ted_policy.stories.graph import StoryGraph
 from ted_policy.stories.recorded import is_corpus
 from ted_policy.stories.states import State, Story, window
+from ted_policy.stories.turns import split_turns
+
+TRIED_MESSAGES = 100  # for the summary
 
 
 def train_intent_model(
-    stories: Sequence[Story],
-    kinds: ActionKinds,
-    settings: NetworkSettings,
+    data: TrainingData,
+    settings: UnlikelyIntentSettings,
     build_encoder: BuildEncoder,
     earlier: Ranker | None = None,
     title: str = "Training",
 ) -> IntentModel | None:
     """None if the stories hold no intent."""
     started = time.perf_counter()
-    stories = in_fixed_order([story for story in stories if any(s.intent for s in story.states)])
+    stories = in_fixed_order(
+        [story for story in data.stories if any(s.intent for s in story.states)]
+    )
     if not stories:
         return None
     relabelled = [_with_next_intents(story) for story in stories]
     corpus = is_corpus(stories, settings.data_kind)
-    graph = StoryGraph(stories, (), kinds, is_corpus=corpus)
+    expectations = Expectations(stories, in_fixed_order(data.rules), data.kinds, corpus)
+    graph = expectations.graph
     ranker = new_ranker(
         relabelled, "intent", (), graph.requests.topics, NO_NLU, settings, build_encoder
     )
@@ -53,11 +59,39 @@ def train_intent_model(
         draw = variation_source(graph, (), settings)
         vary = (lambda: _with_next_intents(draw())) if draw else None
         fit = fit_briefly(trainer, relabelled, vary)
-    thresholds = _find_thresholds(ranker, relabelled)
-    seconds = time.perf_counter() - started
-    # The thresholds pass every intent that a story shows, so no step is wrong.
-    summary = Summary(seconds, fit.epochs, fit.seconds_per_epoch, fit.stop_reason, fit.steps, 0)
-    return IntentModel(ranker, thresholds, summary)
+    summary = Summary(0, fit.epochs, fit.seconds_per_epoch, fit.stop_reason, 0, 0, corpus)
+    model = IntentModel(ranker, _find_thresholds(ranker, relabelled), summary, expectations)
+    _count_flags(model, stories, settings)
+    summary.seconds = time.perf_counter() - started
+    return model
+
+
+def _count_flags(
+    model: IntentModel, stories: Sequence[Story], settings: UnlikelyIntentSettings
+) -> None:
+    """Tries some messages of the stories, and in each one's place an intent that none has there."""
+
+    def is_flagged(session: Sequence[State]) -> bool:
+        judgement = model.judge(session, settings.tolerance)
+        is_ignored = session[-1].intent in settings.ignore_intents_list
+        return bool(judgement and judgement.is_unlikely and not is_ignored)
+
+    turns = [
+        (story, turn) for story in stories for turn in split_turns(story.states) if turn.intent
+    ]
+    shown = {(turn.prompt, turn.intent) for _, turn in turns}
+    chance, own, others = random.Random(0), [], []
+    for story, turn in chance.sample(turns, min(len(turns), TRIED_MESSAGES)):
+        *history, message = story.states[: turn.start + 1]
+        own.append(is_flagged([*history, message]))
+        if unshown := [i for i in model.ranker.labels if (turn.prompt, i) not in shown]:
+            other = message._replace(intent=chance.choice(unshown), entities=())
+            others.append(is_flagged([*history, other]))
+    model.summary.steps, model.summary.wrong_steps = len(own), sum(own)
+    model.summary.verdict = (
+        f"It flags {sum(own)} of {len(own)} messages drawn from the stories, and {sum(others)} of "
+        f"{len(others)} intents put where no story has them."
+    )
 
 
 def _with_next_intents(story: Story) -> Story:
