@@ -112,6 +112,8 @@ def check_stories(model: DialogueModel, nlu: NluFeatures) -> None:
     contested = (len(index.alike(step.story.states)[step.position]) > 1 for step in wrong)
     unlearned = [step for step, is_contested in zip(wrong, contested) if not is_contested]
     summary.unlearned = [] if summary.is_corpus else [step.describe() for step in unlearned]
+    numbers = {id(story): number for number, story in enumerate(stories)}
+    summary.unlearned_at = [(numbers[id(step.story)], step.position) for step in unlearned]
 
 
 def new_ranker(
