@@ -12,19 +12,21 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from ted_policy.checking.findings import ERROR, in_order
 from ted_policy.checking.reading import read_bot
 from ted_policy.checking.story_conflicts import conflicts_between_stories, short_histories
+from ted_policy.checking.wording import doing, situation
 from ted_policy.errors import InputError
 from ted_policy.next_action.model import DialogueModel
 from ted_policy.next_action.summary import Summary
+from ted_policy.stories.conflicts import StoryStep
 
 
 def with_lines(model: DialogueModel, domain: Domain) -> Summary:
-    """The summary, with its conflicts as `ted-policy check` words them.
+    """The summary, with its conflicts and unlearned steps as `ted-policy check` words them.
 
     It is only logged. A stored line would go stale, as Rasa's cache outlives edits to the layout.
     """
     summary = model.summary
     files = sorted({story.file for story in (*model.stories, *model.rules)})
-    if not (summary.conflicts and all(files)):
+    if not ((summary.conflicts or summary.unlearned) and all(files)):
         return summary
     try:
         bot = read_bot(domain, list(map(Path, files)))
@@ -36,7 +38,17 @@ def with_lines(model: DialogueModel, domain: Domain) -> Summary:
     bot.is_corpus = summary.is_corpus
     found = in_order([*conflicts_between_stories(bot), *short_histories(bot)])
     lines = [f"{f.place}: {f.message} {f.fix}" for f in found if f.severity == ERROR]
-    return replace(summary, conflicts=lines or summary.conflicts)
+    steps = (bot.find(StoryStep(model.stories[n], at)) for n, at in summary.unlearned_at)
+    unlearned = {
+        (bot.line_before(step, True), f"{situation(step)}, {doing(bot, step)}.")
+        for step in steps
+        if step and summary.unlearned
+    }
+    return replace(
+        summary,
+        conflicts=lines or summary.conflicts,
+        unlearned=[f"{place}: {words}" for place, words in sorted(unlearned)] or summary.unlearned,
+    )
 
 
 def augmentation_note(trackers: Sequence[DialogueStateTracker]) -> str | None:

@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from rasa.shared.core.domain import Domain
@@ -119,6 +120,16 @@ def test_training_names_the_lines_of_a_conflict(explainer, archive):
         lines[int(line) - 1].split()[-1] for line in re.findall(r"stories.yml:(\d+)", conflict)
     }
     assert named == {"utter_sorry", "utter_welcome"}
+
+
+def test_training_names_the_line_of_a_step_that_it_did_not_learn(explainer, archive):
+    model = copy.copy(explainer.model.find(is_ours)[0].model)
+    number, story = next(s for s in enumerate(model.stories) if "utter_large" in s[1].labels)
+    step = number, story.labels.index("utter_large")
+    model.summary = replace(model.summary, conflicts=[], unlearned=["?"], unlearned_at=[step])
+    (words,) = with_lines(model, explainer.model.domain).unlearned
+    file, line = re.match(r"(.*):(\d+): After /inform, story .* runs utter_large", words).groups()
+    assert Path(file).read_text("utf-8").splitlines()[int(line) - 1].endswith("action: utter_large")
 
 
 def test_a_flip_in_a_long_conversation_is_searched_on_its_end():
