@@ -130,7 +130,8 @@ def _replace_in_two_steps(draft: Path, path: Path) -> None:
 @contextmanager
 def _draft_of(path: Path) -> Iterator[Path]:
     """An unused name beside `path` (so on the same file system), cleared afterwards."""
-    draft = path.parent / f".{path.name}.{uuid.uuid4().hex[:8]}.partial"
+    # The name is cut short, or one that just fits the file system would not fit with the ending.
+    draft = path.parent / f".{path.name[:50]}.{uuid.uuid4().hex[:8]}.partial"
     try:
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -45,6 +45,13 @@ def test_bad_input_names_the_file(here, command):
     assert status == 2 and "stories.yml" in messages
 
 
+def test_a_page_may_have_the_longest_name_and_no_longer(here, command):
+    write(here, CONFLICT)
+    assert command("check", "--html", "a" * 255)[0] == 1 and (here / ("a" * 255)).is_file()
+    status, _, messages = command("check", "--html", "a" * 256)
+    assert status == 2 and f" {'a' * 256}: cannot be written" in messages
+
+
 def test_the_example_bot_is_clean_and_needs_no_tensorflow(tmp_path):
     script = (
         "import sys; from ted_policy.cli.main import main; "
