@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Iterator, Sequence
 
 import numpy as np
@@ -26,13 +27,18 @@ class Scorer:
     def __init__(self, network: DialogueNetwork, labels: Bags) -> None:
         self._network = network
         self._labels = labels
-        self._embedded = embedded = tf.Variable(network.embed_labels(labels), trainable=False)
+        self._embedded = tf.Variable(network.embed_labels(labels), trainable=False)
+
+    @cached_property
+    def _score(self) -> Compiled:
+        """Traced on first use: where the guard follows every story, training never scores."""
+        network, embedded = self._network, self._embedded
 
         def score(dialogues: Dialogues) -> tuple[tf.Tensor, tf.Tensor]:
             encoded = network(dialogues)
             return similarities(encoded.dialogue, embedded), encoded.attention
 
-        self._score = Compiled(score, DIALOGUES_SPEC)
+        return Compiled(score, DIALOGUES_SPEC)
 
     def refresh(self) -> None:
         """Embed the candidates again, after the weights have changed."""

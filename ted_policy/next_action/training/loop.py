@@ -49,8 +49,6 @@ class Fit(NamedTuple):
     epochs: int
     seconds_per_epoch: float
     stop_reason: str
-    steps: int  # distinct ones, unless the stories are a corpus
-    wrong_steps: int
 
 
 def fit_stories(
@@ -60,7 +58,7 @@ def fit_stories(
     data, network = StorySet(trainer, stories, vary), trainer.ranker.network
     trainer.start(data.originals, *FOR_STORIES)
     hard: list[Example] = []
-    rounds = []  # the steps that each left unlearned, its mistakes and its weights
+    rounds = []  # the steps that each left unlearned, and its weights
     for _ in range(goal.rounds):
         first, reason = trainer.epochs, ""
         best_loss, best_epoch, best_update = math.inf, 0, 0
@@ -84,18 +82,18 @@ def fit_stories(
         for shares in trainer.cool_down(_cool_down_epochs(trainer.epochs - first)):
             trainer.run_epoch([*data.originals, *hard, *data.draw_variations()], shares)
 
-        mistakes = trainer.mistakes(data.originals)
-        unlearned = data.unlearned(mistakes)
-        if not unlearned or reason == REACHED_MAX_EPOCHS:
-            return finish(trainer, reason, mistakes)
+        may_go_on = goal.rounds > 1 and reason != REACHED_MAX_EPOCHS
+        unlearned = data.unlearned(trainer.mistakes(data.originals)) if may_go_on else []
+        if not unlearned:
+            return finish(trainer, reason)
         # Steps that are still wrong get extra practice in another round.
-        rounds.append((sum(len(e.labels) for e in unlearned), mistakes, network.get_weights()))
+        rounds.append((sum(len(e.labels) for e in unlearned), network.get_weights()))
         hard += unlearned * int(np.clip(len(data.originals) // (4 * len(unlearned)), 1, 8))
 
     # The practice can unsettle other steps, so the best round is kept.
-    _, mistakes, weights = min(rounds, key=lambda done: done[0])
+    _, weights = min(rounds, key=lambda done: done[0])
     network.set_weights(weights)
-    return finish(trainer, reason, mistakes)
+    return finish(trainer, reason)
 
 
 def fit_briefly(
@@ -112,7 +110,7 @@ def fit_briefly(
         trainer.run_epoch([*data.originals, *data.draw_variations()])
     for shares in trainer.cool_down(_cool_down_epochs(trainer.epochs)):
         trainer.run_epoch([*data.originals, *data.draw_variations()], shares)
-    return finish(trainer, reason, trainer.mistakes(data.originals))
+    return finish(trainer, reason)
 
 
 def fit_corpus(trainer: Trainer, stories: Sequence[Story]) -> Fit:
@@ -144,13 +142,13 @@ def fit_corpus(trainer: Trainer, stories: Sequence[Story]) -> Fit:
         trainer.run_epoch(everything, shares)
     if trainer.settings.calibrate:
         ranker.temperature = kept_temperature
-    return finish(trainer, reason, trainer.mistakes(everything))
+    return finish(trainer, reason)
 
 
 def _cool_down_epochs(held_for: int) -> int:
     return max(2, round(held_for / 2))
 
 
-def finish(trainer: Trainer, reason: str, mistakes: np.ndarray) -> Fit:
+def finish(trainer: Trainer, reason: str) -> Fit:
     trainer.ranker.scorer.refresh()
-    return Fit(trainer.epochs, trainer.finish(), reason, len(mistakes), int(mistakes.sum()))
+    return Fit(trainer.epochs, trainer.finish(), reason)

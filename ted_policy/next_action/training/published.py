@@ -43,7 +43,7 @@ def fit_as_published(trainer: Trainer, stories: Sequence[Story]) -> Fit:
         batches = np.array_split(order, math.ceil(len(order) / size))
         trainer.run_batches([[p for index in batch for p in dialogues[index]] for batch in batches])
     reason = "that is the published length" if epochs == planned else REACHED_MAX_EPOCHS
-    return finish(trainer, reason, trainer.mistakes(pieces))
+    return finish(trainer, reason)
 
 
 def with_equal_weight(dialogue: Example) -> Example:

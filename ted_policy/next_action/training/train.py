@@ -82,9 +82,7 @@ def train_model(
         fit = fit_stories(trainer, stories, vary, BESIDE_THE_GUARD if settings.abstain else ALONE)
 
     tagger = EntityTagger.fit(data.messages, data.nlu) if settings.entity_recognition else None
-    summary = Summary(
-        0, fit.epochs, fit.seconds_per_epoch, fit.stop_reason, fit.steps, fit.wrong_steps, corpus
-    )
+    summary = Summary(0, fit.epochs, fit.seconds_per_epoch, fit.stop_reason, 0, 0, corpus)
     evidence = TextEvidence.of(stories)
     model = DialogueModel(settings, ranker, stories, rules, data.kinds, evidence, tagger, summary)
     model.graph = graph
@@ -93,6 +91,9 @@ def train_model(
         model.linear = fit_linear(stories, settings.history, data.nlu, is_sample=corpus)
     if not corpus or len(stories) < FEW_RECORDED:
         check_stories(model, data.nlu)
+    else:  # the network decides nearly every step, and does so much faster alone
+        mistakes = trainer.mistakes([p for s in stories for p in ranker.cut(trainer.example(s))])
+        summary.steps, summary.wrong_steps = len(mistakes), int(mistakes.sum())
     summary.seconds = time.perf_counter() - started
     return model
 
