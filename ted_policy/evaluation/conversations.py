@@ -21,6 +21,7 @@ from ted_policy.conversations.conversation import Conversation
 from ted_policy.evaluation.models import TrainedModel
 from ted_policy.evaluation.scoring import StoryResult
 from ted_policy.evaluation.stepping import Moment, action_of, advance, decide
+from ted_policy.importing.replaying import ReplayTracker
 
 # Rasa logs these before an action, but they are results of predicting it.
 _SET_BY_PREDICTION = (DefinePrevUserUtteredFeaturization, EntitiesAdded, LoopInterrupted)
@@ -41,14 +42,14 @@ def replay_conversation(model: TrainedModel, conversation: DialogueStateTracker)
 def walk_conversation(model: TrainedModel, conversation: DialogueStateTracker) -> Iterator[Moment]:
     """Each action that a policy chose. A step's `expected` is what the bot did, right or not."""
     features = model.precompute([conversation])
-    tracker = DialogueStateTracker(conversation.sender_id, model.domain.slots)
+    tracker = ReplayTracker(conversation.sender_id, model.domain.slots)
     held_back: list[Event] = []
     for position, event in enumerate(conversation.events):
         if isinstance(event, _SET_BY_PREDICTION):
             held_back.append(event)
             continue
         if isinstance(event, SessionStarted):  # as a store does; it keeps a long history cheap
-            tracker = DialogueStateTracker(conversation.sender_id, model.domain.slots)
+            tracker = ReplayTracker(conversation.sender_id, model.domain.slots)
         if isinstance(event, ActiveLoop) and event.name not in model.domain.action_names_or_texts:
             event = ActiveLoop(None)  # a form of another domain, which the rules would try to run
         if _was_predicted(event, tracker):

@@ -11,6 +11,7 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from ted_policy.evaluation.models import TrainedModel
 from ted_policy.evaluation.scoring import Step
 from ted_policy.evaluation.stepping import advance, as_scored, decide_step
+from ted_policy.importing.replaying import ReplayTracker
 
 
 class KnownStep(NamedTuple):
@@ -38,7 +39,7 @@ class KnownSteps:
                     waiting += known.events
                 else:
                     if tracker is None:
-                        tracker = DialogueStateTracker(story.sender_id, self.model.domain.slots)
+                        tracker = ReplayTracker(story.sender_id, self.model.domain.slots)
                     for passed in waiting:
                         advance(tracker, passed)
                     waiting.clear()

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import copy
 import json
-from collections import deque
-from typing import Any, NamedTuple, Sequence
+from itertools import takewhile
+from typing import Iterable, NamedTuple, Sequence
 
 from rasa.core.policies.memoization import AugmentedMemoizationPolicy, MemoizationPolicy
 from rasa.core.policies.policy import Policy
@@ -17,6 +17,9 @@ from rasa.shared.core.constants import ACTION_LISTEN_NAME
 from rasa.shared.core.events import ActionExecuted, ActiveLoop, AllSlotsReset, Event, SlotSet
 from rasa.shared.core.trackers import DialogueStateTracker
 
+from ted_policy.importing.replaying import ReplayTracker
+
+STATES_FOR_AN_ACTION = 10  # Rasa's own look back three messages at most
 RULE_TABLES = (RULES, RULES_FOR_LOOP_UNHAPPY_PATH)  # of `RulePolicy.lookup`, keyed by states
 
 
@@ -40,15 +43,26 @@ def reach_of(policy: Policy) -> Reach | None:
 
 def recent_part(tracker: DialogueStateTracker, reach: Reach | None) -> DialogueStateTracker:
     """A tracker whose states within `reach` are those of `tracker`."""
-    if reach is None or len(tracker.events) < 8 * reach.states:
+    if reach is None or not isinstance(tracker, ReplayTracker):
         return tracker
     applied = tracker.applied_events()
     cut = _cut(applied, reach)
-    if not cut:
-        return tracker
-    short = copy.copy(tracker)
-    short.events = deque([*_lasting(applied[:cut]), *applied[cut:]])
-    return short
+    return tracker.with_events([*_setting(tracker, cut), *applied[cut:]]) if cut else tracker
+
+
+def for_an_action(tracker: ReplayTracker) -> DialogueStateTracker:
+    """A copy to run one of Rasa's actions on. Its last turns keep their undone events too."""
+    applied = tracker.applied_events()
+    cut = _cut(applied, Reach(STATES_FOR_AN_ACTION, True))
+    events: Iterable[Event] = tracker.events
+    if cut:
+        later = list(takewhile(lambda event: event is not applied[cut], reversed(tracker.events)))
+        events = [*_setting(tracker, cut), applied[cut], *reversed(later)]
+    trial = tracker.with_events(events)
+    trial.slots, trial.active_loop, trial.latest_message = copy.deepcopy(
+        (trial.slots, trial.active_loop, trial.latest_message)
+    )
+    return trial
 
 
 def _cut(events: Sequence[Event], reach: Reach) -> int:
@@ -70,12 +84,6 @@ def _cut(events: Sequence[Event], reach: Reach) -> int:
     return 0
 
 
-def _lasting(events: Sequence[Event]) -> list[Event]:
-    """The last event for each slot and each form, in their order."""
-    last: dict[Any, Event] = {}
-    for event in events:
-        if isinstance(event, (SlotSet, ActiveLoop, AllSlotsReset)):
-            subject = type(event), getattr(event, "key", None), getattr(event, "name", None)
-            last.pop(subject, None)
-            last[subject] = event
-    return list(last.values())
+def _setting(tracker: ReplayTracker, cut: int) -> list[Event]:
+    """The events before `cut` that gave the slots their values, and started or ended forms."""
+    return [e for e in tracker.lasting(cut) if isinstance(e, (SlotSet, ActiveLoop, AllSlotsReset))]

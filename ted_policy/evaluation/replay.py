@@ -37,6 +37,7 @@ from ted_policy.evaluation.stepping import (
     latest_input,
 )
 from ted_policy.evaluation.stories import story_result
+from ted_policy.importing.replaying import ReplayTracker
 
 
 def replay_stories(
@@ -58,7 +59,7 @@ def walk_story(
 ) -> Iterator[Moment]:
     """Each action of a written story but an opening one, which nothing could predict."""
     features = precomputations or model.precompute([story])
-    tracker = DialogueStateTracker(story.sender_id, model.domain.slots)
+    tracker = ReplayTracker(story.sender_id, model.domain.slots)
     for position, event in enumerate(story.events):
         if position and isinstance(event, ActionExecuted):
             moment = decide_step(model, tracker, event, features)

@@ -25,7 +25,7 @@ from ted_policy.explanation.wording import describe_difference, describe_state
 from ted_policy.features.text import NluFeatures
 from ted_policy.importing.trackers import read_session
 from ted_policy.next_action.decision import Decision, TurnContext
-from ted_policy.next_action.history import for_network
+from ted_policy.next_action.history import latest_for_network
 from ted_policy.next_action.settings import HISTORY_CAP
 from ted_policy.policies.dialogue_policy import DialoguePolicy
 from ted_policy.policies.rasa_input import latest_text, read_turn_context
@@ -70,6 +70,7 @@ class Explainer:
             whole if policy.settings.abstain else self._history,
             lambda step: self.sources.located(step),
         )
+        self._longest = max(len(story.states) for story in stories) + 1
         intents = (state.intent for story in stories for state in story.states)
         self._intents = list(dict.fromkeys(intents))[:OTHER_INTENTS]
 
@@ -79,13 +80,15 @@ class Explainer:
         """`outline`, with the details filled in."""
         tracker, domain = moment.tracker, self.model.domain
         states = read_session(tracker, domain)
-        lines = transcript.lines_of(states, tracker)
         now = read_turn_context(tracker, self._threshold)
         nlu = NluFeatures(features, self._learned.settings.featurizers)
         text = latest_text(tracker)
         ours = self._learned.decide(states, now, nlu, text)
         session = self._as_read(states, ours, text)
-        seen, positions = for_network(session, self._learned.graph.requests.answers, None)
+        answers, most = self._learned.graph.requests.answers, self._index.history + SPARE_STATES
+        seen, positions = latest_for_network(session, answers, None, max(most, self._longest))
+        attention = ours.attention
+        lines = transcript.lines_of(states[-len(attention) :], tracker)
         read = tuple(seen)
         labels = (*[None] * (len(read) - 1), outline.expected)
         here = StoryStep(
@@ -109,7 +112,7 @@ class Explainer:
             top_actions=self._top_actions(ours),
             abstained=ours.abstained,
             guard=ours.guard,
-            attention=_attended(states, lines, ours.attention, set(positions)),
+            attention=_attended(states, lines, attention, set(positions)),
             nearest_stories=[self._near_story(neighbour, read) for neighbour in near],
             flip=self._flip(session, near, now, nlu, outline.expected),
         )
@@ -155,7 +158,7 @@ class Explainer:
             decisions = self._learned.decide_all([(h, [len(h) - 1]) for h in histories], now, nlu)
             return [None if d.abstained and d.action != LISTEN else d.action for d in decisions]
 
-        history = self._index.history
+        history, now = self._index.history, replace(now, guesses=False)
         states = states[-history - SPARE_STATES :]
         shown = [step.story.states[step.position].slots for step, _ in near]
         shown += self._index.slots_after(states[-1])
@@ -189,7 +192,7 @@ def _attended(
     if not weights.any():  # a network without attention
         return []
     return [
-        Attended(lines[position], describe_state(states[position]), round(float(weight), 4))
-        for position, weight in enumerate(weights, len(states) - len(weights))
+        Attended(line, describe_state(states[position]), round(float(weight), 4))
+        for position, (line, weight) in enumerate(zip(lines, weights), len(states) - len(weights))
         if position in read
     ]

@@ -41,7 +41,7 @@ def edited(states: Sequence[State], edits: Iterable[Edit]) -> list[State]:
     draft: Draft = tuple(states)
     for edit in edits:
         draft = edit.apply(draft)
-    return [state for state in draft if state is not None]
+    return list(filter(None, draft))
 
 
 def smallest_flip(
@@ -152,10 +152,8 @@ def _slot_edits(
 
 
 def _changed(draft: Draft, positions: range, change: Callable[[State], State | None]) -> Draft:
-    return tuple(
-        change(state) if state is not None and position in positions else state
-        for position, state in enumerate(draft, -len(draft))
-    )
+    start, end = (max(0, len(draft) + at) for at in (positions.start, positions.stop))
+    return (*draft[:start], *(state and change(state) for state in draft[start:end]), *draft[end:])
 
 
 def _with_slot(start: int, name: str, value: SlotValue | None, draft: Draft) -> Draft:

@@ -31,8 +31,10 @@ from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.errors import InputError, nearest
 from ted_policy.evaluation.models import TrainedModel
+from ted_policy.evaluation.recent import for_an_action
 from ted_policy.evaluation.scoring import Step
 from ted_policy.evaluation.stepping import CIRCUIT_BREAKER, decide
+from ted_policy.importing.replaying import ReplayTracker
 from ted_policy.stories.states import LISTEN
 from ted_policy.support.files import parse_json
 
@@ -117,7 +119,7 @@ class OfflineBot:
     """One conversation with a model."""
 
     def __init__(self, model: TrainedModel) -> None:
-        self.tracker = DialogueStateTracker("messages", model.domain.slots)
+        self.tracker = ReplayTracker("messages", model.domain.slots)
         self.tracker.update(ActionExecuted(LISTEN))
         self.skipped: set[str] = set()
         self._model = model
@@ -133,7 +135,7 @@ class OfflineBot:
     def answer(self, message: UserUttered) -> list[Acted]:
         reply: list[Acted] = []
         self.tracker.update(message)
-        self._log(self._run(ACTION_EXTRACT_SLOTS, self.tracker))
+        self._log(self._run(ACTION_EXTRACT_SLOTS, for_an_action(self.tracker)))
         while True:
             moment = decide(self._model, self.tracker, "")
             name = moment.step.predicted
@@ -154,9 +156,7 @@ class OfflineBot:
 
     def _act(self, name: str, winner: PolicyPrediction) -> list[Event] | None:
         """The action's events, or None if it refused to run."""
-        # `copy` would replay the whole conversation. The events are shared, as no action edits one.
-        shared = {id(self.tracker.events): self.tracker.events.copy()}
-        trial = copy.deepcopy(self.tracker, shared)
+        trial = for_an_action(self.tracker)
         trial.update_with_events(winner.events, self._domain)
         try:
             results = self._run(name, trial)

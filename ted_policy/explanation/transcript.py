@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import json
-from typing import Sequence
+from typing import Iterator, Sequence
 
 from rasa.shared.core.events import (
     ActionExecuted,
@@ -41,20 +41,26 @@ class Transcript:
 
     def lines_of(self, states: Sequence[State], so_far: DialogueStateTracker) -> list[int | None]:
         """Rasa drops undone turns and a form's turns, so states skip lines."""
-        shown: list[tuple[str, str, int | None]] = []  # action, intent, line
-        for event in so_far.applied_events():
-            if isinstance(event, ActionExecuted):
-                shown.append((action_of(event), "", event.metadata.get(_LINE)))
-            elif isinstance(event, UserUttered) and shown and shown[-1][0] == LISTEN:
-                shown[-1] = LISTEN, event.intent_name or "", self._message_after(shown[-1][2])
-        found: list[int | None] = []
-        for state in reversed(states):
-            while shown and not (
-                shown[-1][0] == state.action and state.intent in (shown[-1][1], "")
-            ):
-                shown.pop()
-            found.append(shown.pop()[2] if shown else None)
+        shown = self._shown(so_far.applied_events())
+        found = [
+            next((n for a, i, n in shown if a == state.action and state.intent in (i, "")), None)
+            for state in reversed(states)
+        ]
         return found[::-1]
+
+    def _shown(self, events: Sequence[Event]) -> Iterator[tuple[str, str, int | None]]:
+        """The action, intent and line of each state, the latest first."""
+        message = None
+        for event in reversed(events):
+            if isinstance(event, UserUttered):
+                message = message or event
+            elif isinstance(event, ActionExecuted):
+                action, line = action_of(event), event.metadata.get(_LINE)
+                if message and action == LISTEN:
+                    yield action, message.intent_name or "", self._message_after(line)
+                else:
+                    yield action, "", line
+                message = None
 
     def _message_after(self, line: int | None) -> int | None:
         later = range(line + 1, len(self.lines)) if line is not None else ()

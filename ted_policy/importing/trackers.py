@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import math
-from typing import Any, Iterable, Iterator, Mapping
+from operator import attrgetter
+from typing import Any, Iterable, Iterator, Mapping, NamedTuple
 
 from rasa.shared.core.constants import (
     ACTION_UNLIKELY_INTENT_NAME,
@@ -13,11 +15,19 @@ from rasa.shared.core.constants import (
     SHOULD_NOT_BE_SET,
 )
 from rasa.shared.core.domain import USED_ENTITIES_KEY, Domain
-from rasa.shared.core.events import ActionExecuted, AllSlotsReset, BotUttered, SlotSet, UserUttered
+from rasa.shared.core.events import (
+    ActionExecuted,
+    ActiveLoop,
+    AllSlotsReset,
+    BotUttered,
+    SlotSet,
+    UserUttered,
+)
 from rasa.shared.core.generator import TrackerWithCachedStates
 from rasa.shared.core.slots import FloatSlot, Slot
 from rasa.shared.core.trackers import DialogueStateTracker
 
+from ted_policy.importing.replaying import ReplayTracker
 from ted_policy.stories.actions import has_question
 from ted_policy.stories.states import (
     ASKED,
@@ -56,40 +66,60 @@ def read_state(state: Mapping[str, Mapping[str, Any]]) -> State:
     )
 
 
+class _Note(NamedTuple):
+    """Where the reading of a session stands after one event."""
+
+    slots: Slots
+    action: str = ""
+    message: UserUttered | None = None  # later events may still edit it
+    loop: str = ""
+    marks: int = 0
+    closed: State | None = None  # the state in which this event, an action, was taken
+
+
 def read_session(tracker: DialogueStateTracker, domain: Domain) -> tuple[State, ...]:
     """All the states of a live conversation's session, those that Rasa hides for rules too.
 
     Rasa's own replay featurizes every slot at every step. Here only one that has changed is.
     """
-    replay, states = tracker.init_copy(), []
-    slots = {name: _slot_value(slot) for name, slot in replay.slots.items()}
-    frozen: Slots | None = None
-    marks = 0
-    for event in [*tracker.applied_events(), None]:
-        if event is None or isinstance(event, ActionExecuted):
-            if frozen is None:
-                frozen = tuple(sorted(slot for slot in slots.items() if slot[1]))
-            action = replay.latest_action or {}
-            name = action.get("action_name") or action.get("action_text") or ""
-            message = _message(replay.latest_message, domain) if name == LISTEN else Message()
-            if name != ACTION_UNLIKELY_INTENT_NAME:
-                states.append(State(name, *message, frozen, replay.active_loop_name or "", marks))
-            marks = 0
-            if event and event.action_name != LISTEN:
-                marks = BY_RULE * event.hide_rule_turn | FOLLOW_UP * (
-                    event.policy == FOLLOWUP_ACTION
-                )
-        elif isinstance(event, BotUttered) and replay.latest_action_name != LISTEN:
+    notes = tracker.notes if isinstance(tracker, ReplayTracker) else []
+    slots = {n: copy.copy(slot) for n, slot in tracker.slots.items() if slot.has_features()}
+    for slot in slots.values():
+        slot.reset()
+    initial = _frozen({name: _slot_value(slot) for name, slot in slots.items()})
+    note = notes[-1] if notes else _Note(initial)
+    for event in tracker.applied_events()[len(notes) :]:
+        values, action, message, loop, marks, _ = note
+        closed = None
+        if isinstance(event, ActionExecuted):
+            closed, action = _state(note, domain), event.action_name or event.action_text or ""
+            marks = BY_RULE * event.hide_rule_turn | FOLLOW_UP * (event.policy == FOLLOWUP_ACTION)
+            marks *= action != LISTEN
+        elif isinstance(event, BotUttered) and action != LISTEN:
             marks |= ASKED * has_question(event.text, (event.data or {}).get("buttons"))
         elif isinstance(event, UserUttered):
-            marks = EXTERNAL * bool(event.metadata.get(IS_EXTERNAL))
-        if event is not None:
-            replay.update(event)
-        if isinstance(event, (SlotSet, AllSlotsReset)):
-            changed = {event.key} & slots.keys() if isinstance(event, SlotSet) else slots.keys()
-            slots.update({name: _slot_value(replay.slots[name]) for name in changed})
-            frozen = None
-    return tuple(states)
+            message, marks = event, EXTERNAL * bool(event.metadata.get(IS_EXTERNAL))
+        elif isinstance(event, SlotSet) and event.key in slots:
+            slots[event.key].value = event.value
+            values = _frozen({**dict(values), event.key: _slot_value(slots[event.key])})
+        elif isinstance(event, AllSlotsReset):
+            values = initial
+        elif isinstance(event, ActiveLoop):
+            loop = event.name if event.name and event.name != SHOULD_NOT_BE_SET else ""
+        note = _Note(values, action, message, loop, marks, closed)
+        notes.append(note)
+    return tuple(filter(None, [*map(attrgetter("closed"), notes), _state(note, domain)]))
+
+
+def _state(note: _Note, domain: Domain) -> State | None:
+    if note.action == ACTION_UNLIKELY_INTENT_NAME:
+        return None
+    message = _message(note.message, domain) if note.action == LISTEN else Message()
+    return State(note.action, *message, note.slots, note.loop, note.marks)
+
+
+def _frozen(values: Mapping[str, SlotValue]) -> Slots:
+    return tuple(sorted(slot for slot in values.items() if slot[1]))
 
 
 def read_initial_slots(domain: Domain) -> dict[str, list[float]]:

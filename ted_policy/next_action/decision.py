@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Sequence
+from dataclasses import dataclass, field
+from typing import Callable, Sequence
 
 import numpy as np
 from scipy.special import softmax
@@ -31,11 +31,16 @@ class Decision:
     action: str  # not always a label: a form that only rules have can be resumed
     confidence: float
     probabilities: np.ndarray  # one for each of the policy's `labels`
-    attention: np.ndarray  # one for each of the latest states
     abstained: str | None = None  # why no story applies; the bot then falls back, or listens
     guard: str | None = None  # why the guard set the confidence; None if it is a probability
     from_text: bool = False
     expected: str | None = None  # the story's action, when a story is scored
+    attend: Callable[[], np.ndarray] = field(default=lambda: np.zeros(1), repr=False, compare=False)
+
+    @property
+    def attention(self) -> np.ndarray:
+        """One for each of the latest states. Where the guard decided, the network runs only now."""
+        return self.attend()
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,7 @@ class TurnContext:
     has_acted: bool = False
     has_spoken: bool = False
     threshold: float = 0.3  # at or below which Rasa falls back
+    guesses: bool = True  # when lost, the policy names its likeliest response
 
 
 class Decider:
@@ -62,13 +68,16 @@ class Decider:
     def __call__(
         self,
         history: Sequence[State],
-        scores: np.ndarray,
-        attention: np.ndarray,
         support: Support | None,
         now: TurnContext,
-    ) -> Decision:
-        """Without `support`, the network may choose any action."""
-        decision = self._choose(scores, attention, support, now)
+        scores: np.ndarray | None = None,
+    ) -> Decision | None:
+        """Without `support`, the network may choose any action. None if it takes `scores`."""
+        decision = self._by_guard(support, now) if support else None
+        if decision is None:
+            if scores is None:
+                return None
+            decision = self._by_network(scores, support, now)
         reason = decision if isinstance(decision, str) else None
         if isinstance(decision, Decision):
             if self._settings.prevent_loops and decision.action != LISTEN:
@@ -80,30 +89,36 @@ class Decider:
         if is_waiting and isinstance(decision, str):
             permitted = self._is_response & (np.array(self._labels, object) != now.rejected)
             confidence = min(LOST_CONFIDENCE, now.threshold / 2) or LOST_CONFIDENCE
-            if permitted.any():
+            if permitted.any() and now.guesses:
+                if scores is None:
+                    return None
                 probabilities = softmax(np.where(permitted, scores, -np.inf))
                 probabilities *= confidence / probabilities.max()
                 action = self._labels[int(probabilities.argmax())]
-                return Decision(action, confidence, probabilities, attention, reason, reason)
-            return self._certain(FALLBACK, confidence, attention, reason, reason)
-        return self._certain(LISTEN, LISTEN_CONFIDENCE, attention, reason, reason)
+                return Decision(action, confidence, probabilities, reason, reason)
+            return self._certain(FALLBACK, confidence, reason, reason)
+        return self._certain(LISTEN, LISTEN_CONFIDENCE, reason, reason)
 
-    def _choose(
-        self, scores: np.ndarray, attention: np.ndarray, support: Support | None, now: TurnContext
+    def _by_guard(self, support: Support, now: TurnContext) -> Decision | str | None:
+        """The only permitted action, or why there is none. None if there is a choice."""
+        actions = [action for action in support.actions if action != now.rejected]
+        if support.is_open or len(actions) > 1:
+            return None
+        if actions:
+            return self._certain(actions[0], 1.0, None, support.describe())
+        if support.actions:
+            return f"the form '{now.rejected}' refused the message, and no story takes it here"
+        return support.reason
+
+    def _by_network(
+        self, scores: np.ndarray, support: Support | None, now: TurnContext
     ) -> Decision | str:
         """The best permitted action, or why there is none."""
         permitted, guard = np.ones(len(scores), bool), None
         if support is not None:
-            actions = [action for action in support.actions if action != now.rejected]
-            if not (support.actions or support.is_open):
-                return support.reason
-            if not actions and not support.is_open:
-                return f"the form '{now.rejected}' refused the message, and no story takes it here"
-            guard = support.describe()
-            if len(actions) == 1 and not support.is_open:
-                return self._certain(actions[0], 1.0, attention, None, guard)
-            permitted = self._is_response & support.is_open
-            permitted[[self._numbers[a] for a in actions if a in self._numbers]] = True
+            actions = set(support.actions).intersection(self._numbers) - {now.rejected}
+            permitted, guard = self._is_response & support.is_open, support.describe()
+            permitted[[self._numbers[action] for action in actions]] = True
         if now.rejected in self._numbers and permitted.sum() > 1:
             permitted[self._numbers[now.rejected]] = False
         share = softmax(scores)[permitted].sum()
@@ -122,22 +137,15 @@ class Decider:
             probabilities *= (1 - floor) / (1 - probabilities[top])
             probabilities[top] = floor
         confidence = float(probabilities[top])
-        return Decision(
-            self._labels[top], confidence, probabilities, attention, None, guard or None
-        )
+        return Decision(self._labels[top], confidence, probabilities, None, guard or None)
 
     def _certain(
-        self,
-        action: str,
-        confidence: float,
-        attention: np.ndarray,
-        lost: str | None,
-        guard: str | None,
+        self, action: str, confidence: float, lost: str | None, guard: str | None
     ) -> Decision:
         probabilities = np.zeros(len(self._labels))
         if action in self._numbers:
             probabilities[self._numbers[action]] = confidence
-        return Decision(action, confidence, probabilities, attention, lost, guard)
+        return Decision(action, confidence, probabilities, lost, guard)
 
     def _ranked(self, probabilities: np.ndarray) -> np.ndarray:
         length = self._settings.ranking_length

@@ -12,6 +12,21 @@ def without_rule_turns(states: Sequence[State]) -> list[State]:
     return for_network(states, (), None)[0]
 
 
+def latest_for_network(
+    states: Sequence[State], questions: Collection[str], actions: AbstractSet[str] | None, most: int
+) -> tuple[list[State], list[int]]:
+    """The last `most` of `for_network`, from no more of the session than they need."""
+    length = 2 * most
+    while True:
+        start = max(0, len(states) - length)
+        while start and not states[start].follows_message:
+            start -= 1
+        seen, positions = for_network(states[start:], questions, actions)
+        if len(seen) >= most or not start:
+            return seen[-most:], [start + position for position in positions[-most:]]
+        length *= 2
+
+
 def for_network(
     states: Sequence[State], questions: Collection[str], actions: AbstractSet[str] | None
 ) -> tuple[list[State], list[int]]:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from functools import cached_property
-from typing import Any, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache, partial
+from typing import Any, Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from ted_policy.features.entity_tagger import EntityTagger
 from ted_policy.features.text import USER_TEXT, NluFeatures
 from ted_policy.next_action.decision import Decider, Decision, TurnContext
-from ted_policy.next_action.history import for_network
+from ted_policy.next_action.history import latest_for_network
 from ted_policy.next_action.linear import LinearModel
 from ted_policy.next_action.ranker import NO_NLU, BuildEncoder, Ranker, Request
 from ted_policy.next_action.settings import PolicySettings
@@ -58,6 +58,15 @@ class DialogueModel:
         return Aligner(self.graph, self.settings.strict_actions)
 
     @cached_property
+    def _without_strays(self) -> Callable[[State], State]:
+        known = self.graph.requests.entities
+        return lru_cache(4096)(
+            lambda s: s._replace(
+                entities=tuple(e for e in s.entities if e in known.get(s.intent, ()))
+            )
+        )
+
+    @cached_property
     def _linear_columns(self) -> list[int]:
         return [self.ranker.label_numbers[a] for a in self.linear.labels] if self.linear else []
 
@@ -99,58 +108,81 @@ class DialogueModel:
         sessions = [
             (self.without_stray_entities(states), positions) for states, positions in requests
         ]
-        views = [view for session in sessions for view in self._views(*session)]
-        scored = self.ranker.score([request for request, _ in views], nlu)
-        sources = ((seen, at, read) for (seen, positions), read in views for at in positions)
-        for states, positions in sessions:
-            supports = self._aligner.supports(states, positions)
-            for position, (scores, attention), (seen, at, read) in zip(positions, scored, sources):
-                if self.linear:
-                    recent = window(seen, at, self.ranker.history)
-                    scores = self.linear.mixed(scores, self._linear_columns, recent, nlu)
-                if read:  # the turns that it did not read get no attention
-                    weights, read = attention, read[-len(attention) :]
-                    attention = np.zeros(position + 1 - read[0], np.float32)
-                    attention[np.array(read) - read[0]] = weights
-                text, support = states[position].text, None
-                if self.settings.abstain:
-                    support = next(supports)
-                    if text and not self._can_read(text, nlu):
-                        support = Support((), "no story has any word of this message")
-                history = states[: position + 1]
-                decision = self._decider(history, scores, attention, support, now)
-                decision.from_text = bool(text) and not decision.abstained
+        guarded = [list(self._guarded(*session, now, nlu)) for session in sessions]
+        undecided = [
+            (states, [position for position, _, decision in steps if decision is None])
+            for (states, _), steps in zip(sessions, guarded)
+        ]
+        scored = self._score(undecided, nlu)
+        for (states, _), steps in zip(sessions, guarded):
+            for position, support, decision in steps:
+                if decision:
+                    decision.attend = partial(self._attention, states, position, nlu)
+                else:
+                    scores, attention = next(scored)
+                    decision = self._decider(states[: position + 1], support, now, scores)
+                    assert decision
+                    decision.attend = attention.view
+                decision.from_text = bool(states[position].text) and not decision.abstained
                 yield decision
 
     def without_stray_entities(self, states: Sequence[State]) -> Sequence[State]:
         """Drops each entity that no story has with its intent, unless the settings keep those."""
         if not self.settings.ignore_stray_entities:
             return states
-        known = self.graph.requests.entities
-        return [
-            s._replace(entities=tuple(e for e in s.entities if e in known.get(s.intent, ())))
-            if s.entities
-            else s
-            for s in states
-        ]
+        return list(map(self._without_strays, states))
+
+    def _guarded(
+        self, states: Sequence[State], positions: Sequence[int], now: TurnContext, nlu: NluFeatures
+    ) -> Iterator[tuple[int, Support | None, Decision | None]]:
+        """Each position with its support, and the decision if that needs no network."""
+        if not self.settings.abstain:
+            yield from ((position, None, None) for position in positions)
+            return
+        for position, support in zip(positions, self._aligner.supports(states, positions)):
+            text = states[position].text
+            if text and not self._can_read(text, nlu):
+                support = Support((), "no story has any word of this message")
+            yield position, support, self._decider(states[: position + 1], support, now)
+
+    def _attention(self, states: Sequence[State], position: int, nlu: NluFeatures) -> np.ndarray:
+        return next(self._score([(states, [position])], nlu))[1]
+
+    def _score(
+        self, sessions: Sequence[Request], nlu: NluFeatures
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """As `Ranker.score`, for whole sessions."""
+        views = [view for states, at in sessions if at for view in self._views(states, at)]
+        scored = self.ranker.score([request for request, _ in views], nlu)
+        sources = ((seen, at, read) for (seen, positions), read in views for at in positions)
+        ends = (position for _, positions in sessions for position in positions)
+        for position, (scores, attention), (seen, at, read) in zip(ends, scored, sources):
+            if self.linear:
+                recent = window(seen, at, self.ranker.history)
+                scores = self.linear.mixed(scores, self._linear_columns, recent, nlu)
+            if read:  # the turns that it did not read get no attention
+                weights, places = attention, np.array(read[-len(attention) :])
+                attention = np.zeros(position + 1 - places[0], np.float32)
+                attention[places - places[0]] = weights
+            yield scores, attention
 
     def _views(
         self, states: Sequence[State], positions: Sequence[int]
     ) -> Iterator[tuple[Request, list[int] | None]]:
-        """What the network reads. Where that is not all, each step is a request of its own."""
+        """What the network reads. Steps share one request only where it reads all the states."""
         # Where the bot speaks in texts, one that no story has is a usual part of a history.
         hide_foreign = self.settings.abstain and not self.ranker.bot_texts
-        actions = self.graph.actions
-        if not any(s.marks or (hide_foreign and s.action not in actions) for s in states):
+        actions = self.graph.actions if hide_foreign else None
+        if len(positions) > 1 and not any(
+            s.marks or (actions and s.action not in actions) for s in states
+        ):
             yield (states, positions), None
             return
         for position in positions:
-            seen, read = for_network(
-                states[: position + 1],
-                self.graph.requests.answers,
-                actions if hide_foreign else None,
+            seen, read = latest_for_network(
+                states[: position + 1], self.graph.requests.answers, actions, self.ranker.history
             )
-            yield (seen[-self.ranker.history :], [min(len(seen), self.ranker.history) - 1]), read
+            yield (seen, [len(seen) - 1]), read
 
     def _can_read(self, text: str, nlu: NluFeatures) -> bool:
         columns, _ = self.ranker.vocabulary.columns(nlu.of_text(USER_TEXT, text))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from dataclasses import replace
-from typing import Any, Dict, Iterable, List, Optional, Sequence, TypeVar
+from typing import Any, Dict, Iterable, Iterator, List, Mapping, Optional, Sequence, TypeVar
 
 import numpy as np
 from rasa.core.featurizers.precomputation import MessageContainerForCoreFeaturization
@@ -48,6 +48,25 @@ from ted_policy.stories.turns import split_turns
 ENTITY_EXTRACTOR = "TEDPolicy"
 
 S = TypeVar("S", bound=PolicySettings)
+
+
+class Diagnostics(Mapping[str, np.ndarray]):
+    """A prediction's diagnostic data. Rasa only carries it, so it is worked out when it is read."""
+
+    def __init__(self, decision: Decision) -> None:
+        self._parts = {"attention_weights": decision.attend}
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self._parts[name]()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parts)
+
+    def __len__(self) -> int:
+        return len(self._parts)
+
+    def __reduce__(self) -> tuple[type, tuple[dict]]:
+        return dict, (dict(self),)  # a copy or a pickle must not take the model along
 
 
 class DialoguePolicy(StoredPolicy[S]):
@@ -138,7 +157,7 @@ class DialoguePolicy(StoredPolicy[S]):
             events=events,
             is_end_to_end_prediction=decision.from_text,
             optional_events=on_winning,
-            diagnostic_data={"attention_weights": decision.attention},
+            diagnostic_data=Diagnostics(decision),
             action_metadata=reasons or None,
         )
 

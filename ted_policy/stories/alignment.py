@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import lru_cache, partial
+from dataclasses import dataclass
+from functools import lru_cache, partial, reduce
 from typing import Collection, Iterator, NamedTuple, Sequence
 
 from ted_policy.stories import moves, preconditions
@@ -16,6 +17,7 @@ from ted_policy.stories.turns import START
 
 MARGIN = 2  # nats; the network chooses among the actions that cost at most this more than the least
 FORM_MAY_TAKE_IT = "the active form may take the message"
+KEPT_STEPS = 8192
 MANY_PLACES = 3  # past this, a corpus's places for an intent cannot be meant as a complete list
 
 
@@ -33,12 +35,12 @@ class Support(NamedTuple):
         return f"{self.reason}, as in '{self.step.story.name}'" if self.step else self.reason
 
 
-class Walk(NamedTuple):
+@dataclass(eq=False)
+class Walk:
     """Where some states lead."""
 
-    states: tuple[State, ...] = ()
-    situation: Situation = Situation()
-    prefix: int = 0  # among the stories' beginnings; -1 once no story begins so
+    situation: Situation
+    prefix: int  # among the stories' beginnings; -1 once no story begins so
 
 
 class Aligner:
@@ -48,15 +50,16 @@ class Aligner:
         self.graph, self._strict, self._costs = graph, strict, Costs(graph)
         self._reader, self._requests, self._kinds = graph.reader, graph.requests, graph.kinds
         self._slots = {name for name, _ in graph.slots}
-        self._latest_walk = Walk()
+        # A session is read again at each of its steps, and many sessions begin alike.
+        self._start, self._step = Walk(Situation(), 0), lru_cache(KEPT_STEPS)(self._walk_on)
         self._after_message = lru_cache(4096)(partial(moves.after_message, graph))
         self._after_action = lru_cache(4096)(partial(moves.after_action, graph))
 
     def supports(self, states: Sequence[State], positions: Sequence[int]) -> Iterator[Support]:
         """For each of `positions`, which ascend. `states` are a whole session."""
-        walk = self._latest_walk
+        walk, read = self._start, 0
         for position in positions:
-            walk = self._latest_walk = self._walk(tuple(states[: position + 1]), walk)
+            walk, read = reduce(self._step, states[read : position + 1], walk), position + 1
             written = self.graph.written[walk.prefix] if walk.prefix >= 0 else {}
             if written and (len(written) == 1 or self._binds(walk.situation)):
                 step = next(iter(written.values())).step
@@ -64,15 +67,12 @@ class Aligner:
             else:
                 yield self._by_whole_reply(walk.situation)
 
-    def _walk(self, states: tuple[State, ...], earlier: Walk) -> Walk:
-        """Goes on from an earlier walk if these states do, as the next step's mostly will."""
-        read, here, prefix = earlier if states[: len(earlier.states)] == earlier.states else Walk()
-        for state in states[len(read) :]:
-            here = self._reader.advance(here, state)
-            if prefix >= 0:
-                slots = tuple(slot for slot in state.slots if slot[0] in self._slots)
-                prefix = self.graph.prefixes.get((prefix, state._replace(slots=slots, marks=0)), -1)
-        return Walk(states, here, prefix)
+    def _walk_on(self, walk: Walk, state: State) -> Walk:
+        prefix = walk.prefix
+        if prefix >= 0:
+            slots = tuple(slot for slot in state.slots if slot[0] in self._slots)
+            prefix = self.graph.prefixes.get((prefix, state._replace(slots=slots, marks=0)), -1)
+        return Walk(self._reader.advance(walk.situation, state), prefix)
 
     def support(self, here: Situation) -> Support:
         state, message = here.state, here.message

@@ -73,7 +73,7 @@ class GuardModel(DialogueModel):
         is_certain = decision.confidence == 1 and not self._loops(history, decision.action)
         if history[-1].text or not (is_certain or decision.abstained):
             listening = np.array(self.ranker.labels) == LISTEN
-            decision = Decision(LISTEN, 1.0, 1.0 * listening, decision.attention, guard=UNDECIDED)
+            decision = Decision(LISTEN, 1.0, 1.0 * listening, guard=UNDECIDED)
         self.asked.append((history, now, outcome(decision)))
         return decision
 

@@ -11,6 +11,8 @@ from ted_policy.evaluation.models import is_learned, load_model
 from ted_policy.evaluation.recent import Reach, recent_part
 from ted_policy.evaluation.replay import walk_story
 from ted_policy.evaluation.stories import read_stories
+from ted_policy.importing.replaying import ReplayTracker
+from ted_policy.importing.trackers import read_session
 
 
 @pytest.fixture(scope="module")
@@ -42,19 +44,48 @@ TURNS = [
 @given(st.lists(st.sampled_from(TURNS), min_size=20, max_size=30), st.integers(1, 4), st.booleans())
 def test_the_recent_part_has_the_same_last_states(model, turns, states, sees_rule_turns):
     events = [e.ActionExecuted("action_listen"), *(event for each in turns for event in each)]
-    tracker = DialogueStateTracker.from_events("ann", events, model.domain.slots)
+    tracker = ReplayTracker.from_events("ann", events, model.domain.slots)
     short = recent_part(tracker, Reach(states, sees_rule_turns))
     whole, part = (
         t.past_states(model.domain, ignore_rule_only_turns=not sees_rule_turns)[-states:]
-        for t in (tracker, short)
+        for t in (tracker.copy(), short)
     )
     assert whole == part
+
+
+ODD_EVENTS = [
+    e.ActionReverted(),
+    e.UserUtteranceReverted(),
+    e.Restarted(),
+    e.ActionExecuted("name_form"),
+    e.ActionExecuted("action_unlikely_intent"),
+    e.ActionExecutionRejected("name_form"),
+    e.UserUttered(intent={"name": "greet"}),
+    e.FollowupAction("utter_hello"),
+    e.BotUttered("Yes?"),
+]
+
+
+@given(st.lists(st.sampled_from([*TURNS, *([event] for event in ODD_EVENTS)]), max_size=25))
+def test_the_replay_tracker_stands_where_rasas_does_after_each_event(model, turns):
+    domain = model.domain
+    ours, rasas = (kind("ann", domain.slots) for kind in (ReplayTracker, DialogueStateTracker))
+
+    def standing(tracker):
+        state = tracker.current_state()
+        state["active_loop"].pop("trigger_message", None)  # only an action server reads it
+        return state, list(map(id, tracker.applied_events())), read_session(tracker, domain)
+
+    for event in [e.ActionExecuted("action_listen"), *(event for each in turns for event in each)]:
+        ours.update(event)
+        rasas.update(event)
+        assert standing(ours) == standing(rasas)
 
 
 def test_rasas_policies_get_no_more_of_a_longer_conversation(model):
     def given_events(turns):
         events = [event for _ in range(turns) for event in (*TURNS[0], *TURNS[1])]
-        tracker = DialogueStateTracker.from_events("ann", events, model.domain.slots)
+        tracker = ReplayTracker.from_events("ann", events, model.domain.slots)
         policies = model.only(lambda policy: not is_learned(policy)).policies
         return [len(recent_part(tracker, policy.reach).events) for policy in policies]
 

@@ -35,7 +35,7 @@ def decide(line, favourite, margin=9.0, threshold=0.3, **keys):
     scores = np.linspace(0, 0.1, len(LABELS)) + margin * (np.array(LABELS) == favourite)
     session, now = BOT.session(line), read_turn_context(BOT.conversation(line), threshold)
     (support,) = Aligner(GRAPH).supports(session, [len(session) - 1])
-    return decider(session, scores, np.zeros(0), support if settings.abstain else None, now)
+    return decider(session, support if settings.abstain else None, now, scores)
 
 
 @pytest.mark.parametrize("favourite", [LISTEN, "action_look_up"])

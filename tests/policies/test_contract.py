@@ -1,11 +1,13 @@
 """What Rasa and its users expect of each of the three policies."""
 
+import copy
 import gc
 import json
 import logging
 import shutil
 import weakref
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -216,6 +218,16 @@ def test_a_fallback_that_keeps_its_turn_leaves_the_question_open(trained):
     line = "/order utter_ask_size /martian utter_unused /inform+size"
     assert (trained.scores(line) == trained.scores("/order utter_ask_size /inform+size")).all()
     assert len(trained.predict(line).diagnostic_data["attention_weights"]) == 6
+
+
+def test_the_network_runs_for_a_guards_decision_only_if_its_attention_is_read(trained, monkeypatch):
+    ranker = trained.policy.model.ranker
+    monkeypatch.setattr(ranker, "scorer", mock.Mock(wraps=ranker.scorer))
+    prediction = trained.predict("/greet utter_greet /order")
+    assert prediction.max_confidence == 1 and not ranker.scorer.called
+    copied = copy.deepcopy(prediction).diagnostic_data
+    assert type(copied) is dict and len(copied["attention_weights"]) == 4
+    assert ranker.scorer.call_count == 1
 
 
 def test_a_rejected_form_gives_its_share_to_the_other_actions(short_sighted):

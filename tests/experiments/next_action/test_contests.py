@@ -80,7 +80,7 @@ def test_the_pipeline_learns_its_words_from_training_alone(tmp_path):
 
 def test_a_fallback_is_wrong_and_confidence_is_taken_before_the_floor(monkeypatch):
     def decision(odds, guard=None):
-        return Decision("abc"[np.argmax(odds)], max(odds), np.array(odds), np.ones(1), None, guard)
+        return Decision("abc"[np.argmax(odds)], max(odds), np.array(odds), None, guard)
 
     def decide(model, nlu, places):
         floored = [0.31, 0.2, 0.2] if model.settings.min_confidence else [0.25, 0.2, 0.2]
