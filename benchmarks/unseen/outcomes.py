@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Collection, Mapping, NamedTuple, Sequence
 
 LISTEN, FALLBACK = "action_listen", "action_default_fallback"
+APOLOGY = "utter_default"  # the fallback's words, without its undoing of the turn
 
 RIGHT = "right"
 WRONG_CUSTOM = "wrong custom"
@@ -40,7 +41,7 @@ class Judge:
         return knows_intent and all(action in self.actions for action in set(actions) - {LISTEN})
 
     def fault(self, intent: str | None, wanted: str, got: str) -> str:
-        if got == FALLBACK:
+        if got in (FALLBACK, APOLOGY):
             return NEEDLESS_FALLBACK if self.knows(intent, [wanted]) else OTHER_FALLBACK
         if got == LISTEN:
             return SILENCE

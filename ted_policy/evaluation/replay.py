@@ -38,6 +38,7 @@ from ted_policy.evaluation.stepping import (
 )
 from ted_policy.evaluation.stories import story_result
 from ted_policy.importing.replaying import ReplayTracker
+from ted_policy.stories.situations import APOLOGY
 
 
 def replay_stories(
@@ -106,7 +107,8 @@ def _replay_batch(
             step = Step(action_of(events[position]), CIRCUIT_BREAKER, 0.0)
             if actions_this_turn(history) < action_limit():
                 choice = Choice(decision.action, float(decision.confidence))
-                fell_back = choice.action == ACTION_DEFAULT_FALLBACK_NAME
+                apologises = bool(decision.abstained) and choice.action == APOLOGY
+                fell_back = apologises or choice.action == ACTION_DEFAULT_FALLBACK_NAME
                 step = Step(step.expected, choice.action, choice.confidence, loaded.name, fell_back)
                 step = replace(
                     step, learned=choice, abstained=decision.abstained, guard=decision.guard

@@ -26,6 +26,7 @@ from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.evaluation.models import TrainedModel, is_learned_actor, is_rules
 from ted_policy.evaluation.scoring import Choice, Step
+from ted_policy.stories.situations import APOLOGY
 
 CIRCUIT_BREAKER = "circuit breaker tripped"  # Rasa's words for too many actions in one turn
 
@@ -106,6 +107,8 @@ def decide(
         best = max(learned, key=lambda prediction: prediction.max_confidence)
         lost, guard = map((best.action_metadata or {}).get, ("abstained", "guard"))
         step = replace(step, learned=_choice(model, best), abstained=lost, guard=guard)
+        if lost and choice.action == APOLOGY:
+            step = replace(step, fell_back=True)
     return Moment(step, tracker, predictions)
 
 

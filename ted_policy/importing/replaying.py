@@ -86,4 +86,4 @@ class ReplayTracker(DialogueStateTracker):
 
 def _subject(event: Event) -> Hashable:
     """The slot, form or action that an event is about."""
-    return type(event), *(getattr(event, name, None) for name in ("key", "name", "action_name"))
+    return type(event), tuple(getattr(event, name, None) for name in ("key", "name", "action_name"))

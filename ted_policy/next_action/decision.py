@@ -12,7 +12,7 @@ from ted_policy.next_action.settings import PolicySettings
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.alignment import Support
 from ted_policy.stories.loops import LoopLimits
-from ted_policy.stories.situations import FALLBACK
+from ted_policy.stories.situations import APOLOGY, FALLBACK
 from ted_policy.stories.states import LISTEN, State
 
 # Below the fallback threshold. It is not zero, because Rasa reads all zeros as "listen": with the
@@ -51,6 +51,7 @@ class TurnContext:
     has_acted: bool = False
     has_spoken: bool = False
     threshold: float = 0.3  # at or below which Rasa falls back
+    has_own_words: bool = False  # the latest action is no response, and has sent a message
     guesses: bool = True  # when lost, the policy names its likeliest response
 
 
@@ -62,6 +63,7 @@ class Decider:
     ) -> None:
         self._labels, self._loops, self._settings = labels, loops, settings
         self._numbers = {label: number for number, label in enumerate(labels)}
+        self._can_apologise = APOLOGY in kinds.asks
         harmless = [not (kinds.is_custom(a) or a in settings.strict_actions) for a in labels]
         self._is_response = np.array(harmless) & (np.array(labels, object) != LISTEN)
 
@@ -97,7 +99,10 @@ class Decider:
                 action = self._labels[int(probabilities.argmax())]
                 return Decision(action, confidence, probabilities, reason, reason)
             return self._certain(FALLBACK, confidence, reason, reason)
-        return self._certain(LISTEN, LISTEN_CONFIDENCE, reason, reason)
+        # A reply that breaks off gets the fallback's words alone, since its actions have run.
+        breaks_off = support and support.is_mid_reply and not now.has_own_words
+        apologises = breaks_off and self._can_apologise and history[-1].action != APOLOGY
+        return self._certain(APOLOGY if apologises else LISTEN, LISTEN_CONFIDENCE, reason, reason)
 
     def _by_guard(self, support: Support, now: TurnContext) -> Decision | str | None:
         """The only permitted action, or why there is none. None if there is a choice."""

@@ -62,14 +62,16 @@ def read_turn_context(tracker: DialogueStateTracker, threshold: float) -> TurnCo
             has_acted = has_acted or event.action_name != LISTEN
             has_spoken = has_spoken or is_utterance(event.action_name)
         has_spoken = has_spoken or isinstance(event, BotUttered)
-    tried = (
-        e
-        for e in reversed(tracker.events)
-        if isinstance(e, (ActionExecuted, ActionExecutionRejected))
-    )
-    last = next(tried, None)
-    rejected = last.action_name if isinstance(last, ActionExecutionRejected) else None
-    return TurnContext(rejected, has_acted, has_spoken, threshold)
+    rejected, has_own_words = None, False
+    for event in reversed(tracker.events):
+        if isinstance(event, ActionExecutionRejected):
+            rejected = event.action_name
+            break
+        if isinstance(event, ActionExecuted):
+            has_own_words = has_own_words and not is_utterance(event.action_name)
+            break
+        has_own_words = has_own_words or isinstance(event, BotUttered)
+    return TurnContext(rejected, has_acted, has_spoken, threshold, has_own_words)
 
 
 def latest_text(tracker: DialogueStateTracker) -> str:

@@ -30,6 +30,7 @@ class Support(NamedTuple):
     doubt: float = 0
     is_tie: bool = False  # the stories take each of the actions in just this situation
     is_open: bool = False  # they bind nothing here, so any response may be chosen as well
+    is_mid_reply: bool = False  # the bot has asked nothing, and no story stops here
 
     def describe(self) -> str:
         return f"{self.reason}, as in '{self.step.story.name}'" if self.step else self.reason
@@ -114,18 +115,23 @@ class Aligner:
         if not support.actions and here.state.loop and is_message:
             # A form that has once refused a message is not offered the next by Rasa.
             return Support((here.state.loop,), FORM_MAY_TAKE_IT)
+        if not support.actions and here.reply:
+            stops = LISTEN in self.graph.followers.get(here.state.cue, ())
+            return support._replace(is_mid_reply=not (stops or self._reader.ends_in_question(here)))
         return support if ahead.actions or ahead.is_open else ahead
 
     def _take(self, here: Situation, move: moves.Move) -> Support:
         on_path: Sequence[Edge] = ()
+        costs = dict.fromkeys(move.offers, 0.0)
         if len(move.offers) > 1:
-            edges = self.graph.nodes[here.state.cue].on_path(here)
-            on_path = [edge for edge in edges if edge.label in move.offers]
-        try:
-            costs = self._costs(here, move.offers, on_path)
-        except UnseenValue as slot:
-            reason = f"stories branch on the slot '{slot}' here, and none shows its present value"
-            return Support((), reason)
+            node = self.graph.nodes[here.state.cue]
+            facts = node.facts(here)
+            on_path = [edge for edge in node.on_path(here, facts) if edge.label in move.offers]
+            try:
+                costs = self._costs(here, facts, move.offers, on_path)
+            except UnseenValue as slot:
+                branch = f"stories branch on the slot '{slot}' here"
+                return Support((), f"{branch}, and none shows its present value")
         least, walked = min(costs.values()), {edge.label: edge for edge in on_path}
         labels = sorted((cost, label) for label, cost in costs.items() if cost <= least + MARGIN)
         best = labels[0][1]
@@ -167,7 +173,7 @@ class Aligner:
     def _end_of_turn(self, here: Situation, resumes: bool, edges: Sequence[Edge]) -> str:
         """The bot listens, unless it has a form or a question to come back to."""
         awaited, loop = self._reader.awaited(here), here.state.loop
-        if self._reader.ends_in_question(here) and not (resumes and awaited):
+        if self._reader.ends_in_question(here) and not (resumes and (awaited or loop)):
             return LISTEN
         if loop and (resumes or not any(edge.situation.state.loop for edge in edges)):
             return awaited.question if awaited and resumes else loop

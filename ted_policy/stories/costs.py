@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections import Counter
 from functools import lru_cache
-from typing import Any, Collection, Mapping, Sequence
+from typing import Any, Collection, Hashable, Mapping, Sequence
 
-from ted_policy.stories.graph import Edge, Node, StoryGraph
+from ted_policy.stories.graph import Edge, Facts, Node, StoryGraph
 from ted_policy.stories.moves import Offer
 from ted_policy.stories.situations import Situation
 from ted_policy.stories.states import LISTEN
@@ -33,13 +33,13 @@ class Costs:
     def __init__(self, graph: StoryGraph) -> None:
         self._graph = graph
         self._deciders = lru_cache(4096)(self._find_deciders)
+        self._surprises = lru_cache(4096)(_surprises)
+        self._by_differing = lru_cache(4096)(_by_differing_slots)
 
     def __call__(
-        self, here: Situation, offers: Mapping[str, Offer], on_path: Sequence[Edge]
+        self, here: Situation, facts: Facts, offers: Mapping[str, Offer], on_path: Sequence[Edge]
     ) -> dict[str, float]:
         """For each label that no slot rules out. `on_path` took the same way through the task."""
-        if len(offers) == 1:
-            return dict.fromkeys(offers, 0)
         node, slots = self._graph.nodes[here.state.cue], dict(here.state.slots)
         nearest = [edge for offer in offers.values() if not offer.width for edge in offer.edges]
         # Off the path, stories differ in much besides, so only a slot that was just set decides.
@@ -59,17 +59,13 @@ class Costs:
             label: wider * offers[label].width
             + BORROWED * offers[label].is_borrowed
             + OFF_PATH * bool(walked and label not in walked)
-            + CONTRADICTION * self._contradictions(here, label, offers[label], slots, new)
+            + CONTRADICTION * self._contradictions(here, label, offers[label], slots, new, labels)
             for label in labels
         }
-        facts = node.facts(here)
-        for (kind, name), by_value in node.labels_by_fact.items() if len(costs) > 1 else ():
-            met = by_value.get(facts.get((kind, name)), Counter())
-            share = sum(met.values()) / len(node.edges)
-            for label in costs.keys() - met.keys():
-                # Were the fact irrelevant, the two would have met size * share times.
-                surprise = math.log1p(node.sizes[label] * share)
-                costs[label] += WEIGHTS.get(kind, OF_THIS_TURN) * surprise
+        for fact in node.labels_by_fact if len(costs) > 1 else ():
+            surprises = self._surprises(node, fact, facts.get(fact))
+            for label in costs.keys() & surprises.keys():
+                costs[label] += surprises[label]
         return costs
 
     def _contradictions(
@@ -79,6 +75,7 @@ class Costs:
         offer: Offer,
         slots: Mapping[str, Any],
         new: Collection[str],
+        labels: Collection[str],
     ) -> int:
         graph, first = self._graph, offer.edges[0]
         # A form that has ended waits for nothing.
@@ -90,6 +87,13 @@ class Costs:
             if met and (here.reply or _is_category(slots.get(name))):
                 theirs = {edge.slots.get(name) for edge in offer.edges}
                 count += all(met.keys().isdisjoint(by_value.get(value, met)) for value in theirs)
+        # A custom action lacks a slot, and stories without that slot go another way.
+        if label == first.step.action != LISTEN and graph.kinds.is_custom(label):
+            for name in first.slots.keys() - slots.keys() - {*new}:
+                by_value = graph.nodes[here.state.cue].labels_by_fact.get(("slot", name), {})
+                others = by_value.get(None, Counter()).keys()
+                if label not in others and not others.isdisjoint(labels):
+                    count += others.isdisjoint(by_value[first.slots[name]])
         # It asks what has been answered.
         if label in here.task.answers and (here.reply or not first.is_request):
             count += not any(label in edge.situation.task.answers for edge in offer.edges)
@@ -118,10 +122,8 @@ class Costs:
             return ()
         deciders = self._deciders(node, tuple(edges), among)
         if not deciders:  # then several slots may decide together
-            first = set(edges[0].slots.items())
-            names = {name for edge in edges for name, _ in first ^ set(edge.slots.items())}
-            same = [e for e in edges if all(e.slots.get(n) == slots.get(n) for n in names)]
-            return {edge.label for edge in same} if names and among is None else ()
+            names, by_values = self._by_differing(tuple(edges))
+            return by_values.get(tuple(map(slots.get, names)), ()) if among is None else ()
         labels = {
             by_value[value]
             for name, by_value in deciders.items()
@@ -174,6 +176,24 @@ class Costs:
         tables = [table for table in tables if value in table and _is_category(value)]
         part = {o: [t[value].keys().isdisjoint(t[o]) for t in tables if o in t] for o in others}
         return [other for other in others if part[other] and not any(part[other])]
+
+
+def _surprises(node: Node, fact: tuple[str, str], value: Hashable) -> dict[str, float]:
+    """The cost of each label that never occurs with this value of the fact."""
+    met = node.labels_by_fact[fact].get(value, Counter())
+    share, weight = sum(met.values()) / len(node.edges), WEIGHTS.get(fact[0], OF_THIS_TURN)
+    # Were the fact irrelevant, the two would have met size * share times.
+    return {a: weight * math.log1p(size * share) for a, size in node.sizes.items() if a not in met}
+
+
+def _by_differing_slots(edges: Sequence[Edge]) -> tuple[list[str], dict[tuple, set[str]]]:
+    """The slots in which the edges differ, and the labels for each set of their values."""
+    first = edges[0].slots.items()
+    names = list({name for edge in edges for name, _ in first ^ edge.slots.items()})
+    labels: dict[tuple, set[str]] = {}
+    for edge in edges if names else ():
+        labels.setdefault(tuple(map(edge.slots.get, names)), set()).add(edge.label)
+    return names, labels
 
 
 def is_flag(value: Sequence[float]) -> bool:

@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Collection, Hashable, Sequence
+from typing import Any, Collection, Dict, Hashable, Sequence, Tuple
 
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.recorded import counted_as_recorded
 from ted_policy.stories.requests import Requests
-from ted_policy.stories.situations import RESUME, Reader, Situation
+from ted_policy.stories.situations import OPEN, RESUME, Reader, Situation
 from ted_policy.stories.states import LISTEN, State, Story
 from ted_policy.stories.turns import split_turns
 
 FEW_RECORDED = 100
 OUTSIDE_TASK = ("slot", "prompt", "earlier")  # kinds of fact
+
+Facts = Dict[Tuple[str, str], Any]  # by kind and name
 
 
 @dataclass(eq=False)
@@ -43,25 +45,28 @@ class Node:
         self._reader = reader
         self.edges: list[Edge] = []
 
-    def on_path(self, here: Situation) -> list[Edge]:
+    def on_path(self, here: Situation, facts: Facts) -> list[Edge]:
         """The edges that took the same way through the task, in all that varies here."""
-        return self._by_path.get(self._path(here), [])
+        return self._by_path.get(self._path(here, facts), [])
 
-    def facts(self, here: Situation) -> dict[tuple[str, str], Any]:
+    def facts(self, here: Situation) -> Facts:
         facts = self._reader.facts(here)
         # More repeats than any story shows are like the most that one does.
         facts["repeats", ""] = min(here.repeats, self._most_repeats) or None
         return facts
 
-    def _path(self, here: Situation) -> Hashable:
-        facts = self.facts(here)
-        return here.reply, *(facts.get(f) for f in self.labels_by_fact if f[0] not in OUTSIDE_TASK)
+    def _path(self, here: Situation, facts: Facts) -> Hashable:
+        return here.reply, *map(facts.get, self._task_facts)
+
+    @cached_property
+    def _task_facts(self) -> list[tuple[str, str]]:
+        return [fact for fact in self.labels_by_fact if fact[0] not in OUTSIDE_TASK]
 
     @cached_property
     def _by_path(self) -> dict[Hashable, list[Edge]]:
         paths = defaultdict(list)
         for edge in self.edges:
-            paths[self._path(edge.situation)].append(edge)
+            paths[self._path(edge.situation, self.facts(edge.situation))].append(edge)
         return dict(paths)
 
     @cached_property
@@ -219,27 +224,35 @@ class StoryGraph:
         """Whether the bot asks a question again after a side task, going by the likest stories."""
         topics = self.requests.topics
         own = [(asked, back) for asked, task, _, back in self._resumptions if task == side_task]
-        votes = [back for asked, back in own if asked == question] or [back for _, back in own]
-        if votes:
-            return 2 * sum(votes) > len(votes)
-        # A side task that no story has at a question follows the others, if they all agree.
-        others = {
-            back
-            for _, task, gives_up, back in self._resumptions
+        alike = [
+            (asked, back)
+            for asked, task, gives_up, back in self._resumptions
             if (task in topics) == (side_task in topics) and not gives_up
-        }
-        return others == {True}
+        ]
+        if together := [back for asked, back in own if asked == question]:
+            return any(together)
+        # Where no story has the two together, the side task and the question must both allow it.
+        polls = [[back for _, back in own], [back for asked, back in alike if asked == question]]
+        if any(polls):
+            return all(2 * sum(votes) > len(votes) for votes in polls if votes)
+        if alike:
+            return all(back for _, back in alike)
+        # No story tells, but a task cannot go on without its value.
+        return side_task not in topics and bool(self.requests.supplies.get(question))
 
     @cached_property
     def _resumptions(self) -> set[tuple[str, str, bool, bool]]:
         """A question, a side task at it, whether that gives it up, and if the bot returns."""
-        found = set()
+        found, asked_again = set(), self.requests.asked_again
         for edge in self.edges:
             here, returns = edge.situation, edge.label == RESUME
             if here.reply and here.suspended and not here.state.loop:
                 task = here.suspended[-1]
                 is_over = edge.label == LISTEN and not self.reader.ends_in_question(here)
-                if (returns or is_over) and self.requests.awaits_answer(task.question):
+                # Not coming back tells nothing, unless it was a question and still stood.
+                is_due = self.kinds.asks.get(task.question) or task.question in asked_again
+                is_due = is_due and (task.status == OPEN or task.question == here.question)
+                if (returns or (is_over and is_due)) and self.requests.awaits_answer(task.question):
                     gives_up = self.requests.is_reaction(edge.task, here.reply[0])
                     found.add((task.question, edge.task, gives_up, returns))
         return found

@@ -53,4 +53,7 @@ def _contrary_slot(graph: StoryGraph, here: Situation, edges: Sequence[Edge]) ->
         is_unshown = {edge.slots.get(name) for edge in edges}.isdisjoint([None, slots.get(name)])
         if is_unshown and (name not in slots or is_flag(first.slots[name])):
             return name
-    return None
+    # A value that some stories ask for, and that the others have from an earlier task.
+    asked = frozenset().union(*(edge.given for edge in edges)) - slots.keys()
+    lacking = (name for name in sorted(asked) if all(name in edge.slots for edge in edges))
+    return next((name for name in lacking if any(name not in edge.given for edge in edges)), None)

@@ -15,7 +15,7 @@ from itertools import takewhile
 from typing import Collection, Iterator, NamedTuple, Sequence
 
 from ted_policy.stories.actions import ActionKinds
-from ted_policy.stories.states import Story
+from ted_policy.stories.states import State, Story
 from ted_policy.stories.turns import START, split_turns
 
 # The most doubt with which a reply is given in a place where no story shows it.
@@ -66,6 +66,7 @@ class Requests:
         self._greetings: set[str] = set()  # those of them that answer a greeting
         self._ahead: dict[str, set[str]] = defaultdict(set)  # intent -> its task's words
         self._kept: set[tuple[str, str, str]] = set()  # a question, and a turn that it outlasts
+        self.asked_again: set[str] = set()  # those of the questions that the bot repeats
         # question -> how often its answers have each entity; '' counts the answers
         self._values: dict[str, Counter[str]] = defaultdict(Counter)
         seen = {sighting for story in stories for sighting in self._sightings(story)}
@@ -85,10 +86,12 @@ class Requests:
             q for q, n in self._values.items() if 2 * (sum(n.values()) - n[""]) > n[""]
         }
 
-        self.asked_again = {question for question, *_ in self._kept}
+        self._standing = {question for question, *_ in self._kept}
         self._polar = {s.place for s in seen if _words(s.intent) & {"deny", "no", *CONSENTS}}
         others = self._by_place.keys() - self._value_questions - set(kinds.forms)
         self._menus = set(filter(self._is_menu, others))
+        later = self.by_intent.keys() - self._openers
+        self._answered_menus = {at for intent in later for at in self._menus_answered_by(intent)}
 
         self.doubts: dict[tuple[str, str], float] = {}  # by intent and first action
         self._only_at_questions: set[tuple[str, str]] = set()
@@ -130,7 +133,7 @@ class Requests:
         return intent in self.topics or intent in self.rule_intents
 
     def awaits_answer(self, prompt: str) -> bool:
-        return prompt in self.answers or prompt in self.asked_again
+        return prompt in self.answers or prompt in self._standing
 
     def is_answer(self, question: str, intent: str, entities: Collection[str]) -> bool:
         """Whether a story answers the question so. A value must be of a kind that it shows."""
@@ -176,13 +179,14 @@ class Requests:
             for state, following in zip(story.states, story.states[1:]):
                 if following.follows_message:
                     prompts.extend({state.action}.difference(prompts))
-                elif following.action not in prompts:
+                elif following.action not in prompts or self._is_its_own(state, following.action):
                     self.fresh.add((state.cue, following.action))
         turns = [turn for story in stories for turn in split_turns(story.states)]
         self._shown = {(turn.prompt, turn.intent, turn.first_action) for turn in turns}
         self._prompts: dict[tuple[str, str], set[str]] = defaultdict(set)  # that end each reply
         for turn in turns:
-            self._prompts[turn.intent, turn.first_action].update(turn.reply[-1:])
+            if len(turn.reply) < 2 or turn.reply[-2:] in self.fresh:  # and not another task's
+                self._prompts[turn.intent, turn.first_action].update(turn.reply[-1:])
         self._openers = {turn.intent for turn in turns if turn.prompt == START}
         of_rules = [turn for rule in rules for turn in split_turns(rule.states)]
         self.rule_intents = {turn.intent for turn in of_rules}
@@ -199,6 +203,14 @@ class Requests:
         self._asides = self._openers | self.rule_intents
         self._asides.update(i for _, i, action in self._shown if _words(i) == _words(action))
 
+    def _is_its_own(self, state: State, action: str) -> bool:
+        """A request that is made twice gets its reply twice, and that asks nothing again."""
+        asks = self._kinds.asks.get(action)
+        if asks or action in self._kinds.forms or not state.intent:
+            return False
+        is_closing = asks is False and action in self.endings
+        return is_closing or not _words(state.intent).isdisjoint(_words(action))
+
     def _sightings(self, story: Story) -> Iterator[Sighting]:
         turns, asks = split_turns(story.states), self._kinds.asks.get
         pairs = enumerate(zip(story.states, story.states[1:]))
@@ -209,7 +221,8 @@ class Requests:
             if before and before.intent in self._asides and not asks(place):
                 # After a side turn, the message may answer the question before it.
                 is_over = place in self.endings and asks(earlier)
-                is_known = (earlier, intent, action) in self._shown
+                may_wait = asks(earlier) or turn.entities or earlier not in self.endings
+                is_known = may_wait and (earlier, intent, action) in self._shown
                 if (is_over or is_known) and earlier and intent not in self._asides:
                     place = earlier
                     self._kept.add((place, before.intent, before.first_action))
@@ -217,6 +230,7 @@ class Requests:
             returns = is_asked_again and turn.reply[-1:] == (place,)
             if is_asked_again and (len(turn.reply) > 1 or not returns):
                 self._kept.add((place, intent, action))
+                self.asked_again.add(place)
             if number == 1:
                 self._menus.add(place)
                 self._greetings.update([place] * bool(_words(turns[0].intent) & GREETINGS))
@@ -257,7 +271,7 @@ class Requests:
 
     def _estimate(self, intent: str, sightings: Sequence[Sighting]) -> None:
         moving = [s for s in sightings if not s.returns]
-        at_questions = {s for s in moving if self._is_question(s.place)}
+        at_questions = set(filter(self._is_asked, moving))
         # "Yes" with a reply of its own at each of two prompts is an answer wherever it comes.
         opening = {s.action for s in sightings if s.place == START}
         bound = at_questions.union(s for s in moving if self._doubt_at(s, False) >= AT_A_QUESTION)
@@ -281,7 +295,11 @@ class Requests:
             doubt = math.prod(by_place.values()) * names
             # "Yes" may follow two statements too, so those alone never free a custom action.
             is_vouched = opening or names < 1 or not self._menus.isdisjoint(by_place)
-            if all(self._is_question(s.place) or s.returns for s in shown):
+            # `/hours` and `utter_hours` need no question, though stories have them only at one.
+            is_namesake = names == SAME_NAME and not (
+                self._kinds.is_custom(action) or _words(intent) & (REFUSALS | CONSENTS)
+            )
+            if all(self._is_asked(s) or s.returns for s in shown) and not is_namesake:
                 self._only_at_questions.add((intent, action))
                 doubt = max(doubt, AT_AN_ENDING * (not any(s.returns for s in shown)))
             is_disputed = action in rivals and len(rivals) > 1 and action not in opening
@@ -296,11 +314,25 @@ class Requests:
                 self._only_at_questions.discard((intent, action))
             self.doubts[intent, action] = doubt
 
+    def _is_asked(self, sighting: Sighting) -> bool:
+        """Whether it comes at a question. For "yes", one that users often pass over is no menu."""
+        return self._is_question(sighting.place) or sighting[:2] in self._answered_menus
+
+    def _menus_answered_by(self, intent: str) -> Iterator[tuple[str, str]]:
+        """The worded ones, if it is a consent, or has another reply at another worded question."""
+        replies: dict[str, set[str]] = defaultdict(set)
+        for s in self.by_intent[intent]:
+            if s.place in self._asked_at[intent]:
+                replies[s.place].add(s.action)
+        for place in self._menus.intersection(replies):
+            if _words(intent) & CONSENTS or any(map(replies[place].isdisjoint, replies.values())):
+                yield place, intent
+
     def _is_question(self, place: str) -> bool:
         if place == START or place in self._menus:
             return False
         is_open_ended = place in self._value_questions and place not in self.endings
-        is_awaited = place in self._kinds.forms or place in self.asked_again
+        is_awaited = place in self._kinds.forms or place in self._standing
         is_polar = place in self._polar
         return bool(self._kinds.asks.get(place)) or is_awaited or is_open_ended or is_polar
 
@@ -310,7 +342,7 @@ class Requests:
             return 0
         if sighting.returns:
             return AT_A_MENU
-        if self._is_question(place):
+        if self._is_asked(sighting):
             wants_value = place in self._value_questions or place in self._kinds.forms
             return AT_A_STATEMENT if wants_value and not sighting.entities else AT_A_QUESTION
         is_menu_of_greeting = place in self._greetings and place in self._menus

@@ -10,6 +10,7 @@ from ted_policy.stories.states import ASKED, EXTERNAL, FOLLOW_UP, Message, State
 from ted_policy.stories.turns import START
 
 NLU_FALLBACK, FALLBACK = "nlu_fallback", "action_default_fallback"
+APOLOGY = "utter_default"  # the response that Rasa's fallback sends
 MAX_SUSPENDED = 3
 
 # A task's question is open until another replaces it, or the user leaves the task.

@@ -1,7 +1,10 @@
 """From the stories' support and scores chosen to go wrong to what Rasa is told."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from rasa.shared.core.events import BotUttered
 
 from ted_policy.importing.action_kinds import read_action_kinds
 from ted_policy.next_action.decision import Decider
@@ -9,6 +12,7 @@ from ted_policy.next_action.settings import PolicySettings
 from ted_policy.policies.rasa_input import read_turn_context
 from ted_policy.stories.alignment import Aligner
 from ted_policy.stories.loops import LoopLimits
+from ted_policy.stories.situations import APOLOGY
 from tests.policies.bots import LISTEN, Bot, slot
 
 BOT = Bot(
@@ -122,3 +126,25 @@ def test_questions_are_told_from_statements_by_their_wording():
     assert [kinds.asks.get(name) for name in (*texts, "action_x")] == [True, False, True, None]
     assert kinds.is_custom("action_x") and not kinds.is_custom("action_deactivate_loop")
     assert GRAPH.kinds.asks["utter_hello"] is None  # placeholder texts
+
+
+TOLD = "/rate utter_wait action_look_up"  # which has set no tier
+
+
+@pytest.mark.parametrize(
+    ("line", "events", "responses", "action"),
+    [
+        (TOLD, [], [APOLOGY], APOLOGY),
+        (f"{TOLD} {APOLOGY}", [BotUttered("Sorry.")], [APOLOGY], LISTEN),
+        (TOLD, [BotUttered("The server is down.")], [APOLOGY], LISTEN),
+        (TOLD, [], [], LISTEN),
+    ],
+    ids=["breaks off", "only once", "the action has said why", "no such response"],
+)
+def test_a_reply_that_breaks_off_ends_in_the_fallbacks_words(line, events, responses, action):
+    kinds = replace(GRAPH.kinds, asks={**GRAPH.kinds.asks, **dict.fromkeys(responses, False)})
+    decider = Decider(LABELS, kinds, LoopLimits(GRAPH.stories), PolicySettings())
+    session = BOT.session(line, *events)
+    (support,) = Aligner(GRAPH).supports(session, [len(session) - 1])
+    decision = decider(session, support, read_turn_context(BOT.conversation(line, *events), 0.3))
+    assert decision.action == action and decision.abstained and decision.confidence > 0.9

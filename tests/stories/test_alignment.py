@@ -313,6 +313,89 @@ def test_no_custom_action_on_a_guess(stories, rules, line):
     assert guard.reply(line) is LOST
 
 
+def test_an_offer_that_users_pass_over_keeps_its_own_yes():
+    faqs = [f"/{name} utter_{name}" for name in ("hours", "fees", "sizes")]
+    offers = {
+        "/back $ok=true utter_q_label": "action_label",
+        "/news utter_q_letter": "action_sign_up",
+    }
+    stories = [f"{offer} {turn}" for offer in offers for turn in faqs]
+    stories += [f"{offer} /yes {action}" for offer, action in offers.items()]
+    guard = Guard(bot_of([*faqs, *stories], slots={"ok": slot("bool")}))
+    for offer, action in offers.items():
+        assert guard.reply(f"{ASIDE} {offer} /yes") == action
+    assert guard.reply(f"$ok=true {ASIDE} /yes") is LOST
+
+
+ORDER = "/track utter_q_order /inform+order $order=1 action_track"
+
+
+@pytest.mark.parametrize(
+    ("more", "reply"), [([], LOST), ([f"{ORDER} /back action_check"], "utter_q_order")]
+)
+def test_a_custom_action_needs_the_value_that_its_stories_ask_for_or_have(more, reply):
+    stories = [
+        f"{ORDER} /pay utter_q_card /back action_check",
+        "/back utter_q_order /inform+order $order=1 action_check",
+        "/pay utter_q_card /yes utter_paid",
+    ]
+    guard = Guard(bot_of([*stories, *more, ASIDE], slots={"order": slot("text")}))
+    assert guard.reply("/pay utter_q_card /back") == reply
+    assert guard.reply(f"{ASIDE} {ORDER} /pay utter_q_card /back") == "action_check"
+
+
+def test_a_request_made_twice_is_no_question_to_come_back_to():
+    once = "/balance utter_q_pin /inform+pin action_balance"
+    stories = [
+        f"{CLOSE} /joke utter_joke utter_q_sure /yes action_close",
+        f"{once} /balance action_balance {ASIDE} /balance action_balance",
+    ]
+    guard = Guard(bot_of(stories))
+    assert guard.reply(f"{once} /joke") == "utter_joke"
+    assert guard.reply(f"{once} /joke utter_joke /balance") == "action_balance"
+
+
+@pytest.mark.parametrize(
+    ("stories", "line", "reply"),
+    [
+        ([], "/send utter_q_weight /hours", "utter_hours utter_q_weight"),
+        ([], f"{CLOSE} /hours", "utter_hours"),
+        (
+            ["/send utter_q_weight /joke utter_joke /inform+weight utter_q_town"],
+            "/send utter_q_weight /hours",
+            "utter_hours",
+        ),
+        (
+            [
+                "/send utter_q_weight /hours utter_hours utter_q_weight",
+                f"{CLOSE} /joke utter_joke /yes action_close",
+            ],
+            f"{CLOSE} /hours",
+            "utter_hours",
+        ),
+    ],
+    ids=["a value, by default", "nothing else", "unless stories do not", "nor at this question"],
+)
+def test_what_is_asked_again_after_a_side_question_that_no_story_has_there(stories, line, reply):
+    common = [PARCEL, f"{CLOSE} /yes action_close", ASIDE, "/joke utter_joke"]
+    assert Guard(bot_of([*common, *stories])).reply(line) == reply
+
+
+def test_a_form_goes_on_after_a_side_answer_with_a_question_mark():
+    forms = {name: {"required_slots": []} for name in ("a_form", "b_form")}
+    stories = ["/a a_form @a_form /help utter_q_help a_form", "/b b_form @b_form"]
+    guard = Guard(bot_of([*stories, "/help utter_q_help"], forms=forms))
+    session = guard.bot.session("/b b_form @b_form /help utter_q_help")
+    assert "b_form" in guard.support(session).actions
+
+
+def test_a_namesake_response_needs_no_question_but_a_refusal_does():
+    asked = ["/hours utter_hours", "/cancel utter_cancel"]
+    guard = Guard(bot_of([PARCEL, *(f"/send utter_q_weight {turn}" for turn in asked)]))
+    assert guard.reply("/hours") == "utter_hours"
+    assert guard.reply("/cancel") is LOST
+
+
 def test_a_follow_up_that_another_story_has_belongs_to_its_trigger():
     guard = Guard(bot_of(["/a utter_sorry action_x", "/b action_b utter_done"]))
     follow_up = ActionExecuted("utter_sorry", policy="followup_action")
