@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from typing import Any, Hashable, Iterable, Optional
+from typing import Any, Iterable, Optional
 
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import (
@@ -28,7 +28,7 @@ class ReplayTracker(DialogueStateTracker):
         self._applied: list[Event] = []
         self._loops: dict[str, Event] = {}
         # Before each applied event, and after the last: the latest one about each subject.
-        self._latest: list[dict[Hashable, Event]] = [{}]
+        self._latest: list[dict[tuple, Event]] = [{}]
         self.notes: list[Any] = []  # a reader's, one for each applied event; undone with it
 
     def update(self, event: Event, domain: Optional[Domain] = None) -> None:
@@ -84,6 +84,6 @@ class ReplayTracker(DialogueStateTracker):
         return 0
 
 
-def _subject(event: Event) -> Hashable:
+def _subject(event: Event) -> tuple:
     """The slot, form or action that an event is about."""
     return type(event), tuple(getattr(event, name, None) for name in ("key", "name", "action_name"))

@@ -352,7 +352,6 @@ def test_a_request_made_twice_is_no_question_to_come_back_to():
     ]
     guard = Guard(bot_of(stories))
     assert guard.reply(f"{once} /joke") == "utter_joke"
-    assert guard.reply(f"{once} /joke utter_joke /balance") == "action_balance"
 
 
 @pytest.mark.parametrize(

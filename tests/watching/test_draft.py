@@ -105,6 +105,7 @@ def test_steps_that_are_carried_over_an_edit_equal_those_decided_anew(tmp_path):
     def replayed(folder, bot, nodes, earlier):
         steps = CarriedSteps(draft_model(bot, nodes), earlier)
         stories = read_stories(folder / "tests", bot.domain)
+        stories.sort(key=lambda story: story.sender_id)  # Rasa's order varies between readings
         return steps, [choices(steps.replay(story)) for story in stories]
 
     bases, reused = {}, 0
