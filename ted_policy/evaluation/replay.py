@@ -37,6 +37,8 @@ from ted_policy.evaluation.stepping import (
     latest_input,
 )
 from ted_policy.evaluation.stories import story_result
+from ted_policy.importing.replaying import ReplayTracker
+from ted_policy.stories.situations import APOLOGY
 
 
 def replay_stories(
@@ -58,7 +60,7 @@ def walk_story(
 ) -> Iterator[Moment]:
     """Each action of a written story but an opening one, which nothing could predict."""
     features = precomputations or model.precompute([story])
-    tracker = DialogueStateTracker(story.sender_id, model.domain.slots)
+    tracker = ReplayTracker(story.sender_id, model.domain.slots)
     for position, event in enumerate(story.events):
         if position and isinstance(event, ActionExecuted):
             moment = decide_step(model, tracker, event, features)
@@ -105,7 +107,8 @@ def _replay_batch(
             step = Step(action_of(events[position]), CIRCUIT_BREAKER, 0.0)
             if actions_this_turn(history) < action_limit():
                 choice = Choice(decision.action, float(decision.confidence))
-                fell_back = choice.action == ACTION_DEFAULT_FALLBACK_NAME
+                apologises = bool(decision.abstained) and choice.action == APOLOGY
+                fell_back = apologises or choice.action == ACTION_DEFAULT_FALLBACK_NAME
                 step = Step(step.expected, choice.action, choice.confidence, loaded.name, fell_back)
                 step = replace(
                     step, learned=choice, abstained=decision.abstained, guard=decision.guard
