@@ -107,7 +107,7 @@ class Decider:
     def _by_guard(self, support: Support, now: TurnContext) -> Decision | str | None:
         """The only permitted action, or why there is none. None if there is a choice."""
         actions = [action for action in support.actions if action != now.rejected]
-        if support.is_open or len(actions) > 1:
+        if support.is_open or len(actions) > 1 or (actions and support.is_sample):
             return None
         if actions:
             return self._certain(actions[0], 1.0, None, support.describe())
@@ -131,6 +131,8 @@ class Decider:
             return f"the network's choice, '{self._labels[int(scores.argmax())]}', cannot run here"
 
         probabilities = self._ranked(softmax(np.where(permitted, scores, -np.inf)))
+        if support and support.is_sample:  # it is followed, but with the odds that were learned
+            probabilities = permitted * max(share, LEAST_SHARE)
         top, floor = int(probabilities.argmax()), self._settings.min_confidence
         if support and support.is_tie and floor:
             floor = max(floor, min(now.threshold + 0.01, LISTEN_CONFIDENCE))

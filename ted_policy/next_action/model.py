@@ -21,12 +21,21 @@ from ted_policy.stories.alignment import Aligner, Support
 from ted_policy.stories.graph import StoryGraph
 from ted_policy.stories.loops import LoopLimits
 from ted_policy.stories.packing import pack_stories, unpack_stories
+from ted_policy.stories.recorded import is_text_only
 from ted_policy.stories.situations import NLU_FALLBACK
 from ted_policy.stories.states import LISTEN, State, Story, window
-from ted_policy.stories.text_evidence import NEAR, RELATED, SAME, TextEvidence, is_sentence
+from ted_policy.stories.text_evidence import (
+    NEAR,
+    RELATED,
+    SAME,
+    TextEvidence,
+    is_sentence,
+    sole_replies,
+)
 from ted_policy.stories.turns import split_turns
 
 PLAIN = TurnContext()
+UNREADABLE = Support((), "no story has any word of this message")
 
 
 @dataclass
@@ -65,6 +74,16 @@ class DialogueModel:
                 entities=tuple(e for e in s.entities if e in known.get(s.intent, ()))
             )
         )
+
+    @cached_property
+    def _after_any_answer(self) -> dict[str, Support]:
+        """By question. A name or a number has no known word, and without intents it needs none."""
+        if not is_text_only(self.stories):
+            return {}
+        replies = sole_replies(self.stories, self.graph.kinds).items()
+        reason = "the stories go on alike after any answer"
+        strict = self.settings.strict_actions
+        return {q: Support((action,), reason) for q, action in replies if action not in strict}
 
     @cached_property
     def _linear_columns(self) -> list[int]:
@@ -142,7 +161,7 @@ class DialogueModel:
         for position, support in zip(positions, self._aligner.supports(states, positions)):
             text = states[position].text
             if text and not self._can_read(text, nlu):
-                support = Support((), "no story has any word of this message")
+                support = self._after_any_answer.get(states[position - 1].action, UNREADABLE)
             yield position, support, self._decider(states[: position + 1], support, now)
 
     def _attention(self, states: Sequence[State], position: int, nlu: NluFeatures) -> np.ndarray:

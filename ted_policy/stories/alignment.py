@@ -31,6 +31,7 @@ class Support(NamedTuple):
     is_tie: bool = False  # the stories take each of the actions in just this situation
     is_open: bool = False  # they bind nothing here, so any response may be chosen as well
     is_mid_reply: bool = False  # the bot has asked nothing, and no story stops here
+    is_sample: bool = False  # its one action is what some people did, and others might not
 
     def describe(self) -> str:
         return f"{self.reason}, as in '{self.step.story.name}'" if self.step else self.reason
@@ -62,9 +63,12 @@ class Aligner:
         for position in positions:
             walk, read = reduce(self._step, states[read : position + 1], walk), position + 1
             written = self.graph.written[walk.prefix] if walk.prefix >= 0 else {}
-            if written and (len(written) == 1 or self._binds(walk.situation)):
+            binds = bool(written) and self._binds(walk.situation)
+            if binds or len(written) == 1:
                 step = next(iter(written.values())).step
-                yield Support(tuple(written), "word for word", step, is_tie=True)
+                yield Support(
+                    tuple(written), "word for word", step, is_tie=True, is_sample=not binds
+                )
             else:
                 yield self._by_whole_reply(walk.situation)
 

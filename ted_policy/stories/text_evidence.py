@@ -7,7 +7,8 @@ import re
 from collections import defaultdict
 from typing import Iterable, Mapping, Sequence
 
-from ted_policy.stories.states import Story
+from ted_policy.stories.actions import ActionKinds
+from ted_policy.stories.states import LISTEN, Story
 from ted_policy.stories.turns import START, split_turns
 
 # Cosines of character trigrams. Unlike a featurizer's vectors, they mean the same in every bot.
@@ -68,3 +69,14 @@ class TextEvidence:
 def _trigrams(text: str) -> frozenset[str]:
     words = [f" {word} " for word in re.findall(r"\w+", text.casefold()) or text.split()]
     return frozenset(word[i : i + 3] for word in words for i in range(len(word) - 2))
+
+
+def sole_replies(stories: Sequence[Story], kinds: ActionKinds) -> dict[str, str]:
+    """The questions whose answers all get one response, with that response."""
+    replies: dict[str, set[str]] = {}
+    for story in stories:
+        for before, state, action in zip(story.states, story.states[1:], story.labels[1:]):
+            if action and state.follows_message and kinds.asks.get(before.action):
+                replies.setdefault(before.action, set()).add(action)
+    sole = {question: min(actions) for question, actions in replies.items() if len(actions) == 1}
+    return {question: a for question, a in sole.items() if a != LISTEN and not kinds.is_custom(a)}

@@ -7,10 +7,10 @@ import pytest
 from rasa.shared.core.events import BotUttered
 
 from ted_policy.importing.action_kinds import read_action_kinds
-from ted_policy.next_action.decision import Decider
+from ted_policy.next_action.decision import Decider, TurnContext
 from ted_policy.next_action.settings import PolicySettings
 from ted_policy.policies.rasa_input import read_turn_context
-from ted_policy.stories.alignment import Aligner
+from ted_policy.stories.alignment import Aligner, Support
 from ted_policy.stories.loops import LoopLimits
 from ted_policy.stories.situations import APOLOGY
 from tests.policies.bots import LISTEN, Bot, slot
@@ -148,3 +148,13 @@ def test_a_reply_that_breaks_off_ends_in_the_fallbacks_words(line, events, respo
     (support,) = Aligner(GRAPH).supports(session, [len(session) - 1])
     decision = decider(session, support, read_turn_context(BOT.conversation(line, *events), 0.3))
     assert decision.action == action and decision.abstained and decision.confidence > 0.9
+
+
+@pytest.mark.parametrize(("odds", "confidence"), [(0.6, 0.6), (0.1, 0.31)])
+def test_a_recorded_conversation_is_followed_with_the_learned_odds(odds, confidence):
+    decider = Decider(LABELS, GRAPH.kinds, LoopLimits(GRAPH.stories), PolicySettings())
+    is_taken = np.array(LABELS) == "utter_hello"
+    scores = np.log(np.where(is_taken, odds, (1 - odds) / (len(LABELS) - 1)))
+    support = Support(("utter_hello",), "word for word", is_tie=True, is_sample=True)
+    decision = decider(BOT.session("/greet"), support, TurnContext(), scores)
+    assert (decision.action, decision.confidence) == ("utter_hello", pytest.approx(confidence))
