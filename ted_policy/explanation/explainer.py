@@ -15,7 +15,7 @@ from ted_policy.evaluation.models import TrainedModel
 from ted_policy.evaluation.scoring import Choice
 from ted_policy.evaluation.stepping import Moment
 from ted_policy.explanation.blame import likely_cause
-from ted_policy.explanation.flips import context_edits, smallest_flip, sweeping_edits
+from ted_policy.explanation.flips import context_edits, latest, smallest_flip, sweeping_edits
 from ted_policy.explanation.hidden import hidden_turns
 from ted_policy.explanation.nearest import Neighbour, StoryIndex
 from ted_policy.explanation.report import Attended, Change, NearStory, StepReport, Vote
@@ -159,7 +159,7 @@ class Explainer:
             return [None if d.abstained and d.action != LISTEN else d.action for d in decisions]
 
         history, now = self._index.history, replace(now, guesses=False)
-        states = states[-history - SPARE_STATES :]
+        states = latest(states, history + SPARE_STATES)
         shown = [step.story.states[step.position].slots for step, _ in near]
         shown += self._index.slots_after(states[-1])
         edits = context_edits(states, history, shown, self._name_value)

@@ -37,6 +37,12 @@ class Flip(NamedTuple):
     action: str | None
 
 
+def latest(states: Sequence[State], least: int) -> Sequence[State]:
+    """At least so many. Its start moves in strides, so that the guard can reuse its readings."""
+    stride = least // 2
+    return states[max(0, len(states) - least) // stride * stride :]
+
+
 def edited(states: Sequence[State], edits: Iterable[Edit]) -> list[State]:
     draft: Draft = tuple(states)
     for edit in edits:
@@ -52,7 +58,7 @@ def smallest_flip(
     wanted: str | None = None,
 ) -> Flip | None:
     """One edit, else two, else a last resort. One or two that lead to `wanted` come first."""
-    searched = states[-STATES_SEARCHED:]
+    searched = latest(states, STATES_SEARCHED)
     present, *at_end = choose([states, searched] if len(searched) < len(states) else [states])
     if at_end and at_end != [present]:  # the choice rests on something older
         searched = states
@@ -90,8 +96,8 @@ def context_edits(
     """Edits to all but the latest intent. `shown` are the slots that stories have here."""
     turns = split_turns(states)
     seen = [turn for turn in turns if turn.end > len(states) - history][-RECENT_TURNS:]
-    latest = turns[-1].start if turns else 0
-    edits = list(_slot_edits(states, history, latest, shown, name_value))
+    last = turns[-1].start if turns else 0
+    edits = list(_slot_edits(states, history, last, shown, name_value))
     for back, turn in enumerate(reversed(seen)):
         message = describe_state(states[turn.start]._replace(entities=()))
         where = f"{message} ({back} turn{'s' * (back > 1)} back)" if back else message
@@ -131,7 +137,7 @@ def sweeping_edits(states: Sequence[State], intents: Iterable[str]) -> list[Edit
 def _slot_edits(
     states: Sequence[State],
     history: int,
-    latest: int,
+    last: int,
     shown: Iterable[Slots],
     name_value: NameValue,
 ) -> Iterator[Edit]:
@@ -144,7 +150,7 @@ def _slot_edits(
     others = dict.fromkeys((name, value) for name, value in others if present.get(name) != value)
     for name, value in islice(others, OTHER_VALUES):
         # A value is replaced from where it was given; a new one comes with the latest message.
-        start = len(states) - 1 if name in present else latest
+        start = len(states) - 1 if name in present else last
         while name in present and start and (name, present[name]) in states[start - 1].slots:
             start -= 1
         words = f"with slot {name} {name_value(name, value)}"
