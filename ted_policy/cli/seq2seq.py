@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 import sys
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, Collection, Mapping
 
 from ted_policy import seq2seq
 from ted_policy.cli.output import add_json_flag, print_json
-from ted_policy.errors import InputError
+from ted_policy.errors import InputError, nearest
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.seq2seq.data.dataset import Dataset
+from ted_policy.seq2seq.data.plans import Plan
 from ted_policy.seq2seq.data.reading import FORMATS, OPTIONS
 from ted_policy.seq2seq.scoring import line_files
 from ted_policy.seq2seq.scoring.evaluation import Questions
@@ -45,13 +47,19 @@ _SETTING_HELP = {
     "epochs": "most passes; by default 20, or more on little data",
     "patience": "checks without a lower dev loss before training stops",
     "seed": "seed of weights, batches and dropout",
+    "attention": "'luong' or 'bahdanau': the attention LSTMs as published, with tensorflow-addons",
 }
+_HOW_TO_TELL = 'Say what to answer, as in: a table for two => ACT people=2 time="7 pm"'
 _KINDS = {field.name: str(field.type).split()[0] for field in fields(Settings)}
 _LABELS = {
     "bleu": "BLEU",
+    "bleu_signature": "BLEU signature",
     "per_turn": "per-turn accuracy",
     "per_dialogue": "per-dialogue accuracy",
     "entity_f1": "entity F1",
+    "fallbacks": "replies that fall back (%)",
+    "unseen_entity_f1": "entity F1 with unseen values",
+    "unseen_turns": "turns with unseen values",
     "turns": "turns",
     "scoring": "scoring",
     "dev_loss": "dev loss",
@@ -118,6 +126,12 @@ def _add_data_flags(parser: argparse.ArgumentParser, format_required: bool) -> N
     parser.add_argument("--user-text", choices=("transcript", "asr"), help="DSTC2: the user's side")
     parser.add_argument("--task", type=int, choices=(5, 6), help="bAbI: the task")
     parser.add_argument("--train-split", metavar="NAME", help="the split that counts as training")
+    parser.add_argument(
+        "--conditioned",
+        action="store_const",
+        const=True,
+        help="tell the generator what to say: each response's action or acts, and its values",
+    )
 
 
 def _add_grid_flags(parser: argparse.ArgumentParser) -> None:
@@ -211,12 +225,13 @@ def _train(arguments: argparse.Namespace) -> int:
 def _evaluate(arguments: argparse.Namespace) -> int:
     check_scoring(arguments.scoring)
     generator = seq2seq.Generator.load(arguments.folder)
+    arguments.conditioned = True if generator.repertoire else arguments.conditioned
     dataset = _dataset(arguments, generator.record.get("data", {}))
     questions = Questions.of(dataset.with_entities(generator.entity_values), arguments.split)
-    answers = questions.ask(generator, arguments.beam_size)
+    replies = questions.ask(generator, arguments.beam_size)
     if arguments.out:
-        write_file(arguments.out, "".join(f"{answer}\n" for answer in answers))
-    figures = asdict(questions.score(answers, arguments.scoring))
+        write_file(arguments.out, "".join(" ".join(reply.words) + "\n" for reply in replies))
+    figures = asdict(questions.score_replies(replies, generator, arguments.scoring))
     figures.update(split=arguments.split, beam_size=arguments.beam_size)
     figures.update({key: value for key, value in generator.record.items() if key in _LABELS})
     _print_figures(figures, arguments.json)
@@ -236,7 +251,9 @@ def _score(arguments: argparse.Namespace) -> int:
 
 def _chat(arguments: argparse.Namespace) -> int:
     generator = seq2seq.Generator.load(arguments.folder)
-    generator.respond("", arguments.beam_size)  # so that the first answer is as quick as the rest
+    generator.warm_up(arguments.beam_size)
+    if generator.repertoire and sys.stdin.isatty():
+        print(_HOW_TO_TELL)
     if hasattr(sys.stdin, "reconfigure"):
         sys.stdin.reconfigure(errors="replace")
     turns: list[str] = []
@@ -250,9 +267,36 @@ def _chat(arguments: argparse.Namespace) -> int:
         if message == "/restart":
             turns = []
             continue
-        reply = generator.respond([*turns, message], arguments.beam_size)
+        told: list[Plan] = []
+        if generator.repertoire:
+            message, _, written = message.rpartition("=>")
+            try:
+                told = [_plan(written, generator.repertoire.wordings)]
+            except ValueError as error:
+                print(f"{error}. {_HOW_TO_TELL}", file=sys.stderr, flush=True)
+                continue
+        reply = generator.respond([*turns, message, *told], arguments.beam_size)
         turns += [message, reply.text]
-        print(reply.text + f"  [{reply.score:.2f}]" * arguments.scores, flush=True)
+        notes = [f"{reply.score:.2f}"] * arguments.scores + list(reply.faults)
+        print(reply.text + "".join(f"  [{note}]" for note in notes), flush=True)
+
+
+def _plan(written: str, known: Collection[str]) -> Plan:
+    """From `ACT ... name=value ...`. Only double quotes group words, as names hold apostrophes."""
+    parts = shlex.shlex(written, posix=True)
+    parts.whitespace_split, parts.quotes, parts.commenters = True, '"', ""
+    acts, values = [], {}
+    for part in parts:
+        name, equals, value = part.partition("=")
+        if part in known:
+            acts.append(part)
+        elif equals and "[" not in name:
+            values[name] = value
+        else:
+            raise ValueError(f"There is no act '{part}'. The nearest is '{nearest(part, known)}'")
+    if not acts:
+        raise ValueError("No act is named")
+    return Plan(acts, values)
 
 
 def _print_figures(figures: Mapping[str, Any], as_json: bool) -> None:

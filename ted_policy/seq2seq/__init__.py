@@ -7,6 +7,7 @@ from typing import Any, List
 _DEFINED_IN = {
     "Settings": "settings",
     "Utterance": "data.dataset",
+    "Plan": "data.plans",
     "read_dataset": "data.reading",
     "train": "training.loop",
     "grid_search": "training.grid",

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import random
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any, Iterator, Sequence
+from typing import Any, Iterator, Mapping, Sequence
 
 from rasa.core.nlg.response import TemplatedNaturalLanguageGenerator
 from rasa.shared.core.domain import Domain
@@ -19,6 +20,17 @@ from rasa.utils.endpoints import EndpointConfig
 from ted_policy.corpora.dialogue import SYSTEM, USER
 from ted_policy.errors import TedPolicyError, nearest
 from ted_policy.seq2seq.data.dataset import Conversation, Utterance
+from ted_policy.seq2seq.data.plans import Plan
+from ted_policy.seq2seq.data.repertoire import Repertoire
+from ted_policy.seq2seq.data.story_plans import choices
+from ted_policy.seq2seq.data.variations import (
+    Variation,
+    act_of,
+    as_values,
+    best_variations,
+    templates_by_act,
+    text_of,
+)
 from ted_policy.seq2seq.generator import BEAM_SIZE, Generator
 from ted_policy.support.settings import (
     NAME,
@@ -28,6 +40,7 @@ from ted_policy.support.settings import (
     check_settings,
     list_of,
     number,
+    optional,
     setting,
 )
 
@@ -43,6 +56,9 @@ _NOT_ARGUMENTS = (
     "image",
     "attachment",
 )
+# A conditioned generator needs none: its replies are checked, and a low score only means that
+# many wordings are right.
+_MIN_SCORE = 0.7
 _FOLDER = Rule(
     lambda v: isinstance(v, str) and v != "", "the folder that `ted-policy seq2seq train` wrote"
 )
@@ -58,7 +74,7 @@ class _Config:
 
     model: str = setting("", _FOLDER)
     responses: Sequence[str] = setting((), list_of(NAME))
-    min_score: float = setting(0.7, number(0, 1))
+    min_score: float | None = setting(None, optional(number(0, 1)))
     timeout: float = setting(2.0, POSITIVE._replace(wanted="seconds above 0"))
     beam_size: int = setting(1, BEAM_SIZE)
 
@@ -82,22 +98,38 @@ class ResponseGenerator(TemplatedNaturalLanguageGenerator):
         if not self._config.responses:
             logger.warning("'nlg' lists no 'responses' to generate, so all use their templates.")
         self._names_checked = False
-        # Tracing happens now, not during the first user's timeout.
-        self._generator.respond("", self._config.beam_size)
+        self._outdated: set[str] = set()
+        default = 0.0 if self._generator.repertoire else _MIN_SCORE
+        self._min_score = default if self._config.min_score is None else self._config.min_score
+        self._generator.warm_up(self._config.beam_size)  # not during the first user's timeout
         self._threads = ThreadPoolExecutor(2, thread_name_prefix="response-generator")
 
     async def generate(
         self, utter_action: str, tracker: DialogueStateTracker, output_channel: str, **kwargs: Any
     ) -> dict[str, Any] | None:
         self._check_names()
-        template = await super().generate(utter_action, tracker, output_channel, **kwargs)
         if not any(fnmatchcase(utter_action, name) for name in self._config.responses):
+            return await super().generate(utter_action, tracker, output_channel, **kwargs)
+
+        slots, repertoire = tracker.current_slot_values(), self._generator.repertoire
+        arguments = {key: value for key, value in kwargs.items() if key not in _NOT_ARGUMENTS}
+        templates, plan = self.responses, None
+        if repertoire:
+            values = as_values({**slots, **arguments})
+            fitting = best_variations(self.responses, utter_action, output_channel, slots, values)
+            if fitting:
+                variation = random.choice(fitting)
+                templates = {utter_action: [variation]}
+                plan = self._plan(repertoire, utter_action, variation, values, tracker)
+        template = await TemplatedNaturalLanguageGenerator(templates).generate(
+            utter_action, tracker, output_channel, **kwargs
+        )
+        if repertoire and not plan:
             return template
 
-        arguments = [value for key, value in kwargs.items() if key not in _NOT_ARGUMENTS]
-        facts = list(_texts([tracker.current_slot_values(), arguments]))
+        facts = list(_texts([slots, arguments]))
         work = asyncio.get_running_loop().run_in_executor(
-            self._threads, self._trusted_text, utter_action, _conversation(tracker), facts
+            self._threads, self._trusted_text, utter_action, _conversation(tracker), facts, plan
         )
         try:
             text = await asyncio.wait_for(work, self._config.timeout)
@@ -109,15 +141,48 @@ class ResponseGenerator(TemplatedNaturalLanguageGenerator):
             return template
         return template if text is None else {**(template or {}), "text": text}
 
-    def _trusted_text(self, name: str, conversation: Conversation, facts: list[str]) -> str | None:
-        reply = self._generator.respond(conversation, self._config.beam_size)
-        if reply.score < self._config.min_score:
+    def _plan(
+        self,
+        repertoire: Repertoire,
+        name: str,
+        variation: Variation,
+        values: Mapping[str, str],
+        tracker: DialogueStateTracker,
+    ) -> Plan | None:
+        """None where the generator has not learned what the domain now says."""
+        if not text_of(variation).strip():
+            return None
+        act = act_of(name, variation)
+        current = templates_by_act({name: self.responses[name]})[act]
+        if set(current) != set(repertoire.templates.get(act, ())):
+            if act not in self._outdated:
+                self._outdated.add(act)
+                logger.warning(
+                    "%s uses its template: the generator in %s has not learned its present "
+                    "variations. Train it on this bot again.",
+                    act,
+                    self._config.model,
+                )
+            return None
+        stated = {key: values[key] for key in repertoire.stated(act) & values.keys()}
+        kinds = {key: type(slot) for key, slot in tracker.slots.items()}
+        return Plan([act], stated, choices(values, kinds))
+
+    def _trusted_text(
+        self, name: str, conversation: Conversation, facts: list[str], plan: Plan | None
+    ) -> str | None:
+        context = [*conversation, plan] if plan else conversation
+        reply = self._generator.respond(context, self._config.beam_size)
+        if reply.score < self._min_score:
             logger.debug("%s uses its template: %r scores %.2f.", name, reply.text, reply.score)
             return None
-        evidence = [*facts, *(turn.text for turn in conversation)]
-        invented = self._generator.entities.unsupported(reply.text, evidence)
-        if invented:
-            logger.debug("%s uses its template: %r invents %s.", name, reply.text, invented)
+        faults = reply.faults
+        if not plan:
+            evidence = [*facts, *(turn.text for turn in conversation)]
+            invented = self._generator.entities.unsupported(reply.text, evidence)
+            faults = [f"invents {value}" for value in invented]
+        if faults:
+            logger.debug("%s uses its template: %r %s.", name, reply.text, ", ".join(faults))
             return None
         return reply.text
 

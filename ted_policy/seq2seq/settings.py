@@ -96,9 +96,14 @@ class Settings:
     epochs: int | None = setting(None, optional(whole(1)))
     patience: int = setting(6, whole(1))
     seed: int = setting(0, whole(0))
+    attention: str | None = setting(None, optional(one_of("luong", "bahdanau")))
 
     def __post_init__(self) -> None:
         check_settings(self, vars(self))
+        if self.attention and not (self.architecture.recurrent and self.architecture.attends):
+            raise InputError(
+                f"'attention' is for lstm-attention and bilstm-attention, not for {self.model}."
+            )
 
     @classmethod
     def preset(cls, name: str = "default", /, **changes: Any) -> Settings:
@@ -110,6 +115,10 @@ class Settings:
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> Settings:
         return build_settings(cls, values)
+
+    def stored(self) -> dict[str, Any]:
+        """Without an unused `attention`, so that trainings from before that key still resume."""
+        return {key: value for key, value in vars(self).items() if value or key != "attention"}
 
     @property
     def architecture(self) -> Architecture:

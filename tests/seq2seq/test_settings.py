@@ -9,6 +9,7 @@ from ted_policy.seq2seq import Settings
     [
         ({"modle": "lstm"}, "Did you mean 'model'"),
         ({"model": "gpt"}, "one of lstm"),
+        ({"attention": "luong"}, "is for lstm-attention and bilstm-attention, not for transformer"),
         ({"heads": 0}, "1 or more"),
         ({"heads": True}, "whole number"),
         ({"dropout": 1}, "below 1"),

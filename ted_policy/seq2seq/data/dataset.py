@@ -5,10 +5,11 @@ from __future__ import annotations
 import hashlib
 import json
 from dataclasses import dataclass, field, replace
-from typing import Any, Iterator, Mapping, NamedTuple, Sequence
+from typing import Any, Iterator, Mapping, NamedTuple, Sequence, Union
 
-from ted_policy.corpora.dialogue import SYSTEM, USER
+from ted_policy.corpora.dialogue import SYSTEM, TRAIN, USER
 from ted_policy.errors import InputError
+from ted_policy.seq2seq.data.plans import PlannedResponse
 
 DATABASE = "database"
 SPEAKERS = (USER, SYSTEM, DATABASE)
@@ -22,7 +23,7 @@ class Utterance(NamedTuple):
     learn: bool = True  # False makes a system turn context only
 
 
-Conversation = Sequence[Utterance]
+Conversation = Sequence[Union[Utterance, PlannedResponse]]
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,14 @@ class Dataset:
     # Those that training may know of: no value that only a test set's labels give.
     training_values: frozenset[str] = frozenset()
     origin: Mapping[str, Any] = field(default_factory=dict)  # the arguments of `read_dataset`
+    # Of a bot, for a conditioned generator: the texts of its responses, by act.
+    templates: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    @property
+    def planned(self) -> list[PlannedResponse]:
+        """The training responses that have a plan. With any, the generator is conditioned."""
+        turns = (said[n] for said in self.splits.get(TRAIN, ()) for n in responses(said))
+        return [turn for turn in turns if isinstance(turn, PlannedResponse)]
 
     def split(self, name: str) -> Sequence[Conversation]:
         if not self.splits.get(name):

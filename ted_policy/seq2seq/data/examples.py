@@ -8,12 +8,14 @@ from itertools import dropwhile
 from typing import Iterable, Iterator, NamedTuple, Sequence
 
 from ted_policy.corpora.dialogue import SYSTEM, USER
-from ted_policy.seq2seq.data.dataset import Conversation, Utterance, responses
-from ted_policy.seq2seq.data.text import tokenize
+from ted_policy.seq2seq.data.dataset import DATABASE, Conversation, Utterance, responses
+from ted_policy.seq2seq.data.plans import Plan, PlannedResponse, delexicalise, placeholder
+from ted_policy.seq2seq.data.text import tokenize, tokenize_wording
 from ted_policy.seq2seq.settings import Settings
 
 LONGEST_RESPONSE = 200  # words
 _LONGEST_WORD = 40  # characters, on average: bounds the work that a huge message causes
+_TURNS_BEFORE_A_PLAN = 2  # the plan says what matters of the older ones
 
 
 class TokenizedTurn(NamedTuple):
@@ -57,6 +59,15 @@ def context_example(context: Conversation, max_context: int) -> GenerationExampl
     return GenerationExample(turns[_oldest_fitting(turns, len(turns), max_context) :])
 
 
+def plan_example(context: Conversation, plan: Plan, max_context: int) -> GenerationExample:
+    """The last turns, the slots, and then the plan. Values are known only by their names."""
+    said = _from_first_user_turn(context)[-_TURNS_BEFORE_A_PLAN:] or [Utterance(USER, "")]
+    slots = [f"<{name}={value.lower()}>" for name, value in sorted(plan.slots.items())]
+    told = [*(f"<{act}>" for act in sorted(plan.acts)), *map(placeholder, sorted(plan.values))]
+    turns = [_turn(utterance, max_context, plan) for utterance in said]
+    return GenerationExample([*turns, *(TokenizedTurn(DATABASE, words) for words in (slots, told))])
+
+
 def training_examples(
     conversations: Iterable[Conversation], settings: Settings
 ) -> list[GenerationExample]:
@@ -73,6 +84,12 @@ def _examples(conversation: Conversation, settings: Settings) -> Iterator[Genera
     windows: dict[tuple[int, int], list[Response]] = {}
     start = 0
     for position in responses(said):
+        planned = said[position]
+        if isinstance(planned, PlannedResponse):
+            read = plan_example(said[:position], planned.plan, limit).turns
+            words = tokenize_wording(planned.wording)[:LONGEST_RESPONSE]
+            yield GenerationExample(read, [Response(len(read), words)])
+            continue
         oldest = _oldest_fitting(turns, position, limit)
         if not settings.once_a_dialogue:
             start = oldest
@@ -86,15 +103,18 @@ def _examples(conversation: Conversation, settings: Settings) -> Iterator[Genera
         yield GenerationExample(turns[start : start + served[-1].sees], served)
 
 
-def _from_first_user_turn(conversation: Conversation) -> list[Utterance]:
+def _from_first_user_turn(conversation: Conversation) -> Conversation:
     # An opening greeting is the same every time, and the paper's inputs leave it out.
     return list(dropwhile(lambda utterance: utterance.speaker == SYSTEM, conversation))
 
 
-def _turn(utterance: Utterance, max_context: int) -> TokenizedTurn:
+def _turn(
+    utterance: Utterance | PlannedResponse, max_context: int, plan: Plan | None = None
+) -> TokenizedTurn:
     """No turn may take more than half of the context. A longer one keeps its end."""
     keep = max_context // 2 - 1
-    words = tokenize(utterance.text[-keep * _LONGEST_WORD :])[-keep:]
+    text = utterance.text[-keep * _LONGEST_WORD :]
+    words = (tokenize_wording(delexicalise(text, plan.values)) if plan else tokenize(text))[-keep:]
     return TokenizedTurn(utterance.speaker, [sys.intern(word) for word in words])
 
 

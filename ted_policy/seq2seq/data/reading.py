@@ -8,12 +8,24 @@ from pathlib import Path
 from typing import Any, Iterator
 
 from ted_policy.corpora import read_corpus, resplit
-from ted_policy.corpora.dialogue import DEV, TRAIN, Dialogue
+from ted_policy.corpora.dialogue import DEV, SYSTEM, TRAIN, USER, Dialogue
 from ted_policy.errors import InputError
 from ted_policy.seq2seq.data.dataset import DATABASE, Conversation, Dataset, Utterance, responses
+from ted_policy.seq2seq.data.plans import (
+    Plan,
+    PlannedResponse,
+    from_annotations,
+    placeholder,
+    placeholders,
+)
 
 FORMATS = ("dstc2", "babi", "m2m", "multiwoz", "rasa")
-OPTIONS = {"user_text": ("dstc2",), "task": ("babi",), "train_split": FORMATS[:-1]}
+OPTIONS = {
+    "user_text": ("dstc2",),
+    "task": ("babi",),
+    "train_split": FORMATS[:-1],
+    "conditioned": FORMATS,
+}
 
 _LEAST_TO_HOLD_OUT = 50  # fewer dialogues cannot spare a tenth, nor would it say much
 
@@ -22,6 +34,7 @@ def read_dataset(format: str, source: str | Path, **options: Any) -> Dataset:
     """Read a corpus or a Rasa project.
 
     `options` are `user_text` (DSTC2), `task` (bAbI) and `train_split` (any corpus).
+    With `conditioned`, each response comes with its plan, and so trains a conditioned generator.
     """
     if format not in FORMATS:
         raise InputError(f"There is no format '{format}'. Choose from: {', '.join(FORMATS)}.")
@@ -31,7 +44,7 @@ def read_dataset(format: str, source: str | Path, **options: Any) -> Dataset:
     if format == "rasa":
         from ted_policy.seq2seq.data.stories import read_project  # which imports Rasa
 
-        dataset = read_project(Path(source))
+        dataset = read_project(Path(source), **options)
     else:
         dataset = _read_corpus(format, Path(source), **options)
 
@@ -43,19 +56,37 @@ def read_dataset(format: str, source: str | Path, **options: Any) -> Dataset:
         shuffled = random.Random(0).sample(splits[TRAIN], len(splits[TRAIN]))
         tenth = len(shuffled) // 10
         splits.update({DEV: shuffled[:tenth], TRAIN: shuffled[tenth:]})
+    for act, texts in dataset.templates.items():  # never held out: each response must be learned
+        splits[TRAIN] += [_template_alone(act, text) for text in texts]
     origin = {"format": format, "source": str(Path(source).resolve()), **options}
     return replace(dataset, splits=splits, origin=origin)
 
 
+def _template_alone(act: str, text: str) -> Conversation:
+    values = {name: placeholder(name) for name in placeholders(text)}
+    return [Utterance(USER, ""), PlannedResponse(Plan([act], values, {}), text)]
+
+
 def _read_corpus(
-    format: str, source: Path, train_split: str | None = None, **options: Any
+    format: str,
+    source: Path,
+    train_split: str | None = None,
+    conditioned: bool = False,
+    **options: Any,
 ) -> Dataset:
     corpus = read_corpus(format, source, **options)
     if train_split:
         corpus = resplit(corpus, train_split)
+    if conditioned and not any(
+        turn.acts for said in corpus.dialogues for turn in said.turns if turn.speaker == SYSTEM
+    ):
+        raise InputError(
+            f"{source}: the system's turns have no dialogue acts, which a conditioned generator "
+            "learns from. M2M, MultiWOZ and the official DSTC2 have them."
+        )
     splits: dict[str, list[Conversation]] = {}
     for dialogue in corpus.dialogues:
-        splits.setdefault(dialogue.split, []).append(list(_utterances(dialogue)))
+        splits.setdefault(dialogue.split, []).append(list(_utterances(dialogue, conditioned)))
     marked = frozenset(
         turn.text[span.start : span.end].lower()
         for dialogue in corpus.split(TRAIN)
@@ -65,8 +96,13 @@ def _read_corpus(
     return Dataset(splits, corpus.entity_values, marked or corpus.entity_values)
 
 
-def _utterances(dialogue: Dialogue) -> Iterator[Utterance]:
+def _utterances(dialogue: Dialogue, conditioned: bool) -> Iterator[Utterance | PlannedResponse]:
     for turn in dialogue.turns:
         if turn.rows:
             yield Utterance(DATABASE, " ".join(turn.rows))
-        yield Utterance(turn.speaker, turn.text)
+        if not conditioned or turn.speaker != SYSTEM:
+            yield Utterance(turn.speaker, turn.text)
+        elif turn.acts:
+            yield from_annotations(turn.text, turn.acts, turn.spans)
+        else:
+            yield Utterance(SYSTEM, turn.text, learn=False)

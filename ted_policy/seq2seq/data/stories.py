@@ -1,4 +1,7 @@
-"""A Rasa project's end-to-end stories as conversations. Its `bot:` steps are what is learned."""
+"""A Rasa project's stories as conversations.
+
+Its `bot:` steps are what is learned or, by a conditioned generator, its responses.
+"""
 
 from __future__ import annotations
 
@@ -18,11 +21,20 @@ from ted_policy.corpora.dialogue import SYSTEM, TEST, TRAIN, USER
 from ted_policy.errors import InputError
 from ted_policy.importing import load_domain, load_story_steps
 from ted_policy.seq2seq.data.dataset import Dataset, Utterance, responses
+from ted_policy.seq2seq.data.plans import PlannedResponse
+from ted_policy.seq2seq.data.story_plans import StoryPlanner
+from ted_policy.seq2seq.data.variations import templates_by_act
 
 
-def read_project(source: Path) -> Dataset:
+def read_project(source: Path, conditioned: bool = False) -> Dataset:
     """`source` is a project with `data/` and perhaps `tests/`, or just a story file or folder."""
     domain = _domain_for(source)
+    templates = templates_by_act(domain.responses) if conditioned else {}
+    if conditioned and not templates:
+        raise InputError(
+            f"{source}: no domain with responses was found in this project, or beside a config.yml "
+            "up to two folders above. A conditioned generator learns a bot's responses."
+        )
     places = {TRAIN: source}
     if (source / "data").is_dir():
         places = {TRAIN: source / "data", TEST: source / "tests"}
@@ -31,14 +43,16 @@ def read_project(source: Path) -> Dataset:
         for split, path in places.items()
         if split == TRAIN or path.is_dir()
     }
+    planner = StoryPlanner(domain, source) if conditioned else None
     splits = {
-        split: [list(_utterances(tracker, domain)) for tracker in held]
+        split: [list(_utterances(tracker, domain, planner)) for tracker in held]
         for split, held in trackers.items()
     }
-    if not any(list(responses(conversation)) for conversation in splits[TRAIN]):
+    if not conditioned and not any(list(responses(conversation)) for conversation in splits[TRAIN]):
         raise InputError(
             f"{places[TRAIN]}: no story has a `bot:` step after a user's turn. "
-            "A generator learns from end-to-end stories, with `user:` and `bot:` text."
+            "A generator learns from end-to-end stories, with `user:` and `bot:` text. "
+            "With --conditioned, it learns from the bot's responses."
         )
     listed = {
         str(value).lower()
@@ -52,7 +66,10 @@ def read_project(source: Path) -> Dataset:
         for split, held in trackers.items()
     }
     return Dataset(
-        splits, frozenset(listed.union(*marked.values())), frozenset(listed | marked[TRAIN])
+        splits,
+        frozenset(listed.union(*marked.values())),
+        frozenset(listed | marked[TRAIN]),
+        templates=templates,
     )
 
 
@@ -77,15 +94,19 @@ def _trackers(path: Path, domain: Domain) -> list[DialogueStateTracker]:
     ).generate()
 
 
-def _utterances(tracker: DialogueStateTracker, domain: Domain) -> Iterator[Utterance]:
-    slots: dict[str, object] = {}
+def _utterances(
+    tracker: DialogueStateTracker, domain: Domain, planner: StoryPlanner | None
+) -> Iterator[Utterance | PlannedResponse]:
+    slots = {s.name: s.initial_value for s in domain.slots if planner}
     for event in tracker.events:
         if isinstance(event, SlotSet):
             slots[event.key] = event.value
         elif isinstance(event, UserUttered):
             yield Utterance(USER, event.text or f"/{event.intent_name}")
+        elif isinstance(event, ActionExecuted) and planner and (planned := planner(event, slots)):
+            yield planned
         elif isinstance(event, ActionExecuted) and event.action_text:
-            yield Utterance(SYSTEM, event.action_text)
+            yield Utterance(SYSTEM, event.action_text, learn=not planner)
         elif isinstance(event, ActionExecuted):
             # A live conversation holds what the templates said, so the context must too.
             for variation in domain.responses.get(event.action_name, [])[:1]:

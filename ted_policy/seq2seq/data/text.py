@@ -17,18 +17,27 @@ _WORD = re.compile(
     rf"|{_LETTERS}(?:(?:[-:/@]|\.(?-i:(?![A-Z][a-z]))|(?<=\d),(?=\d{{3}}\b)){_LETTERS})*|\S",
     re.IGNORECASE,
 )
+# In a wording: an escaped brace, or a placeholder and its name.
+FIELD = re.compile(r"\{\{|\}\}|\{([^\n{}]+)\}")
+_FIELD_OR_WORD = re.compile(f"{FIELD.pattern}|{_WORD.pattern}", re.IGNORECASE)
 
 
 def tokenize(text: str) -> list[str]:
     return [word for word, _ in written_words(text)]
 
 
-def written_words(text: str) -> Iterator[tuple[str, str]]:
+def tokenize_wording(text: str) -> list[str]:
+    """Each placeholder is one word, and keeps its case."""
+    return [word for word, _ in written_words(text, wording=True)]
+
+
+def written_words(text: str, wording: bool = False) -> Iterator[tuple[str, str]]:
     """Each word, and how it is written: in its case, after a space if there is one."""
     text = " " + unicodedata.normalize("NFC", text)
-    for match in _WORD.finditer(text):
+    for match in (_FIELD_OR_WORD if wording else _WORD).finditer(text):
         space = " " * text[match.start() - 1].isspace()
-        yield match[0].lower().replace("’", "'"), space + match[0]
+        word = match[0] if match.lastindex else match[0].lower().replace("’", "'")
+        yield word, space + match[0]
 
 
 @dataclass(frozen=True)
@@ -40,18 +49,18 @@ class Speller:
     pairs: Dict[str, str]  # "previous word" -> how it is written there, where that is unusual
 
     @classmethod
-    def learn(cls, texts: Iterable[str]) -> Speller:
+    def learn(cls, texts: Iterable[str], wordings: bool = False) -> Speller:
         inside: dict[str, Counter[str]] = defaultdict(Counter)
         after: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         joins: Counter[str] = Counter()
         for text in texts:
             previous = ""
-            for word, written in written_words(text):
+            for word, written in written_words(text, wordings):
                 after[previous, word][written] += 1
-                if word[0].isalnum() and not previous.isalnum():
+                if _is_word(word) and not previous.isalnum():
                     joins[previous] += -1 if written[0] == " " else 1
                     written = " " + written.lstrip()
-                if previous not in ("", ".", "?", "!") or not word[0].isalnum():
+                if previous not in ("", ".", "?", "!") or not _is_word(word):
                     inside[word][written] += 1
                 previous = word
         usual = {word: _commonest(ways) for word, ways in inside.items()}
@@ -74,6 +83,10 @@ class Speller:
             return self.pairs[f"{previous} {word}"]
         written = self.usual.get(word) or " " + new_words.get(word, word)
         return written.lstrip() if previous in self.openers else written
+
+
+def _is_word(word: str) -> bool:
+    return word[0].isalnum() or (word[0] == "{" and word[-1] == "}")
 
 
 def _commonest(counts: Counter[str]) -> str:

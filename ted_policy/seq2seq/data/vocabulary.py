@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import chain
 from typing import Container, Iterable, Mapping, Sequence
 
 import numpy as np
@@ -34,9 +35,18 @@ class WordVocabulary:
 
     @classmethod
     def learn(cls, conversations: Iterable[Conversation]) -> WordVocabulary:
-        counts = Counter(
-            word for turns in conversations for t in turns for word in tokenize(t.text)
+        return cls._commonest(tokenize(turn.text) for said in conversations for turn in said)
+
+    @classmethod
+    def of_examples(cls, examples: Iterable[GenerationExample]) -> WordVocabulary:
+        """With the acts and placeholders of plans, which are in no conversation's text."""
+        return cls._commonest(
+            words for example in examples for _, words in chain(example.turns, example.responses)
         )
+
+    @classmethod
+    def _commonest(cls, texts: Iterable[Sequence[str]]) -> WordVocabulary:
+        counts = Counter(word for words in texts for word in words)
         return cls([word for word, _ in counts.most_common(_MOST_WORDS)])
 
     def stand_ins(

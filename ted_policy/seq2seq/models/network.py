@@ -16,6 +16,7 @@ from ted_policy.nn.losses import softmax_loss
 from ted_policy.seq2seq.data.batches import SourceBatch, TargetBatch
 from ted_policy.seq2seq.data.dataset import SPEAKERS
 from ted_policy.seq2seq.data.vocabulary import END, PAD, STAND_INS, UNKNOWN
+from ted_policy.seq2seq.models.input_feeding import InputFeedingDecoder
 from ted_policy.seq2seq.models.positions import memory_bias
 from ted_policy.seq2seq.models.recurrent import RecurrentDecoder, RecurrentEncoder
 from ted_policy.seq2seq.models.transformer import SelfAttentionDecoder, SelfAttentionEncoder
@@ -64,7 +65,8 @@ class Network(Layer):
         self.speakers = random_variable(rng, (len(SPEAKERS), width), 0.5)
         recurrent = settings.architecture.recurrent
         self.encoder = (RecurrentEncoder if recurrent else SelfAttentionEncoder)(rng, settings)
-        self.decoder = (RecurrentDecoder if recurrent else SelfAttentionDecoder)(rng, settings)
+        recurrent_decoder = InputFeedingDecoder if settings.attention else RecurrentDecoder
+        self.decoder = (recurrent_decoder if recurrent else SelfAttentionDecoder)(rng, settings)
         self.output = Dense(rng, width, vocabulary_size - END, gain=0.5)
         self.pointer = Pointer(rng, width) if settings.copy else None
 

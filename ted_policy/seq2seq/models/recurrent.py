@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Sequence
+
 import numpy as np
 import tensorflow as tf
 
@@ -51,7 +53,7 @@ class Runs:
         return tf.add_n(outputs)
 
 
-def _run_starts(offsets: tf.Tensor, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+def run_starts(offsets: tf.Tensor, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """Flat: where a run starts, and the number of the run that holds each position."""
     starts = tf.reshape(tf.equal(offsets, 0) & tf.not_equal(words, PAD), [-1])
     return starts, tf.cumsum(tf.cast(starts, tf.int32))
@@ -60,6 +62,22 @@ def _run_starts(offsets: tf.Tensor, words: tf.Tensor) -> tuple[tf.Tensor, tf.Ten
 def _backward_offsets(source: SourceBatch, by_turn: bool) -> tf.Tensor:
     """[B, S]: positions within what the backward LSTM reads at a go, a turn or the context."""
     return source.offsets if by_turn else tf.cumsum(tf.ones_like(source.words), 1, exclusive=True)
+
+
+def source_summaries(encoded: tf.Tensor, source: SourceBatch, settings: Settings) -> tf.Tensor:
+    """What sums up the source at each position, [B, S, D or 2D]."""
+    summary = tf.reshape(encoded, [tf.shape(source.words)[0], -1, settings.width])
+    if not settings.architecture.bidirectional:
+        return summary
+    offsets = _backward_offsets(source, settings.once_a_dialogue)
+    starts = tf.range(tf.shape(offsets)[1]) - offsets  # the backward LSTM ends where its run starts
+    return tf.concat([summary, tf.gather(summary, starts, batch_dims=1)], 2)
+
+
+def bridged(bridges: Sequence[Dense], summaries: tf.Tensor) -> list[list[tf.Tensor]]:
+    """The hidden and cell states that each of a decoder's layers starts from."""
+    halves = (tf.split(bridge(summaries), 2, 1) for bridge in bridges)
+    return [[tf.tanh(hidden), cell] for hidden, cell in halves]
 
 
 class RecurrentEncoder(Layer):
@@ -93,7 +111,7 @@ class RecurrentEncoder(Layer):
 
     def _backwards(self, source: SourceBatch) -> Runs:
         offsets = _backward_offsets(source, self.settings.once_a_dialogue)
-        _, runs = _run_starts(offsets, source.words)
+        _, runs = run_starts(offsets, source.words)
         offsets = tf.reshape(tf.where(tf.equal(source.words, PAD), 0, offsets), [-1])
         return Runs(
             runs, tf.gather(tf.math.segment_max(offsets, runs), runs) - offsets, source.words
@@ -119,15 +137,10 @@ class RecurrentDecoder(Layer):
             self.combined_norm = RMSNorm(width)
 
     def prepare_memory(self, encoded: tf.Tensor, source: SourceBatch) -> list[tf.Tensor]:
-        """What sums up the source at each position, [B, S, D or 2D], then any keys and values."""
+        """The source's summaries, then any keys and values."""
         batch, architecture = tf.shape(source.words)[0], self.settings.architecture
-        summary = tf.reshape(encoded, [batch, -1, self.settings.width])
-        if architecture.bidirectional:  # the backward LSTM ends where its run starts
-            offsets = _backward_offsets(source, self.settings.once_a_dialogue)
-            starts = tf.range(tf.shape(offsets)[1]) - offsets
-            summary = tf.concat([summary, tf.gather(summary, starts, batch_dims=1)], 2)
         return [
-            summary,
+            source_summaries(encoded, source, self.settings),
             *(self.attention.keys_and_values(encoded, batch) if architecture.attends else ()),
         ]
 
@@ -139,18 +152,18 @@ class RecurrentDecoder(Layer):
         bias: tf.Tensor,
         dropout: Dropout,
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        starts, numbers = _run_starts(target.offsets, target.inputs)
+        starts, numbers = run_starts(target.offsets, target.inputs)
         runs = Runs(numbers, target.offsets, target.inputs)
         firsts = tf.concat([[0], tf.cast(tf.where(starts)[:, 0], tf.int32)], 0)
         summaries = tf.gather(self._summaries(memory, target.last_seen), firsts)
         states = inputs
-        for lstm, (hidden, cell) in zip(self.lstms, self._bridge(summaries)):
+        for lstm, (hidden, cell) in zip(self.lstms, bridged(self.bridges, summaries)):
             states = dropout(runs.through(lstm, states, (hidden, cell), dropout.training))
         return self._attend(states, memory, bias, dropout), tf.zeros(tf.shape(states)[:1])
 
     def first_cache(self, memory: list, last_seen: tf.Tensor) -> list[list[tf.Tensor]]:
         """For each layer, the hidden and cell states, each [B*K, D]."""
-        return self._bridge(self._summaries(memory, last_seen))
+        return bridged(self.bridges, self._summaries(memory, last_seen))
 
     def advance(
         self, inputs: tf.Tensor, memory: list, bias: tf.Tensor, cache: list
@@ -165,10 +178,6 @@ class RecurrentDecoder(Layer):
     def _summaries(self, memory: list, last_seen: tf.Tensor) -> tf.Tensor:
         picked = tf.gather(memory[0], last_seen, batch_dims=1)
         return tf.reshape(picked, [-1, self.bridges[0].kernel.shape[0]])
-
-    def _bridge(self, summaries: tf.Tensor) -> list[list[tf.Tensor]]:
-        halves = (tf.split(bridge(summaries), 2, 1) for bridge in self.bridges)
-        return [[tf.tanh(hidden), cell] for hidden, cell in halves]
 
     def _attend(
         self, states: tf.Tensor, memory: list, bias: tf.Tensor, dropout: Dropout

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Sequence
 
 from ted_policy.corpora.dialogue import TEST
 from ted_policy.seq2seq.data.dataset import Conversation, Dataset, responses
+from ted_policy.seq2seq.data.plans import Plan, PlannedResponse
 from ted_policy.seq2seq.data.text import tokenize
-from ted_policy.seq2seq.scoring.metrics import STRICT, GenerationScores, check_scoring, score
+from ted_policy.seq2seq.scoring.metrics import (
+    STRICT,
+    ConditionedScores,
+    GenerationScores,
+    check_scoring,
+    score,
+)
 
 if TYPE_CHECKING:
-    from ted_policy.seq2seq.generator import Generator
+    from ted_policy.seq2seq.generator import Generator, Reply
 
 
 @dataclass(frozen=True)
@@ -22,23 +29,50 @@ class Questions:
     references: Sequence[str]  # words joined by spaces
     dialogue_ids: Sequence[int]
     entities: frozenset[str]
+    plans: Sequence[Plan] = ()  # for a conditioned generator
 
     @classmethod
     def of(cls, dataset: Dataset, split: str) -> Questions:
         dialogues = dataset.split(split)
         places = [(n, turn) for n, said in enumerate(dialogues) for turn in responses(said)]
+        turns = [dialogues[n][turn] for n, turn in places]
         return cls(
             [dialogues[n][:turn] for n, turn in places],
-            [" ".join(tokenize(dialogues[n][turn].text)) for n, turn in places],
+            [" ".join(tokenize(turn.text)) for turn in turns],
             [n for n, _ in places],
             dataset.entity_values,
+            [turn.plan for turn in turns if isinstance(turn, PlannedResponse)],
         )
 
-    def ask(self, generator: Generator, beam_size: int) -> list[str]:
-        return [" ".join(reply.words) for reply in generator.respond_all(self.contexts, beam_size)]
+    def ask(self, generator: Generator, beam_size: int) -> list[Reply]:
+        told = [[*said, plan] for said, plan in zip(self.contexts, self.plans)]
+        return generator.respond_all(told or self.contexts, beam_size)
 
     def score(self, answers: Sequence[str], scoring: str = STRICT) -> GenerationScores:
         return score(answers, self.references, self.dialogue_ids, self.entities, scoring)
+
+    def score_replies(
+        self, replies: Sequence[Reply], generator: Generator, scoring: str = STRICT
+    ) -> GenerationScores:
+        answers = [" ".join(reply.words) for reply in replies]
+        scores = self.score(answers, scoring)
+        if not self.plans:
+            return scores
+        seen = set(generator.entity_values)
+        unseen = [
+            n
+            for n, plan in enumerate(self.plans)
+            if not seen.issuperset(value.lower() for value in plan.values.values())
+        ]
+        said, true = ([side[n] for n in unseen] for side in (answers, self.references))
+        return ConditionedScores(
+            **asdict(scores),
+            fallbacks=100 * sum(bool(reply.faults) for reply in replies) / len(replies),
+            unseen_turns=len(unseen),
+            unseen_entity_f1=score(said, true, None, self.entities, scoring).entity_f1
+            if unseen
+            else None,
+        )
 
 
 def evaluate(
@@ -50,4 +84,4 @@ def evaluate(
 ) -> GenerationScores:
     check_scoring(scoring)
     questions = Questions.of(dataset, split)
-    return questions.score(questions.ask(generator, beam_size), scoring)
+    return questions.score_replies(questions.ask(generator, beam_size), generator, scoring)

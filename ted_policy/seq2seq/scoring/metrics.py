@@ -24,6 +24,16 @@ class GenerationScores:
     entity_f1: float | None
     turns: int
     scoring: str
+    bleu_signature: str = ""  # sacreBLEU's. Its "tok:none" is because we split the words first.
+
+
+@dataclass(frozen=True)
+class ConditionedScores(GenerationScores):
+    """The other scores are of all replies as they were generated, faulty ones too."""
+
+    fallbacks: float = 0.0  # the share of replies that depart from their plan
+    unseen_turns: int = 0  # those whose plan has a value that training never saw
+    unseen_entity_f1: float | None = None
 
 
 def score(
@@ -49,13 +59,15 @@ def score(
     if dialogue_ids is not None:
         failed = {dialogue for dialogue, is_right in zip(dialogue_ids, right) if not is_right}
         per_dialogue = 100 * (1 - len(failed) / len(set(dialogue_ids)))
+    bleu, signature = _bleu(said, true)
     return GenerationScores(
-        bleu=_bleu(said, true),
+        bleu=bleu,
         per_turn=100 * sum(right) / len(right),
         per_dialogue=per_dialogue,
         entity_f1=_entity_f1(said, true, entities, strict),
         turns=len(references),
         scoring=scoring,
+        bleu_signature=signature,
     )
 
 
@@ -70,11 +82,11 @@ def _one_starts_the_other(first: Words, second: Words) -> bool:
     return all(a == b for a, b in zip(first, second))
 
 
-def _bleu(said: Sequence[Words], true: Sequence[Words]) -> float:
+def _bleu(said: Sequence[Words], true: Sequence[Words]) -> tuple[float, str]:
     sacrebleu = import_extra("sacrebleu", "seq2seq")
     metric = sacrebleu.BLEU(tokenize="none", smooth_method="none", force=True)
     lines = [[" ".join(words) for words in side] for side in (said, true)]
-    return min(100.0, metric.corpus_score(lines[0], [lines[1]]).score)
+    return min(100.0, metric.corpus_score(lines[0], [lines[1]]).score), str(metric.get_signature())
 
 
 def _entity_f1(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, Protocol
+from typing import Callable, NamedTuple, Protocol
 
 import numpy as np
 
@@ -32,10 +32,17 @@ class Hypothesis(NamedTuple):
         return self.log_probability / (len(self.words) + 1) ** LENGTH_PENALTY
 
 
-def beam_search(decoding: Decoding, count: int, beams: int, max_words: int) -> list[Hypothesis]:
+def beam_search(
+    decoding: Decoding,
+    count: int,
+    beams: int,
+    max_words: int,
+    accepts: Callable[[int, list[int]], bool] = lambda context, words: True,
+) -> list[Hypothesis]:
     """The best response, of 1 to `max_words` words, to each of `count` contexts.
 
-    A finished hypothesis keeps its place in the beam until a likelier one pushes it out.
+    A finished hypothesis keeps its place in the beam until a likelier one pushes it out. Only one
+    that `accepts` passes can be the best. Where there is none, the response has no words.
     """
     best = [Hypothesis([], -np.inf)] * count
     contexts = np.arange(count)
@@ -56,7 +63,7 @@ def beam_search(decoding: Decoding, count: int, beams: int, max_words: int) -> l
         said = np.concatenate([said[rows, parents], words[:, :, None]], 2)
         for row, beam in zip(*np.nonzero((words == END) & ~ended[rows, parents])):
             found = Hypothesis(said[row, beam, 1:-1].tolist(), float(totals[row, beam]))
-            if found.rank > best[contexts[row]].rank:
+            if found.rank > best[contexts[row]].rank and accepts(contexts[row], found.words):
                 best[contexts[row]] = found
         ended = (words == END) | np.isneginf(totals)
 

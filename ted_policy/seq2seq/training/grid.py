@@ -44,7 +44,7 @@ def grid_search(
     jobs = []
     for point in points:
         name = " ".join(f"{key}={value}" for key, value in point.items())
-        checked = asdict(Settings.from_mapping({**base, **point}))
+        checked = Settings.from_mapping({**base, **point}).stored()
         job = Job(name, _train_point, {"settings": checked, "minutes": minutes, "data": data})
         folder = out / "grid" / job.key
         jobs.append(replace(job, context={"dataset": dataset, "folder": folder}))

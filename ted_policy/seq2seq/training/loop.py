@@ -6,10 +6,9 @@ import hashlib
 import json
 import logging
 import math
-from dataclasses import asdict
 from pathlib import Path
 from time import monotonic
-from typing import Any, Sequence
+from typing import Any, Callable, Sequence
 
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
@@ -18,8 +17,10 @@ from ted_policy import __version__
 from ted_policy.corpora.dialogue import DEV, TRAIN
 from ted_policy.errors import InputError, ModelError, TrainingError
 from ted_policy.seq2seq.data.dataset import Dataset, responses
+from ted_policy.seq2seq.data.entities import EntityFinder
 from ted_policy.seq2seq.data.examples import LONGEST_RESPONSE, GenerationExample, training_examples
-from ted_policy.seq2seq.data.text import Speller, tokenize
+from ted_policy.seq2seq.data.repertoire import Repertoire
+from ted_policy.seq2seq.data.text import Speller
 from ted_policy.seq2seq.data.vocabulary import WordHider, WordVocabulary
 from ted_policy.seq2seq.generator import KIND, Generator
 from ted_policy.seq2seq.settings import Settings
@@ -50,10 +51,20 @@ def train(
 
     `minutes` limits the training time, counted over all sittings.
     """
-    out, settings = Path(out), settings or Settings()
+    return train_by_clock(dataset, Path(out), settings or Settings(), minutes, monotonic)
+
+
+def train_by_clock(
+    dataset: Dataset,
+    out: Path,
+    settings: Settings,
+    minutes: float | None,
+    clock: Callable[[], float],
+) -> Generator:
+    """`train`, with the budget and the recorded times in the seconds of `clock`."""
     check_minutes(minutes)
     check_destination(out)
-    described = json.dumps([asdict(settings), dataset.fingerprint(), __version__])
+    described = json.dumps([settings.stored(), dataset.fingerprint(), __version__])
     identity = hashlib.sha256(described.encode()).hexdigest()[:16]
     finished = _finished_model(out, identity)
     if finished:
@@ -67,7 +78,7 @@ def train(
     checked = training_examples(held_out or dataset.split(TRAIN), settings)
     layers = {"network": generator.network, "optimizer": updater.optimizer}
     checkpoint = Checkpoint(out, identity, layers)
-    loop = ResumableLoop(generator, updater, checked, checkpoint, minutes)
+    loop = ResumableLoop(generator, updater, checked, checkpoint, minutes, clock)
     stopped_by = loop.finish()
 
     progress = loop.progress
@@ -92,19 +103,38 @@ def train(
 def prepare(dataset: Dataset, settings: Settings) -> tuple[Generator, GeneratorUpdater]:
     """An untrained generator for the dataset, and what updates it."""
     conversations = dataset.split(TRAIN)
-    texts = [said[position].text for said in conversations for position in responses(said)]
+    planned, examples = dataset.planned, training_examples(conversations, settings)
+    texts = [response.wording for response in planned] or [
+        said[position].text for said in conversations for position in responses(said)
+    ]
     if not texts:
         raise InputError("No training dialogue has a response to a user.")
-    longest = max(len(tokenize(text)) for text in texts)
+    longest = max(len(response.words) for example in examples for response in example.responses)
     generator = Generator(
         settings,
-        WordVocabulary.learn(conversations),
-        Speller.learn(texts),
+        WordVocabulary.of_examples(examples) if planned else WordVocabulary.learn(conversations),
+        Speller.learn(texts, wordings=bool(planned)),
         min(longest + 5, LONGEST_RESPONSE),  # a copied name may be longer than any seen
         dataset.training_values,
+        repertoire=Repertoire.learn(planned, dataset.templates) if planned else None,
     )
+    if generator.repertoire and dataset.templates:
+        _warn_of_fixed_values(generator.repertoire, generator.entities)
     hider = WordHider(conversations, generator.entities, settings.hide_rate)
-    return generator, GeneratorUpdater(generator, training_examples(conversations, settings), hider)
+    return generator, GeneratorUpdater(generator, examples, hider)
+
+
+def _warn_of_fixed_values(repertoire: Repertoire, entities: EntityFinder) -> None:
+    for act, wordings in repertoire.wordings.items():
+        for wording in wordings:
+            if values := repertoire.fixed_values(wording, [act], entities):
+                logger.warning(
+                    "%s will never say %r: no slot holds '%s' in its story. Set a slot there, "
+                    "write a {placeholder}, or put the value in a variation of the response.",
+                    act,
+                    wording,
+                    values[0],
+                )
 
 
 def check_minutes(minutes: Any) -> None:
@@ -143,6 +173,7 @@ class ResumableLoop:
         checked: Sequence[GenerationExample],
         checkpoint: Checkpoint,
         minutes: float | None,
+        clock: Callable[[], float],
     ) -> None:
         self._network, self._settings = generator.network, generator.settings
         self._updater, self._checked, self._checkpoint = updater, checked, checkpoint
@@ -152,7 +183,7 @@ class ResumableLoop:
         self._total_updates = epochs * an_epoch
         self._updates_a_check = math.ceil(LEAST_UPDATES_A_CHECK / an_epoch) * an_epoch
         self.progress: Progress = checkpoint.restore()
-        self._clock_zero = monotonic() - self.progress.seconds
+        self._clock, self._clock_zero = clock, clock() - self.progress.seconds
         self._save()  # an unwritable folder is found before the work, not after
 
     def finish(self) -> str:
@@ -201,7 +232,7 @@ class ResumableLoop:
         )
         loss = self._finite(self._updater.update(progress.updates, learning_rate))
         progress.updates += 1
-        progress.seconds = monotonic() - self._clock_zero
+        progress.seconds = self._clock() - self._clock_zero
         return loss
 
     def _check(self) -> None:

@@ -17,6 +17,7 @@ from ted_policy.seq2seq.data.batches import (
     source_arrays,
     target_arrays,
 )
+from ted_policy.seq2seq.data.distraction import Distractor
 from ted_policy.seq2seq.data.examples import GenerationExample
 from ted_policy.seq2seq.data.vocabulary import PAD, STAND_INS, WordHider
 from ted_policy.seq2seq.generator import Generator
@@ -46,6 +47,8 @@ class GeneratorUpdater:
         self._settings = settings = generator.settings
         self._network, self._vocabulary = generator.network, generator.vocabulary
         self._examples, self._hider = examples, hider
+        self._generator = generator
+        self._distract = Distractor(examples, self._vocabulary.words, settings.hide_rate)
         self._sizes = _sizes(examples)
         self._epoch, self._groups = 0, self._shuffled(0)
         self.updates_an_epoch = len(self._groups)
@@ -63,7 +66,10 @@ class GeneratorUpdater:
         if epoch != self._epoch:
             self._epoch, self._groups = epoch, self._shuffled(epoch)
         rng = np.random.default_rng([self._settings.seed, epoch, index + 1])
-        batch = self._arrays([self._examples[row] for row in self._groups[index]], rng)
+        examples = [self._examples[row] for row in self._groups[index]]
+        if self._generator.repertoire:
+            examples = [self._distract(example, rng) for example in examples]
+        batch = self._arrays(examples, rng)
         seed = np.array([rng.integers(2**31), 0], np.int32)
         return float(self._update(*batch, seed, np.float32(learning_rate))) / _word_count(batch[1])
 
@@ -92,10 +98,8 @@ class GeneratorUpdater:
     def _stand_ins(
         self, example: GenerationExample, rng: np.random.Generator | None
     ) -> dict[str, int]:
-        if not self._settings.copy:
-            return {}
-        if rng is None:
-            return self._vocabulary.stand_ins(example)
+        if rng is None or not self._generator.copies_new_words:
+            return self._generator.stand_ins(example)
         order = rng.permutation(STAND_INS).tolist()
         return self._vocabulary.stand_ins(example, self._hider.choose(example, rng), order)
 

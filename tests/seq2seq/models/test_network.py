@@ -1,11 +1,15 @@
 """Properties that hold for any weights, checked on untrained networks."""
 
 import itertools
+import sys
+import warnings
+from importlib import import_module
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
+from ted_policy.errors import TedPolicyError
 from ted_policy.seq2seq.data.batches import source_arrays, target_arrays
 from ted_policy.seq2seq.data.examples import (
     GenerationExample,
@@ -14,9 +18,11 @@ from ted_policy.seq2seq.data.examples import (
     training_examples,
 )
 from ted_policy.seq2seq.data.text import Speller
-from ted_policy.seq2seq.data.vocabulary import WordVocabulary
+from ted_policy.seq2seq.data.vocabulary import END, START, WordVocabulary
 from ted_policy.seq2seq.generator import Generator
+from ted_policy.seq2seq.models.input_feeding import KerasFunction, addons
 from ted_policy.seq2seq.models.transformer import adaptive_depth
+from ted_policy.seq2seq.search import beam
 from ted_policy.seq2seq.search.beam import Hypothesis
 from ted_policy.seq2seq.settings import MODELS, Settings
 from tests.seq2seq.toy import talk
@@ -27,6 +33,10 @@ LONG, SHORT = talk("a b new", "b new a", "a", "b", "b b a a", "new"), talk("b", 
 PLAIN = {"copy": False, "encoder": "turn", "recency": False}
 VARIANTS = [{"model": model} for model in MODELS]
 VARIANTS += [{"model": model, **PLAIN} for model in ("bilstm-attention", "transformer")]
+VARIANTS += [
+    {"model": "bilstm-attention", "attention": "luong"},
+    {"model": "lstm-attention", "attention": "bahdanau", "heads": 1, **PLAIN},
+]
 each_variant = pytest.mark.parametrize(
     "variant", VARIANTS, ids=lambda variant: "-".join(map(str, variant.values()))
 )
@@ -80,6 +90,86 @@ def test_a_wide_beam_equals_exhaustive_search(model):
     reply = generator.respond(LONG[:3], beam_size=len(every))
     assert reply.words == best.words
     assert np.log(reply.score) * (len(reply.words) + 1) == pytest.approx(best[1], abs=1e-4)
+
+
+@pytest.mark.parametrize("beams", [2, 3])
+def test_our_beam_search_agrees_with_that_of_tensorflow_addons(beams, monkeypatch):
+    monkeypatch.setattr(beam, "LENGTH_PENALTY", 0)  # the library's has another formula
+    rng, size, count, max_words = np.random.default_rng(beams), END + 6, 40, 5
+    # For each context, the next word's chances by the response's length and its last word.
+    table = 2 * rng.standard_normal((count, max_words + 1, size, size), np.float32)
+    table[:, :, :, :END] = table[:, 0, :, END] = table[:, -1, :, END + 1 :] = -1e4
+    table[:, 1:-1, :, END] -= 2
+    table = tf.nn.log_softmax(table).numpy()
+
+    class Tabled:
+        rows, length = np.arange(count), -1
+
+        def advance(self, words, parents):
+            self.length += 1
+            return table[self.rows[:, None], self.length, words]
+
+        def keep(self, rows):
+            self.rows = self.rows[rows]
+
+    def cell(words, state):  # a state is the context and the length
+        return tf.gather_nd(table, tf.concat([tf.cast(state, tf.int32), words], 1)), tf.add(
+            state, [0, 1]
+        )
+
+    theirs = addons().BeamSearchDecoder(
+        KerasFunction(cell, size, 2), beams, embedding_fn=lambda words: words[..., None]
+    )
+    first = np.repeat(np.float32([[n, 0] for n in range(count)]), beams, 0)
+    _, words, state = theirs.initialize(None, [START] * count, END, tf.constant(first))
+    said, finished = np.zeros((count, beams, 0), int), [[] for _ in range(count)]
+    for length in range(max_words + 1):
+        step, state, words, _ = theirs.step(tf.constant(length), words, state)
+        earlier = said[np.arange(count)[:, None], step.parent_ids.numpy()]
+        said = np.concatenate([earlier, step.predicted_ids.numpy()[:, :, None]], 2)
+        for row, place in np.argwhere(state.finished):
+            ids = [word for word in said[row, place] if word != END]
+            finished[row].append((float(state.log_probs[row, place]), ids))
+
+    ours, wanted = beam.beam_search(Tabled(), count, beams, max_words), list(map(max, finished))
+    assert [found.words for found in ours] == [ids for _, ids in wanted]
+    assert [found[1] for found in ours] == pytest.approx([total for total, _ in wanted], abs=1e-4)
+    assert ours != beam.beam_search(Tabled(), count, 1, max_words), "greedy search would do"
+
+
+def test_published_attention_has_a_layer_for_each_head_and_feeds_it_back():
+    def network(**changes):
+        return untrained(model="lstm-attention", copy=False, layers=1, **changes).network
+
+    two, three = (network(attention="luong", heads=heads) for heads in (2, 3))
+    key, layer, fed, merged = 10 * 10 + 10, 20 * 10 + 10, 10 * 40, 10 * 10
+    assert three.parameter_count - two.parameter_count == key + layer + fed + merged
+
+    generator = untrained(model="lstm-attention", attention="bahdanau", layers=1)
+    examples = training_examples([SHORT], generator.settings)
+    before, kernel = losses(generator, examples)[0], generator.network.decoder.lstms[0].kernel
+    kernel[10:40].assign(tf.zeros([30, 40]))  # the rows that read the last step's attention
+    after = losses(generator, examples)[0]
+    assert after[0] == before[0] and np.all(after[1:] != before[1:])
+
+
+def test_tensorflow_addons_is_quiet_and_is_asked_for_when_absent(monkeypatch):
+    def noisy(name):
+        warnings.warn_explicit("ended", UserWarning, "", 0, "tensorflow_addons.utils.tfa_eol_msg")
+        return import_module(name)
+
+    addons.cache_clear()
+    with monkeypatch.context() as patch, warnings.catch_warnings(record=True) as shown:
+        warnings.simplefilter("always", UserWarning)
+        patch.setattr("ted_policy.errors.import_module", noisy)
+        addons()
+    assert not [warning for warning in shown if warning.category is UserWarning]
+
+    addons.cache_clear()
+    monkeypatch.setitem(sys.modules, "tensorflow_addons", None)
+    assert untrained(model="lstm-attention").respond("a").text
+    with pytest.raises(TedPolicyError, match="'tensorflow_addons', which comes with the 'seq2seq'"):
+        untrained(model="lstm-attention", attention="luong")
 
 
 def test_each_position_halts_on_its_own_and_pays_for_its_depth():

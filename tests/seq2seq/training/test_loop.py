@@ -34,6 +34,16 @@ def test_each_model_learns_the_toy_task(model, tmp_path):
     assert (scores.per_dialogue, scores.entity_f1) == (100, 100)
 
 
+@pytest.mark.parametrize("attention, heads", [("luong", 2), ("bahdanau", 1)])
+def test_published_attention_learns_and_is_stored(attention, heads, tmp_path):
+    dataset, changes = toy.dataset(toy.NAMES[:3]), {"attention": attention, "heads": heads}
+    settings = toy.settings(model="lstm-attention", copy=False, learning_rate=0.01, **changes)
+    seq2seq.train(dataset, tmp_path, settings)
+    stored = Generator.load(tmp_path)
+    assert stored.settings == settings
+    assert seq2seq.evaluate(stored, dataset, beam_size=2).per_dialogue == 100
+
+
 def test_a_killed_training_resumes_to_the_same_weights(tmp_path, monkeypatch, clock, eagerly):
     settings = toy.settings(model="lstm", width=8, epochs=3, batch_tokens=70, dropout=0.2)
     whole = seq2seq.train(toy.dataset(), tmp_path / "whole", settings)
