@@ -65,9 +65,9 @@ def measure(dataset: Dataset, out: Path, epochs: int, with_bleu: bool) -> Experi
         for encoder in (ENCODERS if with_bleu else ENCODERS[:1])
     }
     memory = peak_megabytes() / 1024
-    bleu = {
-        name: seq2seq.evaluate(model, dataset, "dev").bleu for name, model in generators.items()
-    }
+    scores = {name: seq2seq.evaluate(model, dataset, "dev") for name, model in generators.items()}
+    bleu = {name: found.bleu for name, found in scores.items()}
+    signature = scores["dialogue"].bleu_signature
     contexts = Questions.of(dataset, "dev").contexts
     cached, uncached = (
         seconds_to_answer(generators["dialogue"], contexts, flag) for flag in (True, False)
@@ -90,12 +90,12 @@ def measure(dataset: Dataset, out: Path, epochs: int, with_bleu: bool) -> Experi
     results = {
         "seconds_a_pass": passes,
         "dev_bleu": bleu,
+        "bleu_signature": signature,
         "seconds_to_answer": {"cached": cached, "uncached": uncached},
         "peak_gigabytes": memory,
     }
-    table = Table(
-        "Generation", ["Measure", "Fast path", "Plain", "Gain", "TargetBatch", "Met"], rows
-    )
+    header = ["Measure", "Fast path", "Plain", "Gain", "Target", "Met"]
+    table = Table("Generation", header, rows, f"BLEU signature: {signature}" * with_bleu)
     used = {"epochs": epochs, "training_dialogues": len(dataset.split("train"))}
     return ExperimentReport("generation-benchmark", False, [Settings.seed], results, [table], used)
 

@@ -30,19 +30,24 @@ def run(options: Options, only: Sequence[str] = ()) -> ExperimentReport:
             )
 
     data = {
-        corpus: generation_runs.read(options.corpus, corpus, options.quick).fingerprint()
-        for corpus in generation_runs.CORPORA
+        name: generation_runs.read(
+            options.corpus, run.corpus, options.quick, run.conditioned
+        ).fingerprint()
+        for name, run in {_data_name(run): run for run in runs}.items()
     }
     jobs = [
         job
-        for job in (_job(run, data[run.corpus], options) for run in runs)
+        for job in (_job(run, data[_data_name(run)], options) for run in runs)
         if any(fnmatchcase(job.name, pattern) for pattern in only or ["*"])
         or (options.runs / f"{job.key}.json").exists()
     ]
     results: dict[str, Any] = {}
 
     def report() -> ExperimentReport:
-        settings = {run.name: {"minutes": run.minutes, "settings": run.settings} for run in runs}
+        settings = {
+            run.name: {"minutes": run.minutes, "settings": run.settings, "dropouts": run.dropouts}
+            for run in runs
+        }
         return ExperimentReport(
             "generation",
             options.quick,
@@ -66,11 +71,17 @@ def run(options: Options, only: Sequence[str] = ()) -> ExperimentReport:
     return report()
 
 
+def _data_name(run: Run) -> str:
+    return run.corpus + " conditioned" * run.conditioned
+
+
 def _job(run: Run, data: str, options: Options) -> Job:
     settings = {
         "settings": run.settings,
         "minutes": run.minutes,
+        "dropouts": run.dropouts,
         "corpus": run.corpus,
+        "conditioned": run.conditioned,
         "quick": options.quick,
         "data": data,
     }

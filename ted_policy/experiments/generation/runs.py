@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, replace
+from itertools import product
 from pathlib import Path
-from typing import Any, Iterator, Mapping, Sequence
+from time import process_time
+from typing import TYPE_CHECKING, Any, Iterator, Mapping, Sequence
 
 from ted_policy.corpora.dialogue import DEV, TEST, TRAIN
 from ted_policy.errors import InputError
@@ -14,10 +16,16 @@ from ted_policy.seq2seq.scoring.evaluation import Questions
 from ted_policy.seq2seq.scoring.metrics import AUTHORS, SCORINGS
 from ted_policy.seq2seq.settings import MODELS, Settings
 
+if TYPE_CHECKING:
+    from ted_policy.seq2seq.generator import Generator
+
 SEED = 0
 BEAM_SIZES = (1, 2, 4)
+DROPOUTS = (0.1, 0.3)  # the ends of the paper's range
+# Budgets are CPU time, so that a busy machine trains as far as an idle one.
 MINUTES = 20
 PLAIN_MINUTES = 4  # there are many of these runs
+PAPER_MINUTES = 45
 FLOOR = "nearest-neighbour"
 
 CORPORA: dict[str, dict[str, str]] = {
@@ -48,6 +56,7 @@ PAPER: dict[str, Any] = {
     "epochs": 200,
     "patience": 3,
     "seed": SEED,
+    "attention": None,
 }
 # The paper's networks with what lets them learn in minutes on a CPU, but without copying.
 PLAIN: dict[str, Any] = {
@@ -64,12 +73,15 @@ PLAIN: dict[str, Any] = {
     "patience": 6,
 }
 OURS: dict[str, Any] = {**PLAIN, "copy": True, "hide_rate": 0.15}
+# The noam schedule needs no last epoch to aim at, so the dev loss alone ends these runs.
+CONVERGING: dict[str, Any] = {**PLAIN, "schedule": "noam", "learning_rate": 0.2, "patience": 3}
+_M2M = ("sim-M", "sim-R")
 _DROPOUT = {"DSTC2": 0.1, "sim-R": 0.2, "sim-M": 0.25}  # the smaller the corpus, the more
-_EPOCHS = {
-    "plain": {"DSTC2": 5, "sim-R": 14, "sim-M": 12},
-    "ours": {"DSTC2": 8, "sim-R": 10, "sim-M": 14},
-}
+_EPOCHS = {"DSTC2": 8, "sim-R": 10, "sim-M": 14}
+_PLAIN_EPOCHS = 5
+_CONDITIONED_EPOCHS = {"sim-M": 14, "sim-R": 8}
 _LAYERS = {"transformer": 2, "universal-transformer": 3, "universal-transformer-act": 4}
+_ATTENTION_LSTMS = ("lstm-attention", "bilstm-attention")
 _SWEPT_HEADS = {
     "bilstm-attention": (8, 32),
     "transformer": (1, 8),
@@ -85,10 +97,15 @@ class Run:
     """One row of the tables: a corpus, and the generator or baseline tried on it."""
 
     corpus: str
-    group: str  # "floor", "plain", "heads", "paper" or "ours"
+    group: str  # "floor", "plain", "heads", "luong", "paper", "ours" or "conditioned"
     label: str
     settings: Mapping[str, Any] | None = None
     minutes: float = MINUTES
+    dropouts: Sequence[float] = ()  # each is trained, and the lowest dev loss is scored
+
+    @property
+    def conditioned(self) -> bool:
+        return self.group == "conditioned"
 
     @property
     def name(self) -> str:
@@ -98,27 +115,42 @@ class Run:
 def all_runs() -> Iterator[Run]:
     """The most telling come first, since the whole takes hours."""
 
-    def plain(corpus: str, model: str, **changes: Any) -> dict[str, Any]:
-        epochs, dropout = _EPOCHS["plain"][corpus], _DROPOUT[corpus]
-        return _settings(PLAIN, model, epochs=epochs, dropout=dropout, **changes)
+    def brief(group: str, label: str, model: str, **changes: Any) -> Run:
+        settings = _settings(PLAIN, model, epochs=_PLAIN_EPOCHS, **changes)
+        return Run("DSTC2", group, label, settings, MINUTES if group == "luong" else PLAIN_MINUTES)
 
-    for corpus, epochs in _EPOCHS["ours"].items():
+    for corpus, epochs in _CONDITIONED_EPOCHS.items():
+        settings = _settings(OURS, "transformer", epochs=epochs)
+        yield Run(corpus, "conditioned", "transformer", settings)
+    for corpus, epochs in _EPOCHS.items():
         yield Run(corpus, "floor", FLOOR)
         settings = _settings(OURS, "transformer", epochs=epochs, dropout=_DROPOUT[corpus])
         yield Run(corpus, "ours", "transformer", settings)
-    for model in sorted(MODELS, key=lambda model: model != "transformer"):
-        for corpus in CORPORA:
-            yield Run(corpus, "plain", model, plain(corpus, model), PLAIN_MINUTES)
+    models = sorted(MODELS, key=lambda model: model != "transformer")
+    for corpus, model in product(_M2M, models):
+        yield Run(corpus, "plain", model, _as_published(CONVERGING, model), dropouts=DROPOUTS)
+    for model in ("transformer", "bilstm-attention"):
+        yield Run("DSTC2", "paper", model, _as_published(PAPER, model), PAPER_MINUTES)
+    for model in models:
+        yield brief("plain", model, model)
+    for model in _ATTENTION_LSTMS:
+        yield brief("luong", model, model, attention="luong")
     for model, counts in _SWEPT_HEADS.items():
         for heads in counts:
-            settings = plain("DSTC2", model, heads=heads)
-            yield Run("DSTC2", "heads", f"{model}-{heads}", settings, PLAIN_MINUTES)
-    yield Run("DSTC2", "paper", "transformer", _settings(PAPER, "transformer"), PLAIN_MINUTES)
+            yield brief("heads", f"{model}-{heads}", model, heads=heads)
+            if model in _ATTENTION_LSTMS:
+                yield brief("luong", f"{model}-{heads}", model, heads=heads, attention="luong")
 
 
 def quick_runs() -> Iterator[Run]:
     """A tiny run for each kind of row."""
-    kinds = ("DSTC2/plain/bilstm-attention", "sim-R/ours/transformer", "DSTC2/heads/transformer-1")
+    kinds = (
+        "sim-M/conditioned/transformer",
+        "sim-R/ours/transformer",
+        "sim-M/plain/lstm",
+        "DSTC2/plain/bilstm-attention",
+        "DSTC2/heads/transformer-1",
+    )
     for run in all_runs():
         if run.settings is None:
             yield run
@@ -131,8 +163,12 @@ def _settings(recipe: Mapping[str, Any], model: str, **changes: Any) -> dict[str
     return {**recipe, "model": model, "layers": _LAYERS.get(model, 1), "heads": heads, **changes}
 
 
-def read(root: Path, corpus: str, quick: bool) -> Dataset:
-    options = dict(CORPORA[corpus])
+def _as_published(recipe: Mapping[str, Any], model: str) -> dict[str, Any]:
+    return _settings(recipe, model, attention="luong" if model in _ATTENTION_LSTMS else None)
+
+
+def read(root: Path, corpus: str, quick: bool, conditioned: bool) -> Dataset:
+    options: dict[str, Any] = {**CORPORA[corpus], **({"conditioned": True} if conditioned else {})}
     source = root / options.pop("source")
     if not source.exists():
         places = ", ".join(known["source"] for known in CORPORA.values())
@@ -147,14 +183,16 @@ def read(root: Path, corpus: str, quick: bool) -> Dataset:
 def perform(
     settings: dict[str, Any] | None,
     minutes: float,
+    dropouts: Sequence[float],
     corpus: str,
+    conditioned: bool,
     quick: bool,
     data: str,
     root: Path,
     folder: Path,
 ) -> dict[str, Any]:
-    """Train one model in `folder`, choose its beam size on dev, and score it."""
-    dataset = read(root, corpus, quick)
+    """Train in `folder`, choose the dropout and the beam size on dev, and score that model."""
+    dataset = read(root, corpus, quick, conditioned)
     if dataset.fingerprint() != data:
         raise InputError(f"{root}: this worker reads other {corpus} data than the command did.")
     dev, test = Questions.of(dataset, DEV), Questions.of(dataset, TEST)
@@ -167,19 +205,31 @@ def perform(
             TEST: _scores(test, nearest_responses(known, test.contexts)),
         }
 
-    from ted_policy.seq2seq.training.loop import train
+    from ted_policy.seq2seq.training.loop import train_by_clock
 
-    generator = train(dataset, folder, Settings(**settings), minutes)
-    on_dev = {size: _scores(dev, dev.ask(generator, size)) for size in BEAM_SIZES}
+    trained = {}
+    for dropout in dropouts or [settings["dropout"]]:
+        tried, out = Settings(**{**settings, "dropout": dropout}), folder / f"dropout-{dropout}"
+        trained[dropout] = train_by_clock(dataset, out, tried, minutes, process_time)
+    dev_losses = {dropout: model.record["dev_loss"] for dropout, model in trained.items()}
+    generator = trained[min(dev_losses, key=dev_losses.__getitem__)]
+    on_dev = {size: _generated(dev, generator, size) for size in BEAM_SIZES}
     bleu = {size: scores[AUTHORS]["bleu"] for size, scores in on_dev.items()}
     beam_size = max(BEAM_SIZES, key=bleu.__getitem__)
     return {
         DEV: on_dev[beam_size],
-        TEST: _scores(test, test.ask(generator, beam_size)),
+        TEST: _generated(test, generator, beam_size),
+        "dropout": generator.settings.dropout,
+        "dev_loss_by_dropout": dev_losses,
         "beam_size": beam_size,
         "dev_bleu_by_beam_size": bleu,
         "training": {key: value for key, value in generator.record.items() if key != "data"},
     }
+
+
+def _generated(questions: Questions, generator: Generator, beam_size: int) -> dict[str, Any]:
+    replies = questions.ask(generator, beam_size)
+    return {way: asdict(questions.score_replies(replies, generator, way)) for way in SCORINGS}
 
 
 def _scores(questions: Questions, answers: Sequence[str]) -> dict[str, Any]:

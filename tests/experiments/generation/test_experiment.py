@@ -16,12 +16,18 @@ def test_a_quick_reproduction_in_two_sittings(run, corpora, tmp_path, scheduler,
 
     results = run(*command, "--only", "DSTC2/*", "--only", "sim-M/*", "--json")["results"]
     assert (
-        len(results) == 6 and results["sim-R/ours/transformer"] == first["sim-R/ours/transformer"]
+        len(results) == 8 and results["sim-R/ours/transformer"] == first["sim-R/ours/transformer"]
     )
     trained = results["DSTC2/plain/bilstm-attention"]
     assert trained["dev"]["authors"]["bleu"] == max(trained["dev_bleu_by_beam_size"].values())
+    chosen = results["sim-M/plain/lstm"]
+    losses = chosen["dev_loss_by_dropout"]
+    assert len(set(losses.values())) == 2
+    assert chosen["training"]["dev_loss"] == losses[str(chosen["dropout"])] == min(losses.values())
+    assert "fallbacks" in results["sim-M/conditioned/transformer"]["test"]["strict"]
     markdown = (tmp_path / "generation.md").read_text()
     assert all(f"## Table {n}" in markdown for n in range(2, 7)) and "not run" not in markdown
+    assert "BLEU signature: nrefs:1|" in markdown
     assert (tmp_path / "generation-curves.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -31,9 +37,12 @@ def test_the_full_experiment_pins_its_settings_and_covers_the_published_rows():
     assert len({run.name for run in runs}) == len(runs)
     assert all(set(run.settings) == {field.name for field in fields(Settings)} for run in trained)
     papers = [(run.corpus, Settings(**run.settings)) for run in trained if run.group != "ours"]
+    published = [run for run in trained if run.group == "paper" or run.dropouts]
+    assert all(r.settings["attention"] for r in published if r.label.endswith("-attention"))
     assert {(corpus, s.model, s.heads) for corpus, s in papers} == set(generation_published.TEST)
 
     scores = dict.fromkeys(["bleu", "per_turn", "per_dialogue", "entity_f1"], 1.0)
+    scores["bleu_signature"] = "nrefs:1"
     cut_short = dict.fromkeys(["seconds_to_best", "dev_loss", "epochs", "parameters"], 2)
     result = {split: {"authors": scores, "strict": scores} for split in ("dev", "test")}
     result.update(beam_size=2, training={**cut_short, "stopped_by": "budget"})
