@@ -29,7 +29,7 @@ chat: setup
 
 # Training is skipped when the folder already holds this generator.
 chat-generator: setup
-	cd example_generator && "$(BIN)/ted-policy" seq2seq train --format rasa dialogues.yml \
+	cd example_generator && "$(BIN)/ted-policy" seq2seq train --format rasa dialogues.yml --conditioned \
 		--out models/generator --width 48 --feed-forward 96 --layers 1 --batch-tokens 512 </dev/null
 	cd example_generator && "$(BIN)/rasa" train --fixed-model-name example </dev/null
 	@cd example_generator && $(TALK)

@@ -4,6 +4,8 @@ language: en
 
 pipeline:
   - name: WhitespaceTokenizer
+  - name: RegexEntityExtractor
+    case_sensitive: true
   - name: CountVectorsFeaturizer
   - name: LogisticRegressionClassifier
 

@@ -1,4 +1,4 @@
 nlg:
   type: ted_policy.ResponseGenerator
   model: models/generator
-  responses: [utter_confirm_order]
+  responses: ["utter_*"]

@@ -9,16 +9,20 @@ nlu:
     - hi there
     - hello there
     - good morning
+    - good evening
 - intent: order
   examples: |
-    - a latte for Anna please
-    - one mocha for Ben
-    - I'm Carla and I'd like a cappuccino
-    - can I get a flat white? The name is Dev
-    - this is Elif, one green tea please
-    - a hot chocolate for Femi at 9:00
-    - can I pick up a lemonade at 12:30?
-    - a chai please
+    - a [latte](drink) for [Anna](name) please
+    - one [mocha](drink) for [Ben](name)
+    - I'm [Carla](name) and I'd like a [cappuccino](drink)
+    - can I get a [flat white](drink)? The name is [Dev](name)
+    - this is [Elif](name), one [green tea](drink) please
+    - a [hot chocolate](drink) for [Femi](name) at [9:00](time)
+    - can I pick up a [lemonade](drink) at [12:30](time)?
+    - a [chai](drink) please
+    - make it a [mocha](drink)
+    - make it [10:15](time) instead
+    - a [latte](drink), I'm in a hurry
 - intent: affirm
   examples: |
     - yes
@@ -33,3 +37,13 @@ nlu:
     - no that's wrong
     - wrong
     - nope
+
+- regex: drink
+  examples: |
+    - (?i:latte|mocha|cappuccino|flat white|green tea|hot chocolate|lemonade|chai|cortado)
+- regex: name
+  examples: |
+    - (?:(?<=for )|(?<=I'm )|(?<=is ))[A-Z][\w'-]+
+- regex: time
+  examples: |
+    - \d?\d:\d\d
