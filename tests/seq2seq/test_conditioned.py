@@ -177,6 +177,12 @@ def test_mistakes_in_stories_are_explained(tmp_path, caplog):
     assert "no slot holds '9'" in caplog.text
 
 
+def test_a_template_in_many_stories_is_learned_only_a_few_times(tmp_path):
+    again = '  - user: "again"\n  - action: utter_desk\n  - bot: "utter_desk: Shut."\n'
+    wordings = [response.wording for response in bot(tmp_path, STORIES + 9 * again).planned]
+    assert (wordings.count("The desk is closed."), wordings.count("Shut.")) == (3 + 1, 9)
+
+
 def test_the_example_bots_wordings_are_all_usable(caplog):
     source = Path(__file__).parents[2] / "example_generator" / "dialogues.yml"
     generator, _ = prepare(seq2seq.read_dataset("rasa", source, conditioned=True), toy.settings())

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import random
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Iterator, Mapping, Sequence
 
 from ted_policy.corpora import read_corpus, resplit
 from ted_policy.corpora.dialogue import DEV, SYSTEM, TRAIN, USER, Dialogue
@@ -28,6 +29,7 @@ OPTIONS = {
 }
 
 _LEAST_TO_HOLD_OUT = 50  # fewer dialogues cannot spare a tenth, nor would it say much
+_MOST_USES = 3  # of a template in stories: a greeting in every story would drown rare responses
 
 
 def read_dataset(format: str, source: str | Path, **options: Any) -> Dataset:
@@ -56,15 +58,30 @@ def read_dataset(format: str, source: str | Path, **options: Any) -> Dataset:
         shuffled = random.Random(0).sample(splits[TRAIN], len(splits[TRAIN]))
         tenth = len(shuffled) // 10
         splits.update({DEV: shuffled[:tenth], TRAIN: shuffled[tenth:]})
-    for act, texts in dataset.templates.items():  # never held out: each response must be learned
-        splits[TRAIN] += [_template_alone(act, text) for text in texts]
+    if dataset.templates:  # after holding out, since each response must be learned
+        splits[TRAIN] = list(_with_templates(splits[TRAIN], dataset.templates))
     origin = {"format": format, "source": str(Path(source).resolve()), **options}
     return replace(dataset, splits=splits, origin=origin)
 
 
-def _template_alone(act: str, text: str) -> Conversation:
-    values = {name: placeholder(name) for name in placeholders(text)}
-    return [Utterance(USER, ""), PlannedResponse(Plan([act], values, {}), text)]
+def _with_templates(
+    stories: Sequence[Conversation], templates: Mapping[str, Sequence[str]]
+) -> Iterator[Conversation]:
+    """The stories, and each template by itself."""
+    uses: Counter[tuple[str, str]] = Counter()
+    for story in stories:
+        turns = list(story)
+        for position in responses(story):
+            turn = story[position]
+            if isinstance(turn, PlannedResponse):
+                act = turn.plan.acts[0]
+                uses[act, turn.wording] += turn.wording in templates.get(act, ())
+                turns[position] = turn._replace(learn=uses[act, turn.wording] <= _MOST_USES)
+        yield turns
+    for act, texts in templates.items():
+        for text in texts:
+            values = {name: placeholder(name) for name in placeholders(text)}
+            yield [Utterance(USER, ""), PlannedResponse(Plan([act], values, {}), text)]
 
 
 def _read_corpus(

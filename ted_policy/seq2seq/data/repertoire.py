@@ -57,17 +57,32 @@ class Repertoire:
             for pair in _pairs(tokenize_wording(wording))
             if not any(pair in self._pairs[act] for act in plan.acts)
         ]
-        return [
+        faults = [
             *(f"omits {placeholder(name)}" for name in plan.values if name not in stated),
             *(f"invents {value}" for value in invented),
             *(f"leaves its acts' wordings at '{pair}'" for pair in strays[:1]),
         ]
+        return faults or (self._bad_splice(wording, plan) if self.templates else [])
+
+    def _bad_splice(self, wording: str, plan: Plan) -> list[str]:
+        """A bot's author meant each wording as it is, down to its links and its markup."""
+        known = [text for act in plan.acts for text in self.wordings[act]]
+        if wording in known:
+            return []
+        if any(set(placeholders(text)) == plan.values.keys() for text in known):
+            return ["is a splice, though a wording has just these values"]
+        whole = {piece for text in known for piece in _pieces(text)}
+        return [f"garbles '{piece}'" for piece in _pieces(wording) if piece not in whole]
 
     def fixed_values(self, wording: str, acts: Sequence[str], entities: EntityFinder) -> list[str]:
         """The values that `wording` spells out, though no template of its acts does."""
         templates = [text for act in acts for text in self.templates.get(act, ())]
         spelled, *allowed = (FIELD.sub(" _ ", text) for text in [wording, *templates])
         return entities.unsupported(spelled, allowed)
+
+
+def _pieces(wording: str) -> list[str]:
+    return [piece.rstrip(".,:;!?") for piece in wording.split()]
 
 
 def _pairs(words: Sequence[str]) -> list[tuple[str, str, int]]:

@@ -40,7 +40,7 @@ def test_a_value_is_never_read_as_a_wording():
     "wording, faults",
     [
         ("{Dish} is not ready by 5.", []),
-        ("Sorry, {Dish} is not ready.", []),
+        ("Sorry, {Dish} is not ready.", ["is a splice, though a wording has just these values"]),
         ("It is not ready.", ["omits {Dish}"]),
         ("{Dish} is not ready for {name}.", ["invents {name}"]),
         ("{Dish} is not ready for Ada.", ["invents ada"]),
@@ -57,3 +57,16 @@ def test_the_check_of_a_reply_against_its_plan(wording, faults):
     entities = EntityFinder(["ada"])
     assert repertoire.faults(wording, Plan(["late"], {"Dish": "soup"}), entities) == faults
     assert repertoire.faults(wording, Plan(["new"]), entities) == ["was never taught new"]
+
+
+def test_a_bots_wordings_are_spliced_for_new_values_but_never_within_a_link():
+    known = ["Hi {name}, see a.org/#/help/#top now.", "Hi, see a.org/#/help/#top now in {city}."]
+    repertoire, plan = Repertoire({"x": known}, {"x": known}), Plan(["x"], {"name": "", "city": ""})
+
+    def faults(link):
+        return repertoire.faults(
+            f"Hi {{name}}, see {link} now in {{city}}.", plan, EntityFinder([])
+        )
+
+    assert faults("a.org/#/help/#top") == []
+    assert faults("a.org/#top") == ["garbles 'a.org/#top'"]
