@@ -168,6 +168,12 @@ def test_a_plan_goes_with_a_conditioned_generator_and_no_other(told, generator, 
         seq2seq.read_dataset("dstc2", corpora / "dstc2" / "simplified", conditioned=True)
 
 
+def test_a_corpus_that_marks_no_values_in_responses_is_refused(shared):
+    with pytest.raises(InputError, match="have no marked values"):
+        sample = shared / "corpora" / "multiwoz" / "official-sample.json"
+        seq2seq.read_dataset("multiwoz", sample, conditioned=True)
+
+
 def test_mistakes_in_stories_are_explained(tmp_path, caplog):
     with pytest.raises(InputError, match="Did you mean 'utter_booked'"):
         bot(tmp_path, STORIES.replace("utter_booked", "utter_boked"))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Iterator, Mapping, Sequence
 
 from ted_policy.corpora import read_corpus, resplit
-from ted_policy.corpora.dialogue import DEV, SYSTEM, TRAIN, USER, Dialogue
+from ted_policy.corpora.dialogue import DEV, SYSTEM, TRAIN, USER, Corpus, Dialogue
 from ted_policy.errors import InputError
 from ted_policy.seq2seq.data.dataset import DATABASE, Conversation, Dataset, Utterance, responses
 from ted_policy.seq2seq.data.plans import (
@@ -94,13 +94,8 @@ def _read_corpus(
     corpus = read_corpus(format, source, **options)
     if train_split:
         corpus = resplit(corpus, train_split)
-    if conditioned and not any(
-        turn.acts for said in corpus.dialogues for turn in said.turns if turn.speaker == SYSTEM
-    ):
-        raise InputError(
-            f"{source}: the system's turns have no dialogue acts, which a conditioned generator "
-            "learns from. M2M, MultiWOZ and the official DSTC2 have them."
-        )
+    if conditioned:
+        _check_annotated(corpus)
     splits: dict[str, list[Conversation]] = {}
     for dialogue in corpus.dialogues:
         splits.setdefault(dialogue.split, []).append(list(_utterances(dialogue, conditioned)))
@@ -111,6 +106,19 @@ def _read_corpus(
         for span in turn.spans
     )
     return Dataset(splits, corpus.entity_values, marked or corpus.entity_values)
+
+
+def _check_annotated(corpus: Corpus) -> None:
+    turns = [turn for said in corpus.dialogues for turn in said.turns if turn.speaker == SYSTEM]
+    lacking = {
+        "dialogue acts": not any(turn.acts for turn in turns),
+        "marked values": bool(corpus.entity_values) and not any(turn.spans for turn in turns),
+    }
+    for what in filter(lacking.get, lacking):
+        raise InputError(
+            f"{corpus.source}: the system's turns have no {what}, which a conditioned generator "
+            "learns from. Those of M2M and of the official DSTC2 have."
+        )
 
 
 def _utterances(dialogue: Dialogue, conditioned: bool) -> Iterator[Utterance | PlannedResponse]:
