@@ -12,6 +12,7 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.utils.endpoints import EndpointConfig
 
 from ted_policy import ResponseGenerator, seq2seq
+from ted_policy.corpora.dialogue import Corpus, Dialogue, Turn
 from ted_policy.errors import InputError
 from ted_policy.seq2seq import Generator, Plan
 from ted_policy.seq2seq.data.repertoire import Repertoire
@@ -168,10 +169,12 @@ def test_a_plan_goes_with_a_conditioned_generator_and_no_other(told, generator, 
         seq2seq.read_dataset("dstc2", corpora / "dstc2" / "simplified", conditioned=True)
 
 
-def test_a_corpus_that_marks_no_values_in_responses_is_refused(shared):
-    with pytest.raises(InputError, match="have no marked values"):
-        sample = shared / "corpora" / "multiwoz" / "official-sample.json"
-        seq2seq.read_dataset("multiwoz", sample, conditioned=True)
+def test_a_corpus_that_marks_no_values_in_responses_is_refused(monkeypatch):
+    turns = (Turn("user", "a hotel"), Turn("system", "Try the Ritz.", acts=("inform",)))
+    corpus = Corpus("multiwoz", "here", [Dialogue("1", "train", turns)], (), frozenset(["ritz"]))
+    monkeypatch.setattr("ted_policy.seq2seq.data.reading.read_corpus", lambda *_: corpus)
+    with pytest.raises(InputError, match="here: the system's turns have no marked values"):
+        seq2seq.read_dataset("multiwoz", "here", conditioned=True)
 
 
 def test_mistakes_in_stories_are_explained(tmp_path, caplog):
