@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
 from typing import Any, Callable, Iterable, Sequence
+
+import ujson
 
 CONNECT_SECONDS = 5
 
@@ -32,7 +33,7 @@ class ConversationSource:
 
 def json_object(text: Any) -> dict[str, Any] | None:
     try:
-        parsed = json.loads(text)
+        parsed = ujson.loads(text)  # twice as fast as `json`, and this is much of all reading
     except JSON_ERRORS:
         return None
     return parsed if isinstance(parsed, dict) else None
