@@ -15,7 +15,7 @@ from ted_policy.corpora.project.escaping import Escaper
 from ted_policy.review import signs
 from ted_policy.review.known import KnownBot
 from ted_policy.review.listing import GapCase
-from ted_policy.review.paths import shortest_path, then, whole_path
+from ted_policy.review.paths import as_opening, shortest_path, then, whole_path
 from ted_policy.review.replaying import Beat, Featurizer
 from ted_policy.review.report import ListedGap
 from ted_policy.review.story_yaml import StoryWriter, Unwritable
@@ -26,9 +26,11 @@ from ted_policy.stories.states import State
 _HEADER = """\
 # Drafted by «ted-policy review». Each line marked SUGGESTION is a guess:
 # write the right reply, here and in the {other}, before you train.
+# If that reply asks a question, go on to the end of the task, or its answer is the next gap.
 version: "3.1"
 
 stories:"""
+_ANYWHERE = "  # It came at several questions. A message that begins a story is welcome at any."
 
 
 @dataclass
@@ -48,7 +50,11 @@ def draft_all(bot: KnownBot, cases: Sequence[GapCase], with_text: bool) -> list[
         try:
             if case.kind == signs.ABANDONED:
                 raise Unwritable("a story cannot make people answer, but other wording may")
-            path = shortest_path(bot, case.beats, initial)
+            path = (
+                as_opening(case.beats, initial)
+                if case.is_anywhere
+                else shortest_path(bot, case.beats, initial, gap.place["slots"])
+            )
             if path is None:
                 raise Unwritable("the example leaves the stories before it gets here")
             states = tuple(beat.state._replace(marks=0) for beat in path)
@@ -61,7 +67,7 @@ def draft_all(bot: KnownBot, cases: Sequence[GapCase], with_text: bool) -> list[
                 raise Unwritable("the domain has no other response to suggest")
             real = whole_path(bot, case.beats) or path
             remark = [f"  # Sender {writer.scalar(gap.sender)}"] * with_text
-            story = writer.story(name, path, reply)
+            story = [_ANYWHERE] * case.is_anywhere + writer.story(name, path, reply)
             test = writer.story(f"test of {name}", real, _after(real[-1].state, reply))
         except Unwritable as reason:
             gap.no_draft = str(reason)

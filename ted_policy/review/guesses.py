@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Collection
 
 from ted_policy.stories.costs import is_flag
 from ted_policy.stories.graph import StoryGraph
 from ted_policy.stories.situations import ASK_AGAIN, RESUME, Situation
-from ted_policy.stories.states import LISTEN, SlotValue
+from ted_policy.stories.states import LISTEN, Slots, SlotValue, State
 
 
 class Guesses:
     """A wrong reply leaves no trace in a log. These are the places where one is likely."""
 
     def __init__(self, graph: StoryGraph) -> None:
+        self._graph = graph
+        self.unshown = lru_cache(4096)(self._unshown)
         self._values: dict[tuple[str, str], set[SlotValue | None]] = {}  # by action and slot
         self._by_task: dict[str, dict[str, str]] = {}  # by action, where the task decides after it
         for cue, node in graph.nodes.items():
@@ -30,11 +33,38 @@ class Guesses:
         action, task = here.state.action, here.task.intent
         if not here.reply or here.state.loop == action:
             return ""
-        for name, value in here.state.slots if just_set else ():
-            shown = self._values.get((action, name))
-            if shown and name in just_set and value not in shown and is_flag(value):
-                return f"no story shows this value of the slot '{name}' after '{action}'"
+        for name, _ in self.new_values(just_set, here.state):
+            return f"no story shows this value of the slot '{name}' after '{action}'"
         by_task = self._by_task.get(action, {})
         if chosen in by_task.values() and chosen != by_task.get(task):
             return f"only stories of other tasks than '{task}' have '{chosen}' after '{action}'"
         return ""
+
+    def new_values(self, just_set: Collection[str], state: State) -> Slots:
+        """Those that the last action has set, and never sets in a story."""
+        return tuple(
+            (name, value)
+            for name, value in (state.slots if just_set else ())
+            if name in just_set
+            and value not in self._values.get((state.action, name), (value,))
+            and is_flag(value)
+        )
+
+    def _unshown(self, state: State, question: str, chosen: str) -> list[Slots]:
+        """Each slot that no story has so where it begins this reply; its value is empty if unset.
+
+        An empty item stands for the question and the entities.
+        """
+        edges = self._graph.edges_after(state.cue)
+        edges = [edge for edge in edges if edge.step.action == chosen] or edges
+        if not edges:
+            return []
+        values = dict(state.slots)
+        slots: list[Slots] = [
+            ((name, values.get(name, ())),)
+            for name in sorted({*values, *edges[0].slots})
+            if is_flag(values.get(name, ()))
+            and all(edge.slots.get(name) != values.get(name) for edge in edges)
+        ]
+        places = {(edge.situation.question, edge.situation.state.entities) for edge in edges}
+        return slots if (question, state.entities) in places else [(), *slots]

@@ -21,8 +21,9 @@ from ted_policy.policies.dialogue_policy import DialoguePolicy
 from ted_policy.review.guesses import Guesses
 from ted_policy.stories.alignment import Aligner
 from ted_policy.stories.graph import StoryGraph
+from ted_policy.stories.requests import CONSENTS
 from ted_policy.stories.situations import FALLBACK, Situation
-from ted_policy.stories.states import State, Story
+from ted_policy.stories.states import LISTEN, State, Story
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,24 @@ class KnownBot:
 
     def shows(self, cue: str, action: str) -> bool:
         """Whether any story or rule has the action after this cue."""
+        if (cue, action) == ("/", LISTEN):
+            return False  # one text without a reply says nothing about the others
         return action in self.graph.followers.get(cue, ()) or (cue, action) in self.ruled
 
     def has_intent(self, intent: str) -> bool:
         return f"/{intent}" in self.graph.followers or intent in self.graph.requests.rule_intents
+
+    def is_open(self, here: Situation) -> bool:
+        """Whether the network chooses freely, as it does in a corpus and after a text."""
+        return self.graph.is_corpus or bool(here.message.text)
+
+    def wants_value(self, question: str) -> bool:
+        return bool(self.graph.requests.supplies.get(question))
+
+    def has_one_reply(self, intent: str) -> bool:
+        """Whether it may mean the same wherever it comes. "Yes" never does."""
+        is_consent = any(word[:5] in CONSENTS for word in intent.lower().split("_"))
+        return len(self.graph.followers.get(f"/{intent}", ())) <= 1 and not is_consent
 
     def as_guard_reads(self, state: State) -> State:
         if not (state.entities and self.drops_stray_entities):

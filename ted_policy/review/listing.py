@@ -17,7 +17,7 @@ from ted_policy.review.replaying import (
     intent_of,
 )
 from ted_policy.review.report import ExampleTurn, ListedGap, message_words
-from ted_policy.review.suggesting import nearest_edge
+from ted_policy.review.suggesting import nearest_step
 from ted_policy.review.verdicts import decide_again, replayed, still_fails
 from ted_policy.stories.states import LISTEN
 
@@ -33,6 +33,7 @@ class GapCase:
     beats: list[Beat]
     refused: str | None = None  # the action that went wrong
     proposed: str | None = None  # the network's own choice
+    is_anywhere: bool = False  # the message comes at several questions, and answers none
 
 
 def study(bot: KnownBot, gap: Gap) -> GapCase:
@@ -43,29 +44,37 @@ def study(bot: KnownBot, gap: Gap) -> GapCase:
         failing = next(((w, s) for w, s in tried if still_fails(bot, w, s)), None)
         way, step = failing or (way, decide_again(bot.model, way.session))
         fails = failing is not None
-    replay, listed = replayed(bot, way), _listed(gap, way)
+    replay, listed = replayed(bot, way), _listed(bot, gap, way)
     case = GapCase(listed, way.kind, replay.beats())
+    case.is_anywhere = _is_anywhere(bot, gap) and not replay.situation.message.entities
     if way.kind in signs.OF_NLU:
         return case
     here = replay.situation
-    support, edge = bot.aligner.support(here), nearest_edge(bot, here)
-    nearest = (step and support.step) or (edge and edge.step)
+    support = bot.aligner.support(here)
+    nearest = (step and support.step) or nearest_step(bot, case.beats, here)
     if nearest:
         file = nearest.story.file.replace(os.getcwd() + os.sep, "", 1)
         listed.nearest_story = {"name": nearest.story.name, "file": file}
     if step:
         listed.still_fails, listed.now = fails, step.predicted
         uncovered = "" if support.actions else support.reason
-        listed.reason = (fails and step.abstained) or way.reason or uncovered
+        listed.reason = gap.reason or (fails and step.abstained) or way.reason or uncovered
         case.refused = None if way.kind in signs.DOUBTS else step.expected
         case.proposed = step.learned.action if step.learned else None
     return case
 
 
-def _listed(gap: Gap, way: Way) -> ListedGap:
-    place = gap.place
+def _is_anywhere(bot: KnownBot, gap: Gap) -> bool:
+    is_aside = len(gap.questions) > 1 and any(map(bot.wants_value, gap.questions))
+    return is_aside and not gap.place.reply and bot.has_one_reply(gap.place.intent)
+
+
+def _listed(bot: KnownBot, gap: Gap, way: Way) -> ListedGap:
+    place, is_known = gap.place, bot.has_intent(gap.place.intent)
+    if place.question is None and is_known and len(gap.questions) == 1:
+        place = place._replace(question=next(iter(gap.questions)))
     return ListedGap(
-        _title(place, way.kind),
+        _title(place, way.kind, len(gap.questions) * is_known),
         {**place._asdict(), "slots": [name for name, _ in place.slots]},
         gap.conversations,
         gap.left,
@@ -77,19 +86,30 @@ def _listed(gap: Gap, way: Way) -> ListedGap:
     )
 
 
-def _title(place: GapPlace, kind: str) -> str:
+def _title(place: GapPlace, kind: str, questions: int) -> str:
+    """`questions` counts those at which it came, if stories have the intent."""
     at = f"at {place.question}" if place.question else "with no question open"
     if kind == signs.ABANDONED:
         return f"No answer {at}"
     if kind in signs.OF_NLU:
         return f"Messages {at}"
     message = message_words(place.intent, place.entities)
+    if not place.intent and place.question is not None:
+        at = f"after {place.question}" if place.question else "at the start"
+    names = ", ".join(name for name, _ in place.slots)
+    if place.question is None and place.reply:
+        return f"{place.reply[-1]} set {names} as in no story"
     if place.question is None:
-        return f"{message}, which is in no story"
+        return (
+            f"{message} at {questions} questions"
+            if questions
+            else f"{message}, which is in no story"
+        )
     after = f", after {' and '.join(place.reply)}" * bool(place.reply)
-    sets = f" set {', '.join(name for name, _ in place.slots)}" * bool(place.slots)
+    sets = (f" set {names}" if place.reply else f", with {names} as in no story") * bool(names)
     task = f" in /{place.task}" * (place.task not in ("", place.intent))
-    return f"{message} {at}{task}{after}{sets}"
+    choice = f", unsure of {place.choice}" * bool(place.choice)
+    return f"{message} {at}{task}{after}{sets}{choice}"
 
 
 def _turns(session: Sequence[EventDict]) -> list[ExampleTurn]:

@@ -30,6 +30,8 @@ def render_review(review: Review, diagram: Diagram) -> str:
 def _arrows(diagram: Diagram, case: GapCase) -> list[int]:
     """The reply that broke off, or else the one that asked the open question, or else the last."""
     place = case.listed.place
+    if place["reply"] and place["question"] is None:
+        return [arrow.number for arrow in diagram.arrows if place["reply"][0] in arrow.reply][:1]
     if place["reply"]:
         return [
             arrow.number

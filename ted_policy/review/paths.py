@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import chain
-from typing import Iterator, List, Sequence
+from typing import Collection, Iterator, List, Sequence
 
 from ted_policy.review.known import KnownBot
 from ted_policy.review.replaying import LOOP, Beat
@@ -15,35 +14,48 @@ MAX_TURNS = 20  # before the gap, that a draft may keep of a real conversation
 Beats = List[Beat]
 
 
-def shortest_path(bot: KnownBot, beats: Sequence[Beat], initial: Slots) -> Beats | None:
-    """A story's beginning leads to the last turn, or else what is needed of the real turns.
+def shortest_path(
+    bot: KnownBot, beats: Sequence[Beat], initial: Slots, kept: Collection[str] = ()
+) -> Beats | None:
+    """The last turn, after what is needed of a story's beginning or of the real turns.
 
+    The slots in `kept` stay as they were.
     None if the conversation had left the stories earlier, so that a draft would teach a guess.
     """
     opening, *turns = _turns(_without_follow_ups(bot, beats))
     if not turns:
         return None
     *_, goal = bot.follow([beat.state for beat in beats])
-    if goal.message.text or bot.graph.is_corpus:
+    if bot.is_open(goal):
         return whole_path(bot, beats)  # the graph binds nothing here, so any cut would pass
-    wanted, start = _outline(bot, goal), [Beat(State(slots=initial))]
+    wanted, start = _outline(bot, goal, kept), [Beat(State(slots=initial))]
 
     def reaches(parts: Sequence[Beats]) -> bool:
         path = _joined(parts)
         *_, here = bot.follow([beat.state for beat in path])
-        return _outline(bot, here) == wanted and follows_stories(bot, path)
+        return _outline(bot, here, kept) == wanted and follows_stories(bot, path)
 
     *earlier, last = turns
-    prefixes = ([prefix] for prefix in _story_prefixes(bot, last[0].state, goal))
+    prefixes = map(_turns, _story_prefixes(bot, last[0].state, goal))
     tails = (
         [first, *earlier[len(earlier) - count :]]
         for count in range(min(len(earlier), MAX_TURNS) + 1)
         for first in (start, opening)
     )
-    parts = next((parts for parts in chain(prefixes, tails) if reaches([*parts, last])), None)
-    while parts and (fewer := next((p for p in _cuts(parts) if reaches([*p, last])), None)):
-        parts = fewer
-    return _joined([*parts, last]) if parts else None
+    paths = []
+    for candidates in (prefixes, tails):
+        parts = next((parts for parts in candidates if reaches([*parts, last])), None)
+        while parts and (fewer := next((p for p in _cuts(parts) if reaches([*p, last])), None)):
+            parts = fewer
+        paths += [_joined([*parts, last])] if parts else []
+    return min(paths, key=len, default=None)
+
+
+def as_opening(beats: Sequence[Beat], initial: Slots) -> Beats:
+    """The last message alone. One that begins a story is welcome at any question."""
+    start, message = State(slots=initial), beats[-1]
+    state = message.state._replace(slots=initial, loop="")
+    return [Beat(start), Beat(state, said=message.said)]
 
 
 def whole_path(bot: KnownBot, beats: Sequence[Beat]) -> Beats | None:
@@ -84,14 +96,17 @@ def then(before: State, beat: Beat) -> Beat:
     return beat._replace(state=beat.state._replace(slots=slots, loop=loop))
 
 
-def _outline(bot: KnownBot, here: Situation) -> tuple:
+def _outline(bot: KnownBot, here: Situation, kept: Collection[str]) -> tuple:
     """What must stay the same: the place, the way through its task, and the stories' verdict."""
     support, task = bot.aligner.support(here), here.task
     way = (task.intent, task.given, sorted(task.answers.items()), here.repeats, here.corrects)
     is_in_task = here.question or here.reply or here.corrects
     awaited = bot.graph.reader.awaited(here)
     place = here.question, here.message, here.reply, here.state.loop, awaited and awaited.question
-    return place, way if is_in_task else None, set(support.actions), support.reason
+    slots = [slot for slot in here.state.slots if slot[0] in kept]
+    # With no question open, a story could teach that the bot's last words decide, and not a slot.
+    prompt = here.prompt if kept and not is_in_task else None
+    return place, slots, prompt, way if is_in_task else None, set(support.actions), support.reason
 
 
 def _turns(beats: Sequence[Beat]) -> list[Beats]:

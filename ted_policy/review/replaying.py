@@ -23,6 +23,7 @@ from ted_policy.stories.states import ASKED, BY_RULE, EXTERNAL, LISTEN, Message,
 LOOP = ""  # among the names of what was set, the active loop
 _LOOP_EVENTS = ("active_loop", "form")
 _NOTHING: frozenset[str] = frozenset()
+_NONE = Message()
 
 
 class Beat(NamedTuple):
@@ -54,9 +55,12 @@ class Featurizer:
         intent = intent_of(event) if event else ""
         if not event or not intent or event.get("as_text"):
             return Message(text=(event or {}).get("text") or "")
-        labels = {label for entity in entities_of(event) for label in labels_of(entity)}
-        if labels:
-            labels &= set(self._domain.intent_config(intent).get(USED_ENTITIES_KEY, labels))
+        if not (entities := entities_of(event)):
+            return Message(intent)
+        labels = {label for entity in entities for label in labels_of(entity)}
+        labels.intersection_update(
+            self._domain.intent_config(intent).get(USED_ENTITIES_KEY, labels)
+        )
         return Message(intent, "", tuple(sorted(labels)))
 
 
@@ -132,7 +136,7 @@ class SessionReplay:
 
     def _apply(self, event: EventDict) -> None:
         _, beat, before = self._applied[-1]
-        if _is_step(event):
+        if event["event"] == "action" and _is_step(event):
             before, beat = self.situation, self._after_action(beat, event)
         else:
             beat = self._after(beat, event)
@@ -141,16 +145,16 @@ class SessionReplay:
     def _after_action(self, beat: Beat, event: EventDict) -> Beat:
         action, state = action_of(event), beat.state
         marks = BY_RULE if event.get("hide_rule_turn") and action != LISTEN else 0
-        message = self._featurizer.message(beat.said) if action == LISTEN else Message()
-        return Beat(State(action, *message, state.slots, state.loop, marks), _NOTHING, beat.said)
+        intent, text, entities = self._featurizer.message(beat.said) if action == LISTEN else _NONE
+        state = State(action, intent, text, entities, state.slots, state.loop, marks)
+        return Beat(state, _NOTHING, beat.said)
 
     def _after(self, beat: Beat, event: EventDict) -> Beat:
         kind, (state, sets, said) = event["event"], beat
         if kind == "user":
-            is_external = (event.get("metadata") or {}).get(IS_EXTERNAL)
-            return self._hearing(
-                Beat(state._replace(marks=EXTERNAL * bool(is_external)), sets, event)
-            )
+            marks = EXTERNAL * bool((event.get("metadata") or {}).get(IS_EXTERNAL))
+            state = state if marks == state.marks else state._replace(marks=marks)
+            return self._hearing(Beat(state, sets, event))
         if kind == "bot" and not state.follows_message:
             data = event.get("data")
             if has_question(event.get("text"), isinstance(data, dict) and data.get("buttons")):

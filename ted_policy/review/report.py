@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Iterator, Sequence
 
 EXAMPLE_TURNS = 4
+QUOTED = 100  # characters of a message, so that its reply still fits on the line
 
 KIND_WORDS = {
     "fallback": "fallback",
@@ -14,6 +15,7 @@ KIND_WORDS = {
     "loop": "loop",
     "unsure": "unsure decision",
     "guess": "guess",
+    "drop_off": "drop-off",
     "abandoned": "abandoned task",
     "not_understood": "message not understood",
     "doubtful_intent": "doubtful intent",
@@ -29,7 +31,8 @@ class ExampleTurn:
 
     def describe(self) -> str:
         message = message_words(self.intent, self.entities)
-        said = f'"{self.text}" ({message})' if self.text and self.text[0] != "/" else message
+        said = _quoted(self.text) + f" ({message})" * bool(self.intent)
+        said = said if self.text and self.text[0] != "/" else message
         return f"{said} -> {', '.join(self.actions) or 'nothing'}"
 
 
@@ -69,13 +72,13 @@ class ListedGap:
         )
         yield from (("", turn.describe()) for turn in self.example[-EXAMPLE_TURNS:])
         if self.nlu_guesses or len(self.wordings) > 1:
-            yield "wordings", ", ".join(f'"{text}"' for text in self.wordings)
+            yield "wordings", ", ".join(_quoted(text, QUOTED // 2) for text in self.wordings)
         if self.nlu_guesses:
             yield "guesses", ", ".join(f"{name} {n:,}" for name, n in self.nlu_guesses.items())
         if self.nearest_story:
             yield "nearest", "'{name}' ({file})".format(**self.nearest_story)
         if self.still_fails is not None:
-            is_doubt = self.kinds.keys() <= {"unsure", "guess"}
+            is_doubt = self.kinds.keys() <= {"unsure", "guess", "drop_off"}
             failing = f"still guesses {self.now}" if is_doubt else "still fails"
             yield "now", failing if self.still_fails else f"goes on with {self.now}"
         if self.suggestion:
@@ -103,6 +106,10 @@ class ReviewReport:
             f"Of {counted(self.conversations, 'conversation')}, {share(self.with_story_gaps)} met "
             f"a gap in the stories and {share(self.with_nlu_failures)} a failure of NLU."
         )
+
+
+def _quoted(text: str, width: int = QUOTED) -> str:
+    return f'"{text}"' if len(text) <= width else f'"{text[:width]}..."'
 
 
 def counted(number: int, noun: str) -> str:

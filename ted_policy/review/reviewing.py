@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import time
 from dataclasses import dataclass
 from typing import Counter, Iterable
@@ -28,8 +29,12 @@ def review(
 ) -> Review:
     """The model is asked only about the gaps that are listed, never about each conversation."""
     count = GapCount(bot, time.time(), diagram)
-    for conversation in conversations:
-        count.add(conversation)
+    gc.freeze()  # or each full collection would walk through all of TensorFlow
+    try:
+        for conversation in conversations:
+            count.add(conversation)
+    finally:
+        gc.unfreeze()
     of_stories, of_nlu = count.ranked(of_nlu=False), count.ranked(of_nlu=True)
     still_open: list[GapCase] = []
     closed: list[GapCase] = []

@@ -16,12 +16,13 @@ from ted_policy.stories.states import LISTEN
 
 # The keys appear in the command's JSON.
 FALLBACK, SILENCE, CUT_SHORT, LOOPING, UNSURE = "fallback", "silence", "cut_short", "loop", "unsure"
-GUESS, ABANDONED = "guess", "abandoned"
-DOUBTS = (UNSURE, GUESS)  # the action may well have been right
+GUESS, DROP_OFF, ABANDONED = "guess", "drop_off", "abandoned"
+DOUBTS = (UNSURE, GUESS, DROP_OFF)  # the action may well have been right
 NOT_UNDERSTOOD, DOUBTFUL = "not_understood", "doubtful_intent"
 OF_NLU = (NOT_UNDERSTOOD, DOUBTFUL)
 
 SURE_ACTION, SURE_INTENT = 0.7, 0.5  # confidences
+SURE_AMONG_ALL = 0.5  # where any response may be chosen, and the stories often disagree
 REPEATS = 3  # of an action in a turn, or of a turn, that make a loop
 IDLE_MINUTES = 60  # after which a user has gone, where the domain's sessions never expire
 
@@ -33,12 +34,13 @@ _RESETS = (
 
 
 class Sign(NamedTuple):
-    kind: str
+    kind: str  # empty for a turn in which nothing went wrong
     position: int  # of the action's event in the session; for `ABANDONED`, the session's length
     beat: Beat
     situation: Situation
     reason: str = ""  # as the policy logged it, if it did
     is_last: bool = False  # the user wrote nothing more
+    reply: tuple[str, ...] = ()  # the doubtful action, or all of a turn in which none was
 
 
 @dataclass
@@ -63,7 +65,7 @@ class SignFinder:
         self._farewells = {action for action in ends if ends[action] >= asked[action]}
 
     def signs(self, session: Sequence[EventDict], replay: SessionReplay) -> list[Sign]:
-        """`replay` is a new one, and is left at the end of the session."""
+        """One for each turn. `replay` is a new one, and is left at the end of the session."""
         signs: list[Sign] = []
         last, run, previous = None, 0, None
         for last in self._turns(session, replay):
@@ -74,12 +76,10 @@ class SignFinder:
             run, previous = run + 1 if outline == previous else 1, outline
             if run == REPEATS and last.sign is None and self._is_stuck(here, replay):
                 last.sign = last.opening._replace(kind=LOOPING)
-            last.sign = self._blamed(last)
-            signs += [last.sign] if last.sign else []
-        if last and max(times_of(session[-1:]), default=0) < self._gone_before:
-            if last.sign:
-                signs[-1] = last.sign._replace(is_last=True)
-            elif last.is_over and self._awaits_answer(replay.situation):
+            signs.append(self._blamed(last) or Sign(*last.opening[:-1], reply))
+        if last and last.opening and max(times_of(session[-1:]), default=0) < self._gone_before:
+            signs[-1] = signs[-1]._replace(is_last=True)
+            if not signs[-1].kind and last.is_over and self._awaits_answer(replay.situation):
                 signs.append(Sign(ABANDONED, len(session), replay.beat, replay.situation, "", True))
         return signs
 
@@ -107,30 +107,39 @@ class SignFinder:
         action = action_of(event)
         turn.opening = turn.opening or step
         if turn.sign is None or turn.sign.kind in DOUBTS:
-            cue, reason = step.beat.state.cue, _abstention(event) or turn.reason
-            kind = self._kind(turn, event, cue)
+            cue, abstention = step.beat.state.cue, _abstention(event)
+            kind, reason = (
+                self._kind(turn, event, step.situation, cue, bool(abstention)),
+                abstention or turn.reason,
+            )
             if kind in (None, UNSURE) and (cue, action) not in self._bot.ruled:
                 guess = self._bot.guesses.why(step.beat.sets, step.situation, action)
                 kind, reason = (GUESS, guess) if guess else (kind, reason)
             if kind and not (turn.sign and kind in DOUBTS):
-                turn.sign = step._replace(kind=kind, reason=reason)
+                if kind == UNSURE:
+                    reason = f"it chose '{action}' with a confidence of {event['confidence']:.2f}"
+                turn.sign = step._replace(
+                    kind=kind, reason=reason, reply=(action,) * (kind in DOUBTS)
+                )
         turn.reason = ""
         turn.is_over = action == LISTEN or action in _RESETS
         turn.reply += [action] * (action != LISTEN)
         turn.has_spoken |= action.startswith("utter_") or not event.get("name")
 
-    def _kind(self, turn: _Turn, event: EventDict, cue: str) -> str | None:
+    def _kind(
+        self, turn: _Turn, event: EventDict, here: Situation, cue: str, has_abstained: bool
+    ) -> str | None:
         action, bot = action_of(event), self._bot
-        if action == LISTEN and _abstention(event):
+        if action == LISTEN and has_abstained:
             return CUT_SHORT if turn.has_spoken else SILENCE
         if action == LISTEN and not turn.has_spoken and not bot.shows(cue, action):
             return SILENCE
         # With the fallback turned off, a policy that abstains sends its likeliest response.
-        if _abstention(event) or (action in bot.fallbacks and not bot.shows(cue, action)):
+        if has_abstained or (action in bot.fallbacks and not bot.shows(cue, action)):
             return FALLBACK
         if action in turn.reply and turn.reply.count(action) + 1 >= REPEATS:
             return LOOPING if self._is_endless(turn, action) else None
-        return UNSURE if _is_under(event.get("confidence"), SURE_ACTION) else None
+        return UNSURE if is_unsure(bot, here, event.get("confidence")) else None
 
     def _is_endless(self, turn: _Turn, action: str) -> bool:
         edges = self._bot.graph.edges_after(action)
@@ -176,6 +185,12 @@ class SignFinder:
     def _awaits_answer(self, here: Situation) -> bool:
         is_asked = self._bot.graph.requests.awaits_answer(here.question) or bool(here.state.loop)
         return bool(here.question) and is_asked and here.question not in self._farewells
+
+
+def is_unsure(bot: KnownBot, here: Situation, confidence: Any) -> bool:
+    if not _is_under(confidence, SURE_ACTION):
+        return False
+    return confidence < SURE_AMONG_ALL or not bot.is_open(here)
 
 
 def _abstention(event: EventDict) -> str:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from difflib import SequenceMatcher
-from typing import Sequence
+from typing import AbstractSet, Iterator, Sequence
 
 from ted_policy.review.known import KnownBot
 from ted_policy.review.paths import beats_of, then
 from ted_policy.review.replaying import Beat
+from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.graph import Edge
 from ted_policy.stories.situations import ASK_AGAIN, RESUME, Situation
 from ted_policy.stories.states import LISTEN, State
@@ -28,12 +30,47 @@ def nearest_edge(bot: KnownBot, here: Situation) -> Edge | None:
 
     def likeness(edge: Edge) -> tuple[float, ...]:
         there = edge.situation
-        theirs = bot.graph.reader.facts(there).items()
-        shared = len(facts & theirs) / max(1, len(facts | theirs))
+        shared = _overlap(facts, bot.graph.reader.facts(there).items())
         kinship = _kinship(bot, here.question, there.question)
         return there.message == here.message, kinship, shared, -edge.step.position
 
     return max(edges, key=likeness, default=None)
+
+
+def nearest_step(bot: KnownBot, path: Sequence[Beat], here: Situation) -> StoryStep | None:
+    edge = None if bot.is_open(here) else nearest_edge(bot, here)
+    return edge.step if edge else _likest_step(bot, path)
+
+
+def _likest_step(bot: KnownBot, path: Sequence[Beat], action: str = "") -> StoryStep | None:
+    """Without the graph: after the same intent or action, by its prompt and the words so far."""
+    *_, (prompt, said, history) = _contexts([beat.state for beat in path])
+    cue, best, most = path[-1].state.cue, None, (False, -1.0)
+    for story in bot.graph.stories:
+        for position, (theirs, words, earlier) in enumerate(_contexts(story.states)):
+            label = story.labels[position]
+            if label and action in ("", label) and story.states[position].cue == cue:
+                likeness = theirs == prompt, _overlap(said, words) + _overlap(history, earlier)
+                if likeness > most:
+                    best, most = StoryStep(story, position), likeness
+    return best
+
+
+def _contexts(states: Sequence[State]) -> Iterator[tuple[str, set[str], set[str]]]:
+    """At each state: the action before the message, its words, and all words and actions so far."""
+    prompt = ""
+    said: set[str] = set()
+    history: set[str] = set()
+    for before, state in zip([State(), *states], states):
+        if state.follows_message:
+            words = {*re.findall(r"\w+", state.text.lower()), state.intent, *state.entities}
+            prompt, said = before.action, words - {""}
+        history = history | said | {state.action}
+        yield prompt, said, history
+
+
+def _overlap(ours: AbstractSet, theirs: AbstractSet) -> float:
+    return len(ours & theirs) / max(1, len(ours | theirs))
 
 
 def suggest_reply(
@@ -44,6 +81,13 @@ def suggest_reply(
     state = path[-1].state
     reply: list[Beat] = []
     action, edge = _first_action(bot, here, refused, proposed)
+    if action != LISTEN and bot.is_open(here) and (step := _likest_step(bot, path, action)):
+        # The graph cannot say how the reply goes on, so it goes on as in that story.
+        for beat in beats_of(step.story.states[step.position :])[1:]:
+            if beat.state.follows_message:
+                break
+            reply.append(then(reply[-1].state if reply else state, beat))
+        action = LISTEN if reply else action
     while action != LISTEN and len(reply) < MAX_ACTIONS:
         reply.append(then(state, _with_effects(bot, action, edge)))
         state = reply[-1].state
@@ -73,7 +117,7 @@ def _first_action(
     likeness = {name: _likeness(here.message.intent, name) for name in names if not here.reply}
     named = [name for name in likeness if likeness[name] >= LIKE_NAME]
     by_name = max(named, key=likeness.__getitem__, default=None)
-    by_network = proposed if bot.graph.is_corpus or here.message.text else None
+    by_network = proposed if bot.is_open(here) else None
     responses = [name for name in names if not bot.graph.kinds.is_custom(name)]
     choices = [by_name, by_network, here.question, DEFAULT_RESPONSE, proposed, *responses]
     return next((action for action in choices if action and is_usable(action)), LISTEN), None
@@ -103,7 +147,7 @@ def _kinship(bot: KnownBot, one: str, other: str) -> float:
     """The share of their answers that two questions have in common."""
     answers = bot.graph.requests.answers
     ours, theirs = ({(s.intent, s.entities) for s in answers.get(q, ())} for q in (one, other))
-    return 1 if one == other else len(ours & theirs) / max(1, len(ours | theirs))
+    return 1 if one == other else _overlap(ours, theirs)
 
 
 def _with_effects(bot: KnownBot, action: str, edge: Edge | None) -> Beat:

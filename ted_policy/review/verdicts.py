@@ -42,11 +42,11 @@ def decide_again(model: TrainedModel, events: Sequence[EventDict]) -> Step:
 def still_fails(bot: KnownBot, way: Way, step: Step) -> bool:
     if step.fell_back or step.abstained:
         return True
+    replay = replayed(bot, way)
     if way.kind == signs.GUESS:
-        replay = replayed(bot, way)
         return bool(bot.guesses.why(replay.beat.sets, replay.situation, step.predicted))
-    if step.learned and step.learned.confidence < signs.SURE_ACTION:
+    if step.learned and signs.is_unsure(bot, replay.situation, step.learned.confidence):
         return True
     if step.predicted == LISTEN and way.kind in (signs.FALLBACK, signs.SILENCE):
-        return not bot.shows(replayed(bot, way).beat.state.cue, LISTEN)
+        return not bot.shows(replay.beat.state.cue, LISTEN)
     return step.predicted == step.expected and way.kind not in (signs.UNSURE, signs.CUT_SHORT)

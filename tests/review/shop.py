@@ -86,3 +86,14 @@ def logged(script, text="my secret", value="private", start=START):
     session = [action("action_session_start"), {"event": "session_started"}]
     session += [event for word in [*script.split(), "action_listen"] for event in events(word)]
     return [{**event, "timestamp": start + second} for second, event in enumerate(session)]
+
+
+def as_texts(events, *texts):
+    """The messages get these texts in turn, and count as text."""
+    texts, changed = iter(texts), []
+    for event in events:
+        changed.append(event)
+        if event["event"] == "user":
+            event["text"] = next(texts)
+            changed.append({"event": "user_featurization", "use_text_for_featurization": True})
+    return changed

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -15,7 +16,8 @@ from ted_policy.review.listing import study
 from ted_policy.review.replaying import Featurizer, SessionReplay
 from ted_policy.review.story_yaml import StoryWriter
 from ted_policy.stories.states import LISTEN
-from tests.review.shop import BUY, LOGIN, logged
+from tests.evaluation.bots import write_yaml
+from tests.review.shop import BUY, LOGIN, as_texts, logged
 from tests.review.test_gaps import counted
 
 DECLINED = f"{BUY} /deny utter_stopped"
@@ -25,7 +27,7 @@ DECLINED = f"{BUY} /deny utter_stopped"
 def drafted(shop):
     """The drafts for these conversations, as if the model had not changed since."""
 
-    def draft(*conversations, with_text=False):
+    def draft(*conversations, with_text=False, shop=shop):
         with pytest.MonkeyPatch.context() as patch:
             same = lambda model, events: Step(events[-1]["name"], events[-1]["name"])  # noqa: E731
             patch.setattr("ted_policy.review.listing.decide_again", same)
@@ -134,8 +136,7 @@ def test_written_steps_give_the_same_states_again(shop, shop_folder, tmp_path):
 
 
 def test_a_message_that_counts_as_text_gets_a_draft_only_if_text_is_allowed(drafted):
-    events = logged("/greet FALLBACK", text="/a [b](c)")
-    events.insert(-3, {"event": "user_featurization", "use_text_for_featurization": True})
+    events = as_texts(logged("/greet FALLBACK"), "/a [b](c)")
     drafts, (gap,) = drafted(events)
     assert not drafts and "--with-text" in gap.no_draft
     drafts, _ = drafted(events, with_text=True)
@@ -149,3 +150,56 @@ def test_no_turn_before_a_text_is_cut(drafted):
     events.insert(-3, {"event": "user_featurization", "use_text_for_featurization": True})
     drafts, _ = drafted(events, with_text=True)
     assert "utter_stopped" in drafting.stories_text(drafts)
+
+
+def with_stories(shop, shop_folder, *data):
+    bot = read_bot(shop_folder / "domain.yml", data)
+    return replace(shop, graph=bot.graph, rules=bot.rules)
+
+
+def test_one_story_closes_an_intent_at_every_question(drafted, shop, shop_folder, tmp_path):
+    asked = ["/buy utter_ask_pin", f"/buy {LOGIN} utter_ask_item"]
+    drafts, (gap,) = drafted(*(logged(f"{script} /deny FALLBACK") for script in asked))
+    assert (gap.title, gap.conversations) == ("/deny at 2 questions", 2)
+    text = drafting.stories_text(drafts)
+    assert outline(text) == f"/deny {gap.suggestion[0]}"
+
+    text = text.replace(gap.suggestion[0], "utter_stopped")
+    (tmp_path / "drafts.yml").write_text(text, encoding="utf-8")
+    mended = with_stories(shop, shop_folder, shop_folder / "data", tmp_path)
+    for bot, expected in ((shop, ()), (mended, ("utter_stopped",))):
+        for script in asked:
+            events = logged(f"{script} /deny")[:-1]
+            here = SessionReplay(bot, Featurizer(bot.domain)).take_all(events).situation
+            assert bot.aligner.support(here).actions == expected
+
+
+def test_a_drop_offs_draft_keeps_the_slot_that_no_story_has_there(drafted):
+    staying = [logged("/greet utter_hello /hours utter_hours")] * 10
+    drafts, (gap,) = drafted(*[logged(f"{DECLINED} /greet utter_hello")] * 4, *staying)
+    assert gap.title == "/greet with no question open, with item as in no story"
+    assert outline(drafting.stories_text(drafts)).endswith("utter_stopped /greet utter_hello")
+
+
+def test_a_text_gets_the_likest_story_and_the_rest_of_its_reply(
+    drafted, shop, shop_folder, tmp_path
+):
+    scripts = {
+        "mute": ["Hello"],
+        "closing": ["Close my account", "action_login", "utter_confirm_close"],
+        "buying": ["Sell me a lamp", "action_login", "utter_ask_item"],
+    }
+    stories = [
+        {"story": name, "steps": [{"user": text}, *({"action": action} for action in actions)]}
+        for name, (text, *actions) in scripts.items()
+    ]
+    write_yaml(tmp_path / "texts.yml", {"stories": stories})
+    _, (unsure, silent) = drafted(
+        *[as_texts(logged("/buy action_login@0.4 say"), "A lamp, please")] * 2,
+        as_texts(logged("/greet"), "Hello"),
+        with_text=True,
+        shop=with_stories(shop, shop_folder, tmp_path),
+    )
+    assert unsure.nearest_story["name"] == "buying"
+    assert unsure.suggestion == ["action_login", "utter_ask_item"]
+    assert (silent.kinds, silent.nearest_story["name"]) == ({"silence": 1}, "mute")

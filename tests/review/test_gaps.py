@@ -4,7 +4,7 @@ import pytest
 
 from ted_policy.conversations.conversation import Conversation
 from ted_policy.review.gaps import GapCount
-from tests.review.shop import BUY, LOGIN, logged
+from tests.review.shop import BUY, LOGIN, as_texts, logged
 
 TRACK = "/track utter_ask_pin /inform:pin action_login"
 
@@ -82,18 +82,18 @@ def test_an_abstention_is_read_wherever_the_policy_logs_it(shop):
 
 
 def test_gaps_are_ranked_by_conversations_and_grouped_by_the_open_question(shop):
-    at_pin = "/buy utter_ask_pin /deny FALLBACK"
+    at_pin = "/buy utter_ask_pin /affirm FALLBACK"
     count = counted(
         shop,
         logged("/affirm FALLBACK " * 5) + logged("/affirm FALLBACK"),
-        logged("/greet utter_hello /close utter_ask_pin /hours utter_hours /deny FALLBACK"),
+        logged("/greet utter_hello /close utter_ask_pin /hours utter_hours /affirm FALLBACK"),
         logged(at_pin),
         logged(f"/buy {LOGIN} utter_ask_item /nlu_fallback utter_pardon"),
     )
     found = [
         (*gap.place[:2], gap.conversations, gap.kinds["fallback"]) for gap in count.ranked(False)
     ]
-    assert found == [("utter_ask_pin", "deny", 2, 2), ("", "affirm", 1, 6)]
+    assert found == [("utter_ask_pin", "affirm", 2, 2), ("", "affirm", 1, 6)]
     (nlu,) = count.ranked(True)
     assert (nlu.place.question, nlu.guesses) == ("utter_ask_item", {"buy": 1})
     assert count.affected == {"stories": 3, "nlu": 1}
@@ -102,3 +102,53 @@ def test_gaps_are_ranked_by_conversations_and_grouped_by_the_open_question(shop)
 def test_an_intent_that_no_story_has_is_one_gap_wherever_it_comes(shop):
     count = counted(shop, logged("/refund FALLBACK"), logged(f"{BUY} /refund FALLBACK"))
     assert [(gap.place.question, gap.conversations) for gap in count.ranked(False)] == [(None, 2)]
+
+
+def test_a_value_that_no_story_shows_is_one_gap_in_every_task(shop):
+    wrong = "utter_ask_pin /inform:pin action_login login=bad utter_done"
+    (gap,) = counted(shop, logged(f"/buy {wrong}"), logged(f"/close {wrong}")).ranked(False)
+    assert (gap.place.reply, gap.conversations) == (("action_login",), 2)
+
+
+def drop_offs(shop, leaving, staying, leaving_elsewhere=0):
+    """No story greets someone who has logged in."""
+    again = f"{BUY} /deny utter_stopped /greet utter_hello"
+    count = counted(
+        shop,
+        *[logged(again)] * leaving,
+        *[logged(f"{again} /hours utter_hours")] * staying,
+        *[logged("/greet utter_hello")] * leaving_elsewhere,
+        *[logged("/greet utter_hello /hours utter_hours")] * 10,
+    )
+    return count.ranked(False), count.affected["stories"]
+
+
+def test_a_turn_that_no_story_shows_is_a_gap_if_unusually_many_leave_after_it(shop):
+    (gap,), affected = drop_offs(shop, 4, 1)
+    assert (gap.place.intent, gap.kinds, affected) == ("greet", {"drop_off": 4}, 4)
+    assert "after 4 of 5, against 8%" in gap.reason
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [(1, 0), (9, 31), (4, 1, 30)],
+    ids=["chance", "a small loss", "as many leave where stories show it"],
+)
+def test_ordinary_leaving_is_no_gap(shop, counts):
+    assert drop_offs(shop, *counts) == ([], 0)
+
+
+def test_texts_are_grouped_by_the_last_action_and_the_doubtful_choice(shop):
+    def second(choice, text):
+        return as_texts(logged(f"/greet utter_hello /greet {choice}"), "Hi", text)
+
+    count = counted(
+        shop,
+        *(second("utter_hours@0.4", text) for text in ("Open?", "When?", "Till when?")),
+        second("utter_done@0.4", "Thanks"),
+        second("utter_done@0.6", "Bye"),  # sure enough, among all responses
+    )
+    gaps = count.ranked(False)
+    found = [(gap.place.question, gap.place.choice, gap.conversations) for gap in gaps]
+    assert found == [("utter_hello", "utter_hours", 3), ("utter_hello", "utter_done", 1)]
+    assert len(gaps[0].ways) > 1  # so that learning one text does not close the gap
