@@ -5,10 +5,11 @@ from __future__ import annotations
 from random import Random
 from typing import Any, Sequence
 
-from benchmarks.scripted.program import Message, Program, Turn
+from benchmarks.scripted.program import IDLE, MAX_TURNS, Message, Program, Turn
 from benchmarks.scripted.project import COURTESIES, story_steps
 
-WORLDS = 300  # tried, for one in which the custom actions find what the draft says
+WORLDS = 3000  # tried, for one in which the custom actions find what the draft says
+ANSWERS = ("affirm", "deny", "inform")
 
 Steps = Sequence[dict]
 
@@ -27,6 +28,18 @@ def corrected(bot: type[Program], draft: Steps, suggested: int) -> tuple[list[Tu
         if len(right) >= len(known) and all(map(_agree, known, right)):
             return turns, [cue for cue, _ in right] == [cue for cue, _ in outline]
     return None
+
+
+def finished(bot: type[Program], turns: Sequence[Turn]) -> list[Turn]:
+    """With the usual answer to each open question, as the head of the drafts' file asks."""
+    turns = list(turns)
+    programs = (bot(Random(seed)) for seed in range(WORLDS))
+    program = next((p for p in programs if all(p.hear(t.message) == t for t in turns)), None)
+    while program and program.question and len(turns) < MAX_TURNS:
+        moves = bot.moves[program.question]
+        intent, *entities = max(moves, key=moves.__getitem__).split("+")
+        turns.append(program.hear(_message(bot, intent, dict.fromkeys(entities))))
+    return turns
 
 
 def _answer(bot: type[Program], steps: Steps, world: Random) -> list[Turn]:
@@ -48,6 +61,8 @@ def _answer(bot: type[Program], steps: Steps, world: Random) -> list[Turn]:
 
 def _could_say(bot: type[Program], question: str | None, intent: str, entities: dict) -> bool:
     moves = [move.split("+") for move in bot.moves[question]]
+    if question is IDLE and intent not in ANSWERS:  # "stop" has its reply with no question too
+        moves += [[move] for others in bot.moves.values() for move in others]
     return intent in COURTESIES or any(m[0] == intent and {*m[1:]} == {*entities} for m in moves)
 
 

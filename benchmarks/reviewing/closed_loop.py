@@ -1,8 +1,9 @@
-"""Improves scripted bots in rounds: by the top drafts, or by failed conversations picked at random.
+"""How many stories halve a scripted bot's failures: drafts, or failed conversations at random.
 
-Each round has new conversations, the same for both ways. They are first the measure, and then the
-traffic from which stories are added. The random way is told which conversations failed, wrong
-replies included, and adds them whole. The review sees only the trackers.
+In each round the bot has new conversations, and gets up to five stories from them, one at a time.
+After each it is trained, and plays conversations that no story comes from. The random way is told
+which conversations failed, wrong replies included, and adds them whole, with the turns that would
+have followed the failure. The review sees only the trackers.
 """
 
 from __future__ import annotations
@@ -12,97 +13,115 @@ import logging
 import tempfile
 import time
 from collections import Counter
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from random import Random
-from typing import Any, Iterator, Sequence
+from typing import TYPE_CHECKING, Iterator, List, Sequence
 
 from benchmarks import common
-from benchmarks.scripted.bots import BOTS
+from benchmarks.reviewing.builder import corrected, finished
+from benchmarks.scripted.bots import BOTS, HALF_OF
+from benchmarks.scripted.program import Turn
 from benchmarks.scripted.project import draw
+from ted_policy.support.files import write_file
 from ted_policy.support.tables import text_table
+
+if TYPE_CHECKING:
+    from benchmarks.reviewing.workshop import Workshop
 
 logger = logging.getLogger("benchmarks")
 
-FIRST_STORIES, ADDED = 10, 5
+FIRST_STORIES, ADDED, ROUNDS, CONVERSATIONS = 10, 5, 3, 100
 WAYS = ("review", "random")
+COLUMNS = ("failed at first", "stories", "turns", "not halved", "suggestion right")
+
+Turns = List[Turn]
 
 
-def improve(
-    name: str, seed: int, rounds: int, size: int, keys: dict
-) -> Iterator[tuple[str, int, Counter]]:
-    """For each way and round, the failures and what had been added before them."""
-    from benchmarks.reviewing.workshop import Workshop
+class ClosedLoop:
+    """One bot with one draw of stories. Both ways start from the same model and the same log."""
 
-    bot = BOTS[name]
-    stories = dict.fromkeys(WAYS, draw(bot, FIRST_STORIES, f"stories {seed}"))
-    added: dict[str, Counter] = {way: Counter() for way in WAYS}
-    for number in range(rounds + 1):
-        traffic = draw(bot, size, f"round {number} of {seed}")
-        with tempfile.TemporaryDirectory() as folder:
-            for way in WAYS:
-                if number or way == WAYS[0]:  # both start from the same bot
-                    shop = Workshop(
-                        Path(folder, way), bot, stories[way], {"random_seed": seed, **keys}
-                    )
-                    failures, trackers = zip(*map(shop.talk, traffic, map(str, count())))
-                failed = [turns for turns, failure in zip(traffic, failures) if failure]
-                wrong = sum(f["kind"].startswith("wrong") for f in failures if f)
-                yield way, number, Counter(added[way], played=size, failed=len(failed), wrong=wrong)
-                if number == rounds:
-                    continue
-                if way == "random":
-                    new = Random(f"{seed} {number}").sample(failed, min(ADDED, len(failed)))
-                else:
-                    new = _from_drafts(shop, bot, traffic, trackers, added[way])
-                stories[way] = stories[way] + new
-                added[way].update(stories=len(new), turns=sum(map(len, new)))
+    def __init__(self, name: str, seed: int, folder: Path) -> None:
+        self._bot, self._seed = BOTS[name], seed
+        self._folders = (folder / str(number) for number in count())
+        self._senders = map(str, count())
+        self._stories = draw(self._bot, FIRST_STORIES, f"stories {seed}")
+        self._first = self._train([])
+        tests = draw(self._bot, CONVERSATIONS, f"test {seed}")
+        failed = [self._fails(self._first, turns) for turns in tests]
+        self._failed = sum(failed)
+        # Those that failed come first, so that a bot that is not yet good enough soon shows it.
+        self._tests = [t for _, t in sorted(zip(failed, tests), key=lambda pair: not pair[0])]
+        self._first_log = self._log(self._first, 0)
 
+    def halve(self, way: str) -> Counter[str]:
+        shop, added, counts = self._first, [], Counter({"failed at first": self._failed})
+        for number in range(ROUNDS if self._failed else 0):
+            log = self._log(shop, number) if number else self._first_log
+            if way == "review":
+                new = self._from_drafts(shop, log, counts)
+            else:
+                failed = [turns for turns, failure, _ in log if failure]
+                new = iter(Random(f"{self._seed} {number}").sample(failed, len(failed)))
+            for turns in islice(new, ADDED):
+                added.append(turns)
+                counts.update(stories=1, turns=len(turns))
+                shop = self._train(added)
+                failures = (turns for turns in self._tests if self._fails(shop, turns))
+                if next(islice(failures, self._failed // 2, None), None) is None:
+                    return counts
+        counts["not halved"] = int(bool(self._failed))
+        return counts
 
-def _from_drafts(
-    shop: Any, bot: Any, traffic: list, trackers: Sequence[dict], added: Counter
-) -> list:
-    from benchmarks.reviewing.builder import corrected
+    def _train(self, added: Sequence[Turns]) -> Workshop:
+        from benchmarks.reviewing.workshop import Workshop
 
-    report, drafts = shop.review(trackers, 2 * ADDED)
-    new = []
-    for gap in [gap for gap in report["gaps"] if gap["draft"]][:ADDED]:
-        # Where a draft is no conversation of this bot, the builder writes out the gap's example.
-        example = traffic[int(gap["sender"])][: len(gap["example"])]
-        mended = corrected(bot, drafts[gap["draft"]], len(gap["suggestion"]))
-        turns, was_right = mended or (example, False)
-        added.update(suggested=int(was_right), rewritten=int(not mended))
-        new.append(turns)
-    return new
+        stories, keys = [*self._stories, *added], {"random_seed": self._seed}
+        return Workshop(next(self._folders), self._bot, stories, keys)
+
+    def _fails(self, shop: Workshop, turns: Turns) -> bool:
+        return shop.talk(turns, f"test {next(self._senders)}")[0] is not None
+
+    def _log(self, shop: Workshop, number: int) -> list[tuple[Turns, dict | None, dict]]:
+        traffic = draw(self._bot, CONVERSATIONS, f"round {number} of {self._seed}")
+        return [(turns, *shop.talk(turns, f"{number} {n}")) for n, turns in enumerate(traffic)]
+
+    def _from_drafts(
+        self, shop: Workshop, log: Sequence[tuple], counts: Counter
+    ) -> Iterator[Turns]:
+        report, drafts = shop.review([tracker for *_, tracker in log], 2 * ADDED)
+        traffic = {tracker["sender_id"]: turns for turns, _, tracker in log}
+        for gap in (gap for gap in report["gaps"] if gap["draft"]):
+            # Where a draft is no conversation of this bot, the builder writes out its example.
+            example = traffic[gap["sender"]][: len(gap["example"])]
+            mended = corrected(self._bot, drafts[gap["draft"]], len(gap["suggestion"]))
+            turns, was_right = mended or (example, False)
+            counts["suggestion right"] += was_right
+            yield finished(self._bot, turns)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = common.new_parser("reviewing.closed_loop", __doc__)
-    add = parser.add_argument
-    add("--rounds", type=int, default=3, help=f"in each, up to {ADDED} stories are added")
-    add("--conversations", type=int, default=100, help="in each round")
-    add("--seeds", nargs="+", type=int, default=[1])
-    add("--keys", type=json.loads, default={}, metavar="JSON", help="the policy's config keys")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[1])
+    parser.add_argument(
+        "--out", type=Path, default=common.ROOT / "runs" / "bench", help="kept runs"
+    )
     arguments = common.parse_with_names(parser, BOTS, argv)
 
-    settings, rows = (arguments.rounds, arguments.conversations, arguments.keys), {}
-    for name in arguments.names:
-        for seed in arguments.seeds:
-            for way, number, counts in improve(name, seed, *settings):
-                logger.info("%s, %s, round %d: %s", name, way, number, dict(counts))
-                for title in (name, "all"):
-                    rows.setdefault((title == "all", title, way, number), Counter()).update(counts)
-    columns = {
-        "played": "played",
-        "failed": "failed",
-        "wrong": "of those, wrong replies",
-        "stories": "stories added",
-        "turns": "their turns",
-        "suggested": "suggestion right",
-        "rewritten": "rewritten",
-    }
-    body = [[*key[1:], *(rows[key][column] for column in columns)] for key in sorted(rows)]
-    print(text_table(["bot", "way", "round", *columns.values()], body))
+    rows: dict[tuple[bool, str, str], Counter] = {}
+    for seed in arguments.seeds:
+        for name in arguments.names:
+            kept = arguments.out / "closed_loop" / f"{name}-{seed}.json"
+            if not kept.exists():
+                with tempfile.TemporaryDirectory() as folder:
+                    loop = ClosedLoop(name, seed, Path(folder))
+                    write_file(kept, json.dumps({way: loop.halve(way) for way in WAYS}))
+            for way, counts in json.loads(kept.read_text(encoding="utf-8")).items():
+                logger.info("%s, seed %d, %s: %s", name, seed, way, counts)
+                for title in (name, HALF_OF[name]):
+                    rows.setdefault((title != name, title, way), Counter()).update(counts)
+    body = [[*key[1:], *(rows[key][column] for column in COLUMNS)] for key in sorted(rows)]
+    print(text_table(["bot", "way", *COLUMNS], body))
     print(f"\n{time.process_time():.0f} s of processor time")
 
 

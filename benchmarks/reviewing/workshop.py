@@ -68,6 +68,8 @@ class Workshop:
     def review(self, trackers: Sequence[dict], top: int) -> tuple[dict, dict[str, list[dict]]]:
         """The command's JSON, and the steps of each draft by its name."""
         log, out = self.folder / "trackers.json", self.folder / "drafts.yml"
+        for file in (out, out.with_name(f"test_{out.name}")):
+            file.unlink(missing_ok=True)  # an earlier round's
         log.write_text(json.dumps(trackers), encoding="utf-8")
         flags = zip(
             ("-d", "-c", "--data", "-m", "-s", "--out", "--top"),

@@ -1,4 +1,4 @@
-from benchmarks.reviewing.builder import corrected
+from benchmarks.reviewing.builder import corrected, finished
 from benchmarks.scripted.bots import BOTS
 
 WRONG_PIN = [
@@ -20,3 +20,10 @@ def test_the_builder_keeps_a_drafts_way_and_puts_its_suggestion_right():
 
 def test_the_builder_refuses_a_conversation_that_the_bot_could_not_have():
     assert corrected(BOTS["bank"], [{"intent": "affirm"}, {"action": "utter_sent"}], 1) is None
+
+
+def test_the_builder_goes_on_to_the_end_of_the_task():
+    bot = BOTS["restaurant"]
+    turns, _ = corrected(bot, [{"intent": "book"}, {"action": "utter_ask_day"}], 1)
+    intents = [turn.message.intent for turn in finished(bot, turns)]
+    assert intents == ["book", "inform", "inform", "inform", "affirm"]
