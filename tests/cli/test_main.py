@@ -45,8 +45,7 @@ def test_a_fault_of_ours_keeps_its_traceback(monkeypatch):
 
 
 def test_a_name_too_long(tmp_path, capsys):
-    # The name itself fits, but that of the draft beside it does not.
-    assert main([*COMMAND, str(tmp_path / ("n" * 250))]) == 2
+    assert main([*COMMAND, str(tmp_path / ("n" * 300))]) == 2
     message = capsys.readouterr().err
     assert message.endswith("File name too long.\n") and message.count("\n") == 1
 

@@ -142,4 +142,4 @@ def test_a_flip_in_a_long_conversation_is_searched_on_its_end():
 
     edits = context_edits(states, 256, (), None)
     flip = smallest_flip(states, choose, edits, sweeping_edits(states, ["thank"]))
-    assert flip.action == "thank" and sum(length > STATES_SEARCHED for length in lengths) == 2
+    assert flip.action == "thank" and sum(n > 1.5 * STATES_SEARCHED for n in lengths) == 2

@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import re
 from dataclasses import fields
 from pathlib import Path
 
@@ -68,7 +69,22 @@ def surface():
     return [*python_names(), *config_keys(), *flags(build_parser())]
 
 
+def earlier_forms(line):
+    """A signature also serves the calls made before its last optional arguments were added."""
+    while True:
+        yield line
+        line, dropped = re.subn(r"(, )?\*?\w+=\)$", ")", line)
+        if not dropped:
+            return
+
+
+def test_only_optional_arguments_at_the_end_may_be_added():
+    forms = earlier_forms("python f(a, b=, *c=)")
+    assert list(forms) == ["python f(a, b=, *c=)", "python f(a, b=)", "python f(a)"]
+
+
 def test_nothing_public_has_gone_and_all_that_is_new_is_pinned():
     pinned, found = set(PINNED.read_text().splitlines()), set(surface())
-    assert sorted(pinned - found) == [], "users' programs and configs depend on these"
+    served = {form for line in found for form in earlier_forms(line)}
+    assert sorted(pinned - served) == [], "users' programs and configs depend on these"
     assert sorted(found - pinned) == [], "if these are meant to be public, add them to surface.txt"

@@ -1,4 +1,4 @@
-"""Where a word is, and what it may look at: position signals and attention biases."""
+"""What a word may look at: attention biases."""
 
 from __future__ import annotations
 
@@ -8,17 +8,6 @@ import tensorflow as tf
 from ted_policy.nn.attention import MASKED
 from ted_policy.seq2seq.data.batches import SourceBatch, TargetBatch
 from ted_policy.seq2seq.data.vocabulary import PAD
-
-
-def sinusoids(positions: tf.Tensor, width: int) -> tf.Tensor:
-    """[N] -> [N, D] (Vaswani et al. 2017, section 3.5)."""
-    channels = np.arange(width)
-    rates = (10_000.0 ** (-2 * (channels // 2) / width)).astype(np.float32)
-    phases = (channels % 2 * np.pi / 2).astype(np.float32)
-    table = tf.sin(
-        tf.range(tf.reduce_max(positions) + 1, dtype=tf.float32)[:, None] * rates + phases
-    )
-    return tf.gather(table, positions)
 
 
 def encoder_bias(source: SourceBatch, heads: int, by_turn: bool, recency: bool) -> tf.Tensor:

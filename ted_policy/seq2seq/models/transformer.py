@@ -20,8 +20,9 @@ from ted_policy.nn.layers import (
     RMSNorm,
     random_variable,
 )
+from ted_policy.nn.positions import sinusoids
 from ted_policy.seq2seq.data.batches import SourceBatch, TargetBatch
-from ted_policy.seq2seq.models.positions import decoder_bias, encoder_bias, sinusoids
+from ted_policy.seq2seq.models.positions import decoder_bias, encoder_bias
 from ted_policy.seq2seq.settings import Settings
 
 HALTING_THRESHOLD = 0.99
