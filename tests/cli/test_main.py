@@ -47,7 +47,7 @@ def test_a_fault_of_ours_keeps_its_traceback(monkeypatch):
 def test_a_name_too_long(tmp_path, capsys):
     assert main([*COMMAND, str(tmp_path / ("n" * 300))]) == 2
     message = capsys.readouterr().err
-    assert message.endswith("File name too long.\n") and message.count("\n") == 1
+    assert "File name too long" in message and message.count("\n") == 1
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's full device")

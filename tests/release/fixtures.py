@@ -8,6 +8,7 @@ import json
 import os
 import shutil
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -19,7 +20,7 @@ from ted_policy import seq2seq
 from ted_policy.evaluation.models import is_learned, load_model
 from ted_policy.storage import FORMAT_VERSION
 from tests.policies.bots import Bot, slot
-from tests.seq2seq import toy
+from tests.seq2seq import test_conditioned, toy
 
 STORED = Path(__file__).resolve().parent / "stored"
 
@@ -59,6 +60,19 @@ PIPELINE = [
 ]
 # Between them, they have every kind of layer.
 GENERATORS = ("transformer", "universal-transformer-act", "bilstm-attention")
+# Since version 2: the papers' networks, a corpus's linear model, and two more kinds of generator.
+PUBLISHED = {"as_published": True, "max_epochs": 30}
+LATER_POLICIES = [
+    {**POLICIES[1], **PUBLISHED},
+    {**POLICIES[2], "data_kind": "corpus"},
+    {**POLICIES[3], **PUBLISHED},
+]
+UNGUARDED = {"abstain": False, "min_confidence": 0}  # or the guard would hide the weights
+LATER_GENERATORS = {"luong": {"model": "lstm-attention", "attention": "luong"}, "conditioned": {}}
+PLANS = [
+    ["hello", seq2seq.Plan(["utter_booked"], {"city": "Linz", "name": "Zed"})],
+    ["hello", seq2seq.Plan(["utter_refused"], {"city": "Linz"})],
+]
 CONTEXTS = [["I am Ada"], ["I am Zed", "Which colour?", "green please"]]
 
 
@@ -90,19 +104,33 @@ def live_answers(archive):
 
 
 def generator_answers(folder):
-    answers = {}
-    for context, reply in zip(CONTEXTS, seq2seq.Generator.load(folder).respond_all(CONTEXTS)):
-        answers.update({f"{context[-1]}: text": reply.text, f"{context[-1]}: score": reply.score})
+    answers, contexts = {}, PLANS if folder.name == "conditioned" else CONTEXTS
+    for context, reply in zip(contexts, seq2seq.Generator.load(folder).respond_all(contexts)):
+        name = context[-1] if contexts is CONTEXTS else context[-1].acts[0]
+        answers.update({f"{name}: text": reply.text, f"{name}: score": reply.score})
     return answers
 
 
 def answers(folder, part):
-    if part in GENERATORS:
+    if part in (*GENERATORS, *LATER_GENERATORS):
         return generator_answers(folder / part)
+    if part == "later-policies":
+        return policy_answers(folder / f"{part}.tar.gz")
     return {"policies": policy_answers, "live": live_answers}[part](folder / "bot.tar.gz")
 
 
-PARTS = ("policies", "live", *GENERATORS)
+def parts(version):
+    later = ("later-policies", *LATER_GENERATORS) if version > 1 else ()
+    return ("policies", "live", *GENERATORS, *later)
+
+
+def train_bot(policies, archive):
+    BOT.write(Path(), policies, PIPELINE)
+    Path("data/nlu.yml").write_text(yaml.safe_dump({"version": "3.1", "nlu": []}), "utf-8")
+    options = {"core_additional_arguments": {"augmentation_factor": 0}}
+    shutil.move(
+        model_training.train("domain.yml", "config.yml", ["data"], **options).model, archive
+    )
 
 
 def main():
@@ -110,15 +138,15 @@ def main():
     folder.mkdir(parents=True)
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)  # so that the archive records relative paths
-        BOT.write(Path(), POLICIES, PIPELINE)
-        Path("data/nlu.yml").write_text(yaml.safe_dump({"version": "3.1", "nlu": []}), "utf-8")
-        options = {"core_additional_arguments": {"augmentation_factor": 0}}
-        trained = model_training.train("domain.yml", "config.yml", ["data"], **options)
-        shutil.move(trained.model, folder / "bot.tar.gz")
-        for model in GENERATORS:
-            settings = toy.settings(model=model, width=12, feed_forward=12, hide_rate=0.3)
-            seq2seq.train(toy.dataset(), folder / model, settings)
-        expected = {part: answers(folder, part) for part in PARTS}
+        train_bot(POLICIES, folder / "bot.tar.gz")
+        unguarded = [{**policy, **UNGUARDED} for policy in LATER_POLICIES]
+        train_bot(unguarded, folder / "later-policies.tar.gz")
+        kinds = {**{model: {"model": model} for model in GENERATORS}, **LATER_GENERATORS}
+        for name, keys in kinds.items():
+            settings = toy.settings(width=12, feed_forward=12, hide_rate=0.3, **keys)
+            data = test_conditioned.bot(Path("told")) if name == "conditioned" else toy.dataset()
+            seq2seq.train(replace(data, origin={}), folder / name, settings)
+        expected = {part: answers(folder, part) for part in parts(FORMAT_VERSION)}
     (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
 
 

@@ -4,14 +4,13 @@ import argparse
 import inspect
 import re
 from dataclasses import fields
-from pathlib import Path
 
 import ted_policy
 from ted_policy import corpora, errors, seq2seq
 from ted_policy.cli.main import build_parser
 from ted_policy.seq2seq.response_generator import _Config
+from tests.release.json_keys import PINNED
 
-PINNED = Path(__file__).with_name("surface.txt")
 POLICIES = ("TransformerPolicy", "LSTMPolicy", "REDPPolicy", "UnlikelyIntentPolicy")
 METHODS = {
     seq2seq.Generator: ("load", "respond", "respond_all"),
@@ -84,7 +83,8 @@ def test_only_optional_arguments_at_the_end_may_be_added():
 
 
 def test_nothing_public_has_gone_and_all_that_is_new_is_pinned():
-    pinned, found = set(PINNED.read_text().splitlines()), set(surface())
+    pinned = {line for line in PINNED.read_text().splitlines() if not line.startswith("json ")}
+    found = set(surface())
     served = {form for line in found for form in earlier_forms(line)}
     assert sorted(pinned - served) == [], "users' programs and configs depend on these"
     assert sorted(found - pinned) == [], "if these are meant to be public, add them to surface.txt"

@@ -5,6 +5,7 @@ import pytest
 from rasa.shared.core.training_data.story_reader.yaml_story_reader import YAMLStoryReader
 
 from tests.conversations.samples import write_sqlite
+from tests.release.json_keys import assert_pinned
 from tests.review.shop import logged
 
 HOSTILE = "</script><img src=x onerror=alert(1)>\x1b[2J"
@@ -35,6 +36,7 @@ def test_the_bots_store_is_reviewed_and_the_drafts_pass_check(cafe, command):
     assert (gap["place"]["intent"], gap["conversations"], gap["still_fails"]) == ("inform", 3, True)
     assert (closed["conversations"], closed["now"], closed["draft"]) == (4, "utter_hello", None)
     assert nlu["sender"] == "cleo"
+    assert_pinned("review", found)
 
     assert found["written"] == ["data/new.yml", "tests/test_new.yml"]
     for file in found["written"]:

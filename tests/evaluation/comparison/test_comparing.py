@@ -24,6 +24,7 @@ from tests.evaluation.bots import (
     write_stories,
     write_yaml,
 )
+from tests.release.json_keys import assert_pinned
 
 
 def contents(folder):
@@ -76,6 +77,7 @@ def test_given_configs_are_cross_validated_without_test_stories(in_process, comm
     )
     _, report, _ = command("compare", "-c", "config.yml", "other.yml", "--json")
 
+    assert_pinned("compare", report)
     assert report["cross_validated"]
     rules_only, memorising = report["configs"]
     assert [c["scores"]["stories"] for c in report["configs"]] == [2, 2]
