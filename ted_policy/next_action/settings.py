@@ -55,7 +55,7 @@ class NetworkSettings:
     dropout: float | None = setting(None, optional(number(0, 0.9)))
     step_size: float | None = setting(None, optional(number(1e-6, 1)))
     states_per_batch: int = setting(320, whole(1))
-    balance_actions: bool = setting(True, FLAG)
+    balance_actions: bool | None = setting(None, optional(FLAG))
     data_kind: str = setting("auto", one_of("auto", "stories", "corpus"))
     variations: tuple[str, ...] = setting(KINDS, VARIATION_KINDS)
     calibrate: bool = setting(True, FLAG)

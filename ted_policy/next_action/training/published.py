@@ -34,7 +34,8 @@ def fit_as_published(trainer: Trainer, stories: Sequence[Story]) -> Fit:
     trainer.start(pieces, rate, DROPOUT, SampledUpdater)
 
     # REDP balances by weighting its loss, and retrieved texts have no classes to balance.
-    balances = settings.balance_actions and not (ranker.network.by_cosine or ranker.bot_texts)
+    can_balance = not (ranker.network.by_cosine or ranker.bot_texts)
+    balances = can_balance and settings.balance_actions is not False
     classes = rarest_labels(whole) if balances else [0] * len(whole)
     planned = int(np.clip(math.ceil(UPDATES * np.mean(BATCH_SIZES) / len(whole)), *EPOCHS))
     epochs = int(min(planned, trainer.epochs_left))

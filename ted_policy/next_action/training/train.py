@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 import time
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from typing import Callable, Collection, Sequence
@@ -20,7 +20,7 @@ from ted_policy.next_action.model import DialogueModel
 from ted_policy.next_action.ranker import NO_NLU, BotTexts, BuildEncoder, Ranker
 from ted_policy.next_action.settings import NetworkSettings, PolicySettings
 from ted_policy.next_action.summary import Summary
-from ted_policy.next_action.training.linear import fit_linear
+from ted_policy.next_action.training.linear import MAX_STEPS, fit_linear
 from ted_policy.next_action.training.loop import ALONE, BESIDE_THE_GUARD, fit_corpus, fit_stories
 from ted_policy.next_action.training.published import fit_as_published
 from ted_policy.next_action.training.trainer import Trainer
@@ -66,6 +66,10 @@ def train_model(
     started = time.perf_counter()
     stories, rules = in_fixed_order(data.stories), in_fixed_order(data.rules)
     corpus = is_corpus(stories, settings.data_kind)
+    if settings.balance_actions is None and corpus and not settings.as_published:
+        # A large sample shows each action's true odds, and balancing costs it accuracy.
+        steps = sum(bool(label) for story in stories for label in story.labels)
+        settings = replace(settings, balance_actions=steps <= MAX_STEPS)
     graph = StoryGraph(stories, rules, data.kinds, settings.anywhere_intents, corpus)
     ranker = new_ranker(
         stories, "action", data.bot_texts, graph.requests.topics, data.nlu, settings, build_encoder

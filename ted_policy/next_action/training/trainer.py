@@ -142,5 +142,5 @@ class Trainer:
         """Balancing: a rare label weighs sqrt(mean count / its count)."""
         labels = np.concatenate([example.labels for example in examples])
         counts = np.maximum(1, np.bincount(labels, minlength=len(self.ranker.labels)))
-        highest = MAX_LABEL_WEIGHT if self.settings.balance_actions else 1
+        highest = 1 if self.settings.balance_actions is False else MAX_LABEL_WEIGHT
         return np.clip(np.sqrt(counts.mean() / counts), 1, highest)

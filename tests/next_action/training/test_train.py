@@ -101,6 +101,18 @@ def test_a_corpus_is_not_memorised_and_is_calibrated(corpus, tmp_path, monkeypat
     assert mean_confidence == pytest.approx(0.75, abs=0.08)
 
 
+@pytest.mark.parametrize(
+    "limit, given, balances", [(10, None, False), (10, True, True), (10**6, None, True)]
+)
+def test_a_large_corpus_is_balanced_only_on_request(
+    corpus, tmp_path, monkeypatch, limit, given, balances
+):
+    monkeypatch.setattr("ted_policy.next_action.training.train.MAX_STEPS", limit)
+    keys = {"balance_actions": given, "max_epochs": 1, "linear_model": False}
+    policy = train(TransformerPolicy, corpus, tmp_path, **keys).policy
+    assert policy.model.settings.balance_actions is balances
+
+
 def test_a_loss_that_is_not_finite_stops_training(tmp_path, monkeypatch):
     monkeypatch.setattr(updater, "softmax_loss", lambda scores, right: scores[:, 0] / 0.0)
     with pytest.raises(RasaException, match=r"loss is not finite.*step_size"):
