@@ -101,16 +101,16 @@ def test_a_corpus_is_not_memorised_and_is_calibrated(corpus, tmp_path, monkeypat
     assert mean_confidence == pytest.approx(0.75, abs=0.08)
 
 
-@pytest.mark.parametrize(
-    "limit, given, balances", [(10, None, False), (10, True, True), (10**6, None, True)]
-)
-def test_a_large_corpus_is_balanced_only_on_request(
-    corpus, tmp_path, monkeypatch, limit, given, balances
-):
-    monkeypatch.setattr("ted_policy.next_action.training.train.MAX_STEPS", limit)
-    keys = {"balance_actions": given, "max_epochs": 1, "linear_model": False}
-    policy = train(TransformerPolicy, corpus, tmp_path, **keys).policy
-    assert policy.model.settings.balance_actions is balances
+def test_a_large_corpus_is_balanced_only_on_request(tmp_path, monkeypatch):
+    bot = Bot([*(f"/ask_{n} utter_usual" for n in range(9)), "/odd utter_rare"])
+
+    def scores(limit, **keys):
+        monkeypatch.setattr("ted_policy.next_action.training.train.MAX_STEPS", limit)
+        keys.update(data_kind="corpus", max_epochs=4, linear_model=False, abstain=False)
+        return train(TransformerPolicy, bot, tmp_path, **keys).scores("/odd").tolist()
+
+    large, small = scores(10), scores(1000)
+    assert large != small and scores(10, balance_actions=True) == small
 
 
 def test_a_loss_that_is_not_finite_stops_training(tmp_path, monkeypatch):
