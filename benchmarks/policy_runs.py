@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 STOCK, OURS, MEMOIZATION = "TEDPolicy", "ted_policy.TransformerPolicy", "MemoizationPolicy"
 TRAINING = "training"  # the name of its result, beside those of the measurements
 
-# These come without a config. The policy is trained alone, with these keys and no augmentation.
+# These come without a config. They get RulePolicy and the policy, and no augmentation.
 CORPUS_KEYS: dict[str, dict[str, Any]] = {"redp": {}, "multiwoz": {"max_history": 10}}
 # What `rasa init` gives stock TED.
 RASA_DEFAULTS = {"max_history": 5, "epochs": 100, "constrain_similarities": True}
@@ -54,7 +54,7 @@ class Run:
         keys = {key: value for key, value in given.items() if value is not None}
         if self.bot in CORPUS_KEYS:
             stock_keys = {"constrain_similarities": True} if self.policy == STOCK else {}
-            return [{**keys, **CORPUS_KEYS[self.bot], **stock_keys}]
+            return [{"name": "RulePolicy"}, {**keys, **CORPUS_KEYS[self.bot], **stock_keys}]
         entries = read_config(folder / "config.yml").settings["policies"]
         return [{**entry, **keys} if entry["name"] == STOCK else entry for entry in entries]
 
