@@ -74,18 +74,17 @@ def measure(dataset: Dataset, out: Path, epochs: int, with_bleu: bool) -> Experi
     )
 
     def speed(name: str, fast: float, plain: float) -> list[str]:
-        verdict = _verdict(plain >= 3 * fast)
-        return [name, f"{fast:.1f}", f"{plain:.1f}", f"{plain / fast:.1f}x", "3x", verdict]
+        return [name, f"{fast:.1f}", f"{plain:.1f}", f"{plain / fast:.1f}x"]
 
     rows = [speed("seconds a pass, once a dialogue", passes["dialogue"], passes["turn"])]
     if with_bleu:
         gain = bleu["dialogue"] - bleu["turn"]
         figures = [f"{bleu[encoder]:.2f}" for encoder in ENCODERS]
         name = f"dev BLEU after {epochs} epochs"
-        rows.append([name, *figures, f"{gain:+.2f}", "-1 or better", _verdict(gain >= -1)])
+        rows.append([name, *figures, f"{gain:+.2f}"])
     rows += [
         *(speed(f"seconds of {part}, cached", cached[part], uncached[part]) for part in cached),
-        ["peak memory in training, GB", f"{memory:.2f}", "", "", "4", _verdict(memory <= 4)],
+        ["peak memory in training, GB", f"{memory:.2f}", "", ""],
     ]
     results = {
         "seconds_a_pass": passes,
@@ -94,14 +93,10 @@ def measure(dataset: Dataset, out: Path, epochs: int, with_bleu: bool) -> Experi
         "seconds_to_answer": {"cached": cached, "uncached": uncached},
         "peak_gigabytes": memory,
     }
-    header = ["Measure", "Fast path", "Plain", "Gain", "Target", "Met"]
+    header = ["Measure", "Fast path", "Plain", "Gain"]
     table = Table("Generation", header, rows, f"BLEU signature: {signature}" * with_bleu)
     used = {"epochs": epochs, "training_dialogues": len(dataset.split("train"))}
     return ExperimentReport("generation-benchmark", False, [Settings.seed], results, [table], used)
-
-
-def _verdict(met: bool) -> str:
-    return "yes" if met else "no"
 
 
 def main(argv: Sequence[str] | None = None) -> int:

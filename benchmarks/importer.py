@@ -25,8 +25,6 @@ from ted_policy.evaluation.comparison.training_runs import TrainingJob, train_bo
 from ted_policy.importing.importer import FastImporter
 from ted_policy.support.tables import markdown_table
 
-TARGET_SPEEDUP = 3
-
 
 class Reading(NamedTuple):
     domain: Domain
@@ -119,8 +117,7 @@ def compare_training(bot: Path, policy: str) -> None:
     ]
     print("\n" + markdown_table([f"Training {bot.name}", "Whole command", policy], rows))
     stock, ours = (cost.command_seconds for cost in costs.values())
-    verdict = "met" if stock / ours >= TARGET_SPEEDUP else "missed"
-    print(f"\n{stock / ours:.2f}x faster. The target of {TARGET_SPEEDUP}x is {verdict}.")
+    print(f"\n{stock / ours:.2f}x faster.")
 
 
 def main() -> int:

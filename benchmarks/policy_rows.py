@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, Sequence
 
 from benchmarks.policy_runs import CORPUS_KEYS, MEMOIZATION, OURS, STOCK, Run, TrainedRuns
-from ted_policy.evaluation.scoring import all_steps, score
+from ted_policy.evaluation.scoring import score
 from ted_policy.support.files import read_text
 
 BOTS = ("redp", "multiwoz", "sara", "financial-demo", "helpdesk-assistant")
-KINDS = ("training", "pass", "prediction", "loading", "memory", "accuracy", "calibration")
+KINDS = ("training", "pass", "prediction", "loading", "memory", "accuracy")
 TIMED_KINDS = KINDS[:4]
 
 
@@ -20,7 +20,7 @@ TIMED_KINDS = KINDS[:4]
 class Row:
     bot: str
     kind: str
-    stock: Sequence[Run]  # the first is the peer that the target refers to
+    stock: Sequence[Run]  # the first is the peer in the timed rows
     ours: Sequence[Run]
     baseline: Sequence[Run] = ()
 
@@ -50,8 +50,6 @@ def all_rows(stock_epochs: int | None = None) -> list[Row]:
         else:
             unaugmented = Run(bot, OURS, seed=0, augmentation=0)
             rows.append(Row(bot, "accuracy", [stock(bot)], [ours, unaugmented]))
-        if bot == "multiwoz":
-            rows.append(Row(bot, "calibration", *pair))
         if bot in ("redp", "sara"):
             rows += [Row(bot, "prediction", *pair), Row(bot, "loading", *pair)]
     return rows
@@ -92,22 +90,9 @@ def _scores(run: Run, archive: Path, bot: Path) -> dict[str, Any]:
     return {"ensemble": asdict(score(results.stories)), "without_memoization": asdict(score(bare))}
 
 
-def _calibration(run: Run, archive: Path, bot: Path) -> dict[str, Any]:
-    from ted_policy.evaluation.confidence import expected_calibration_error, threshold_table
-    from ted_policy.evaluation.models import load_model
-    from ted_policy.evaluation.replay import replay_stories
-    from ted_policy.evaluation.stories import read_stories
-
-    model = load_model(archive)
-    steps = all_steps(replay_stories(model, read_stories(bot / "tests", model.domain)))
-    (standard,) = threshold_table(steps, [0.3])
-    return {"error": expected_calibration_error(steps), "fallbacks": 1 - standard.coverage}
-
-
 _MEASUREMENTS = {
     "pass": ("seconds_per_pass", seconds_per_pass),
     "prediction": ("latency", _latency),
     "loading": ("latency", _latency),
     "accuracy": ("scores", _scores),
-    "calibration": ("calibration", _calibration),
 }

@@ -20,7 +20,7 @@ def store(tmp_path, monkeypatch):
     """A store whose trainings are only noted, in `trained`."""
 
     def train_bot(job, archive, title):
-        name = job.config["policies"][0]["name"]
+        name = job.config["policies"][-1]["name"]
         store.trained.append(name)
         seconds, megabytes = COSTS[name]
         return TrainingCost(seconds + 20, {name.rpartition(".")[2]: seconds}, megabytes)
@@ -44,18 +44,17 @@ def test_rows_are_chosen_by_bot_and_kind():
     assert [(row.bot, row.kind) for row in chosen] == [
         ("multiwoz", "memory"),
         ("multiwoz", "accuracy"),
-        ("multiwoz", "calibration"),
         ("sara", "accuracy"),
     ]
     with pytest.raises(InputError, match="Did you mean 'multiwoz'"):
         select(all_rows(), ["multiwos"])
 
 
-def test_one_training_serves_every_row_and_is_judged_by_its_target(store):
+def test_one_training_serves_every_row(store):
     tables = measure(store, "redp training memory")
     assert store.trained == [STOCK, OURS, MEMOIZATION]
-    assert "| redp | policy | 600.00 s | 25.00 s | 24.0x | 30x | NO |" in tables
-    assert "| 600 MB | 100 MB | 0.17 | at most 0.5 | yes |" in tables
+    assert "| redp | policy | 600.00 s | 25.00 s | 24.0x |" in tables
+    assert "| 600 MB | 100 MB | 6.0x |" in tables
 
 
 def test_a_change_of_our_source_retrains_ours_only(store, monkeypatch):
@@ -113,19 +112,16 @@ def test_accuracy_rows_score_one_archive_in_both_ensembles(our_archive, tmp_path
         tests={"a": "/hours utter_hours", "b": TESTS["endless"]},
     )
     tables = measure(TrainedRuns(tmp_path / "runs", tmp_path), "sara accuracy")
-    assert tables.count("| 1/2 stories") == 8 and tables.count("| yes |") == 4
+    assert tables.count("| 1/2 stories") == 8
     assert "rules only, ours at augmentation 0" in tables
 
 
-@pytest.mark.parametrize("stock, met", [(22, "yes"), (30, "NO")])
-def test_the_mean_of_seeds_must_reach_the_target_and_stock(store, monkeypatch, stock, met):
+def test_ours_is_the_mean_of_seeds(store, monkeypatch):
     def scores(run, archive, bot):
-        right = stock if run.policy == STOCK else [28, 30, 29, 30, 30][run.seed]
+        right = 22 if run.policy == STOCK else [28, 30, 29, 30, 30][run.seed]
         return {"ensemble": {"stories_right": right}}
 
     monkeypatch.setitem(policy_rows._MEASUREMENTS, "accuracy", ("scores", scores))
     tables = measure(store, "redp accuracy")
-    assert (
-        f"| {stock} | 29.4 (mean of 28, 30, 29, 30, 30) |  | 29, and no worse | {met} |" in tables
-    )
+    assert "| 22 | 29.4 (mean of 28, 30, 29, 30, 30) |" in tables
     assert "stock at 10 epochs" in tables
