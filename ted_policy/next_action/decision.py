@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Callable, Sequence
 
 import numpy as np
@@ -66,6 +67,7 @@ class Decider:
         self._can_apologise = APOLOGY in kinds.asks
         harmless = [not (kinds.is_custom(a) or a in settings.strict_actions) for a in labels]
         self._is_response = np.array(harmless) & (np.array(labels, object) != LISTEN)
+        self._numbers_of = lru_cache(64)(self._find_numbers)
 
     def __call__(
         self,
@@ -106,8 +108,10 @@ class Decider:
 
     def _by_guard(self, support: Support, now: TurnContext) -> Decision | str | None:
         """The only permitted action, or why there is none. None if there is a choice."""
+        if support.is_open:
+            return None
         actions = [action for action in support.actions if action != now.rejected]
-        if support.is_open or len(actions) > 1 or (actions and support.is_sample):
+        if len(actions) > 1 or (actions and support.is_sample):
             return None
         if actions:
             return self._certain(actions[0], 1.0, None, support.describe())
@@ -121,9 +125,8 @@ class Decider:
         """The best permitted action, or why there is none."""
         permitted, guard = np.ones(len(scores), bool), None
         if support is not None:
-            actions = set(support.actions).intersection(self._numbers) - {now.rejected}
             permitted, guard = self._is_response & support.is_open, support.describe()
-            permitted[[self._numbers[action] for action in actions]] = True
+            permitted[self._numbers_of(support.actions, now.rejected)] = True
         if now.rejected in self._numbers and permitted.sum() > 1:
             permitted[self._numbers[now.rejected]] = False
         share = softmax(scores)[permitted].sum()
@@ -145,6 +148,10 @@ class Decider:
             probabilities[top] = floor
         confidence = float(probabilities[top])
         return Decision(self._labels[top], confidence, probabilities, None, guard or None)
+
+    def _find_numbers(self, actions: tuple[str, ...], rejected: str | None) -> np.ndarray:
+        known = (action for action in actions if action in self._numbers and action != rejected)
+        return np.array([self._numbers[action] for action in known], int)
 
     def _certain(
         self, action: str, confidence: float, lost: str | None, guard: str | None

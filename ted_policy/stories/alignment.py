@@ -56,6 +56,9 @@ class Aligner:
         self._start, self._step = Walk(Situation(), 0), lru_cache(KEPT_STEPS)(self._walk_on)
         self._after_message = lru_cache(4096)(partial(moves.after_message, graph))
         self._after_action = lru_cache(4096)(partial(moves.after_action, graph))
+        # End to end, a message can have tens of thousands of replies.
+        self._sightings = lru_cache(4096)(self._find_sightings)
+        self._free_actions = lru_cache(4096)(self._find_free_actions)
 
     def supports(self, states: Sequence[State], positions: Sequence[int]) -> Iterator[Support]:
         """For each of `positions`, which ascend. `states` are a whole session."""
@@ -225,11 +228,26 @@ class Aligner:
             return Support((), "", is_open=True)  # as `affirm+inform` is made of two known ones
         if not actions or not (intent or here.message.text):
             return Support((), moves.unknown(intent))
-        sightings, places = requests.by_intent[intent], {here.prompt, here.question or None, START}
-        is_request = any(requests.doubts[intent, s.action] <= FOR_A_RESPONSE for s in sightings)
-        is_anywhere = is_request or len({s.place for s in sightings}) >= MANY_PLACES
-        allowed = {LISTEN}
-        if here.state.cue in recorded and (is_anywhere or here.state.marks & EXTERNAL):
-            allowed |= recorded.intersection(actions).difference(self._strict)
-        shown_here = {s.action for s in sightings if s.place in places}
-        return Support(tuple(actions & allowed | shown_here), "", is_open=True)
+        by_place, is_anywhere = self._sightings(intent)
+        is_free = is_anywhere or bool(here.state.marks & EXTERNAL)
+        free, listed = self._free_actions(here.state.cue, is_free)
+        places = {here.prompt, here.question or None, START}
+        shown_here = set().union(*(by_place.get(place, ()) for place in places))
+        return Support(listed + tuple(shown_here - free), "", is_open=True)
+
+    def _find_sightings(self, intent: str) -> tuple[dict[str | None, set[str]], bool]:
+        """The intent's replies by place, and whether it may come in other places too."""
+        by_place: dict[str | None, set[str]] = {}
+        sightings, doubts = self._requests.by_intent[intent], self._requests.doubts
+        for sighting in sightings:
+            by_place.setdefault(sighting.place, set()).add(sighting.action)
+        is_request = any(doubts[intent, s.action] <= FOR_A_RESPONSE for s in sightings)
+        return by_place, is_request or len(by_place) >= MANY_PLACES
+
+    def _find_free_actions(self, cue: str, is_free: bool) -> tuple[set[str], tuple[str, ...]]:
+        """What may follow the message in any place, as a set and in a fixed order."""
+        actions, recorded = self.graph.followers[cue], self.graph.recorded_cues
+        free = actions & {LISTEN}
+        if is_free and cue in recorded:
+            free |= recorded.intersection(actions).difference(self._strict)
+        return free, tuple(free)

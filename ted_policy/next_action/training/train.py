@@ -66,8 +66,13 @@ def train_model(
     started = time.perf_counter()
     stories, rules = in_fixed_order(data.stories), in_fixed_order(data.rules)
     corpus = is_corpus(stories, settings.data_kind)
-    if settings.balance_actions is None and corpus and not settings.as_published:
+    if (
+        settings.balance_actions is None
+        and corpus
+        and not (settings.as_published or data.bot_texts)
+    ):
         # A large sample shows each action's true odds, and balancing costs it accuracy.
+        # Texts are another matter: most are rare, and are learned too slowly without it.
         steps = sum(bool(label) for story in stories for label in story.labels)
         settings = replace(settings, balance_actions=steps <= MAX_STEPS)
     graph = StoryGraph(stories, rules, data.kinds, settings.anywhere_intents, corpus)
