@@ -28,8 +28,8 @@ _SHARED = {
     "prevent_loops": False,
     "min_confidence": 0,
 }
-# Dropout, step size and states a batch, chosen on held-out training stories: docs/experiments.md
-# has the search. REDP steps through a dialogue, so a wider batch costs it little more.
+# Dropout, step size and states a batch, chosen on held-out training stories.
+# REDP steps through a dialogue, so a wider batch costs it little more.
 _TUNED = {
     "stories": {"TED": (0.45, 0.003, 120), "LSTM": (0.2, 0.01, 320), "REDP": (0.1, 0.005, 320)},
     "corpus": {"TED": (0.35, 0.002, 320), "LSTM": (0.35, 0.005, 320), "REDP": (0.2, 0.005, 960)},
