@@ -9,7 +9,6 @@ from typing import Any
 
 from ted_policy.cli.output import add_json_flag, print_json
 from ted_policy.errors import InputError
-from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.experiments.next_action.contests import DRAWS
 from ted_policy.experiments.reports import Options
 from ted_policy.support.sweeps import Cluster
@@ -152,7 +151,6 @@ def _add_experiment(
 def run(arguments: argparse.Namespace) -> int:
     if not arguments.corpus.exists():
         raise InputError(f"{arguments.corpus}: no such file or folder.")
-    quiet_rasa()
     # Absolute, because workers may have another working directory.
     options = Options(
         corpus=arguments.corpus.resolve(),

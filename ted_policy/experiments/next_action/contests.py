@@ -9,6 +9,7 @@ from typing import Any, Collection, Mapping, Sequence
 import ted_policy
 from ted_policy.errors import InputError, nearest
 from ted_policy.evaluation.confidence import expected_calibration_error
+from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.evaluation.scoring import Choice, Step
 from ted_policy.experiments.next_action.jobs import QUICK_STORIES, TRAIN_FILE, Converted, spread
 from ted_policy.experiments.next_action.pinned import QUICK_EPOCHS
@@ -68,6 +69,7 @@ def entry(
 
 
 def compete(version: object = None, **arguments: Any) -> dict[str, Any]:
+    quiet_rasa()
     from ted_policy.experiments.next_action import contest_runs  # slow, and only workers need it
 
     return contest_runs.compete(**arguments)

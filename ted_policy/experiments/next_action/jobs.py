@@ -10,6 +10,7 @@ from statistics import mean, stdev
 from typing import Any, Hashable, Iterable, Mapping, Sequence, TypeVar
 
 from ted_policy.errors import InputError
+from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.experiments.reports import Options
 from ted_policy.support.sweeps import Job, fingerprint, run_jobs
 
@@ -63,6 +64,7 @@ class Converted:
 
 
 def train_and_score(**arguments: Any) -> dict[str, Any]:
+    quiet_rasa()
     from ted_policy.experiments.next_action.runs import perform  # slow, and only workers need it
 
     return perform(**arguments)
