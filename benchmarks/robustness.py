@@ -8,8 +8,6 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Sequence
 
@@ -19,7 +17,7 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from benchmarks.common import EXAMPLE_BOT, add_folders, new_parser, parse_with_names
 from benchmarks.perturbing import LISTEN, Conversation, Exchange, Perturber, read_known, read_tests
 from benchmarks.policy_runs import OURS, STOCK, BesideRules, Run, TrainedRuns
-from ted_policy.evaluation.models import TrainedModel, is_rules, load_model
+from ted_policy.evaluation.models import TrainedModel, load_model
 from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.evaluation.scoring import Step
 from ted_policy.evaluation.stepping import advance, decide_as_if_forms_ran
@@ -72,10 +70,8 @@ def converse(model: TrainedModel, conversation: Conversation, first: int) -> lis
     return [step for exchange in conversation[first:] for step in answer(model, tracker, exchange)]
 
 
-def measure(ours: Path, run: Run, archive: Path, bot: Path) -> dict[str, Any]:
+def measure(run: Run, archive: Path, bot: Path) -> dict[str, Any]:
     whole = load_model(archive)
-    if not whole.find(is_rules):  # the fallback is the rule policy's
-        whole = replace(whole, policies=[*load_model(ours, is_rules).policies, *whole.policies])
     tests = read_tests(bot / "tests", whole.domain)
     perturber = Perturber(read_known(bot / "data", whole.domain), whole.domain)
     perturbed, uncovered = list(perturber.perturbed(tests)), list(perturber.uncovered(tests))
@@ -132,7 +128,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         ours, stock = PAIRS[bot]
         for run in [ours] if arguments.ours_only else [ours, stock]:
             store.train(run, timed=arguments.timed)
-            results = store.measure(run, "robustness", partial(measure, store.archive(ours)))
+            results = store.measure(run, "robustness", measure)
             seconds = store.policy_seconds(run)
             rows += [
                 [*row, f"{seconds:.1f}" if seconds else "-"] for row in table_rows(run, results)

@@ -23,7 +23,7 @@ from benchmarks.reviewing.builder import corrected, finished
 from benchmarks.scripted.bots import BOTS, HALF_OF
 from benchmarks.scripted.program import Turn
 from benchmarks.scripted.project import draw
-from ted_policy.support.files import write_file
+from ted_policy.support.files import read_json, write_file
 from ted_policy.support.tables import text_table
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ def main(argv: Sequence[str] | None = None) -> None:
                 with tempfile.TemporaryDirectory() as folder:
                     loop = ClosedLoop(name, seed, Path(folder))
                     write_file(kept, json.dumps({way: loop.halve(way) for way in WAYS}))
-            for way, counts in json.loads(kept.read_text(encoding="utf-8")).items():
+            for way, counts in read_json(kept).items():
                 logger.info("%s, seed %d, %s: %s", name, seed, way, counts)
                 for title in (name, HALF_OF[name]):
                     rows.setdefault((title != name, title, way), Counter()).update(counts)

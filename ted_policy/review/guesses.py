@@ -33,7 +33,8 @@ class Guesses:
         action, task = here.state.action, here.task.intent
         if not here.reply or here.state.loop == action:
             return ""
-        for name, _ in self.new_values(just_set, here.state):
+        if new := self.new_values(just_set, here.state):
+            name, _ = new[0]
             return f"no story shows this value of the slot '{name}' after '{action}'"
         by_task = self._by_task.get(action, {})
         if chosen in by_task.values() and chosen != by_task.get(task):
