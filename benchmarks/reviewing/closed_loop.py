@@ -8,7 +8,6 @@ have followed the failure. The review sees only the trackers.
 
 from __future__ import annotations
 
-import json
 import logging
 import tempfile
 import time
@@ -23,7 +22,7 @@ from benchmarks.reviewing.builder import corrected, finished
 from benchmarks.scripted.bots import BOTS, HALF_OF
 from benchmarks.scripted.program import Turn
 from benchmarks.scripted.project import draw
-from ted_policy.support.files import read_json, write_file
+from ted_policy.support.sweeps import JobStore, fingerprint, job_key
 from ted_policy.support.tables import text_table
 
 if TYPE_CHECKING:
@@ -100,6 +99,20 @@ class ClosedLoop:
             yield finished(self._bot, turns)
 
 
+def measure(name: str, seed: int, kept: Path) -> dict[str, dict[str, int]]:
+    """Each way's counts. They are kept until the code changes."""
+    sources = [*common.ROOT.glob("benchmarks/**/*.py"), *common.ROOT.glob("ted_policy/**/*.py")]
+    inputs = {"seed": seed, "code": fingerprint(*sorted(sources))}
+    store, key = JobStore(kept), job_key(name, inputs)
+    result = store.read([key]).get(key)
+    if result is None:
+        with tempfile.TemporaryDirectory() as folder:
+            loop = ClosedLoop(name, seed, Path(folder))
+            result = {way: loop.halve(way) for way in WAYS}
+        store.write(key, inputs, result)
+    return result
+
+
 def main(argv: Sequence[str] | None = None) -> None:
     parser = common.new_parser("reviewing.closed_loop", __doc__)
     parser.add_argument("--seeds", nargs="+", type=int, default=[1])
@@ -111,12 +124,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     rows: dict[tuple[bool, str, str], Counter] = {}
     for seed in arguments.seeds:
         for name in arguments.names:
-            kept = arguments.out / "closed_loop" / f"{name}-{seed}.json"
-            if not kept.exists():
-                with tempfile.TemporaryDirectory() as folder:
-                    loop = ClosedLoop(name, seed, Path(folder))
-                    write_file(kept, json.dumps({way: loop.halve(way) for way in WAYS}))
-            for way, counts in read_json(kept).items():
+            for way, counts in measure(name, seed, arguments.out / "closed_loop").items():
                 logger.info("%s, seed %d, %s: %s", name, seed, way, counts)
                 for title in (name, HALF_OF[name]):
                     rows.setdefault((title != name, title, way), Counter()).update(counts)

@@ -12,7 +12,7 @@ from ted_policy.checking.bot import WrittenBot
 from ted_policy.checking.findings import NOTE
 from ted_policy.checking.linter import find_all
 from ted_policy.corpora.project.escaping import Escaper
-from ted_policy.review import signs
+from ted_policy.review import sign_kinds
 from ted_policy.review.known import KnownBot
 from ted_policy.review.listing import GapCase
 from ted_policy.review.paths import as_opening, shortest_path, then, whole_path
@@ -48,7 +48,7 @@ def draft_all(bot: KnownBot, cases: Sequence[GapCase], with_text: bool) -> list[
     for number, case in enumerate(cases, 1):
         gap, name = case.listed, f"gap {number}: {case.listed.title}"
         try:
-            if case.kind == signs.ABANDONED:
+            if case.kind == sign_kinds.ABANDONED:
                 raise Unwritable("a story cannot make people answer, but other wording may")
             path = (
                 as_opening(case.beats, initial)

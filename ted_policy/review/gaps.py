@@ -14,7 +14,8 @@ from ted_policy.conversations.conversation import Conversation, EventDict
 from ted_policy.review.drop_offs import DropOffs
 from ted_policy.review.known import KnownBot
 from ted_policy.review.replaying import Featurizer, SessionReplay
-from ted_policy.review.signs import ABANDONED, DROP_OFF, FALLBACK, OF_NLU, SILENCE, Sign, SignFinder
+from ted_policy.review.sign_kinds import ABANDONED, DROP_OFF, FALLBACK, OF_NLU, SILENCE
+from ted_policy.review.signs import Sign, SignFinder
 from ted_policy.stories.situations import NLU_FALLBACK
 from ted_policy.stories.states import Slots
 

@@ -21,7 +21,7 @@ from ted_policy.policies.dialogue_policy import DialoguePolicy
 from ted_policy.review.guesses import Guesses
 from ted_policy.stories.alignment import Aligner
 from ted_policy.stories.graph import StoryGraph
-from ted_policy.stories.requests import CONSENTS
+from ted_policy.stories.requests import is_consent
 from ted_policy.stories.situations import FALLBACK, Situation
 from ted_policy.stories.states import LISTEN, State, Story
 
@@ -71,8 +71,7 @@ class KnownBot:
 
     def has_one_reply(self, intent: str) -> bool:
         """Whether it may mean the same wherever it comes. "Yes" never does."""
-        is_consent = any(word[:5] in CONSENTS for word in intent.lower().split("_"))
-        return len(self.graph.followers.get(f"/{intent}", ())) <= 1 and not is_consent
+        return len(self.graph.followers.get(f"/{intent}", ())) <= 1 and not is_consent(intent)
 
     def as_guard_reads(self, state: State) -> State:
         if not (state.entities and self.drops_stray_entities):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Sequence
 
 from ted_policy.conversations.conversation import EventDict
-from ted_policy.review import signs
+from ted_policy.review import sign_kinds
 from ted_policy.review.gaps import Gap, GapPlace, Way
 from ted_policy.review.known import KnownBot
 from ted_policy.review.replaying import (
@@ -39,7 +39,7 @@ class GapCase:
 def study(bot: KnownBot, gap: Gap) -> GapCase:
     """The example is the commonest way there on which the present model fails, if any."""
     way, step, fails = gap.commonest_ways[0], None, None
-    if way.kind not in (*signs.OF_NLU, signs.ABANDONED):
+    if way.kind not in (*sign_kinds.OF_NLU, sign_kinds.ABANDONED):
         tried = ((way, decide_again(bot.model, way.session)) for way in gap.commonest_ways)
         failing = next(((w, s) for w, s in tried if still_fails(bot, w, s)), None)
         way, step = failing or (way, decide_again(bot.model, way.session))
@@ -47,7 +47,7 @@ def study(bot: KnownBot, gap: Gap) -> GapCase:
     replay, listed = replayed(bot, way), _listed(bot, gap, way)
     case = GapCase(listed, way.kind, replay.beats())
     case.is_anywhere = _is_anywhere(bot, gap) and not replay.situation.message.entities
-    if way.kind in signs.OF_NLU:
+    if way.kind in sign_kinds.OF_NLU:
         return case
     here = replay.situation
     support = bot.aligner.support(here)
@@ -59,7 +59,7 @@ def study(bot: KnownBot, gap: Gap) -> GapCase:
         listed.still_fails, listed.now = fails, step.predicted
         uncovered = "" if support.actions else support.reason
         listed.reason = gap.reason or (fails and step.abstained) or way.reason or uncovered
-        case.refused = None if way.kind in signs.DOUBTS else step.expected
+        case.refused = None if way.kind in sign_kinds.DOUBTS else step.expected
         case.proposed = step.learned.action if step.learned else None
     return case
 
@@ -89,9 +89,9 @@ def _listed(bot: KnownBot, gap: Gap, way: Way) -> ListedGap:
 def _title(place: GapPlace, kind: str, questions: int) -> str:
     """`questions` counts those at which it came, if stories have the intent."""
     at = f"at {place.question}" if place.question else "with no question open"
-    if kind == signs.ABANDONED:
+    if kind == sign_kinds.ABANDONED:
         return f"No answer {at}"
-    if kind in signs.OF_NLU:
+    if kind in sign_kinds.OF_NLU:
         return f"Messages {at}"
     message = message_words(place.intent, place.entities)
     if not place.intent and place.question is not None:

@@ -5,21 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Iterator, Sequence
 
+from ted_policy.review.sign_kinds import DOUBTS, KIND_WORDS
+
 EXAMPLE_TURNS = 4
 QUOTED = 100  # characters of a message, so that its reply still fits on the line
-
-KIND_WORDS = {
-    "fallback": "fallback",
-    "silence": "silent turn",
-    "cut_short": "reply cut short",
-    "loop": "loop",
-    "unsure": "unsure decision",
-    "guess": "guess",
-    "drop_off": "drop-off",
-    "abandoned": "abandoned task",
-    "not_understood": "message not understood",
-    "doubtful_intent": "doubtful intent",
-}
 
 
 @dataclass
@@ -78,7 +67,7 @@ class ListedGap:
         if self.nearest_story:
             yield "nearest", "'{name}' ({file})".format(**self.nearest_story)
         if self.still_fails is not None:
-            is_doubt = self.kinds.keys() <= {"unsure", "guess", "drop_off"}
+            is_doubt = all(kind in DOUBTS for kind in self.kinds)
             failing = f"still guesses {self.now}" if is_doubt else "still fails"
             yield "now", failing if self.still_fails else f"goes on with {self.now}"
         if self.suggestion:

@@ -11,15 +11,20 @@ from rasa.shared.core import constants
 from ted_policy.conversations.conversation import EventDict, times_of
 from ted_policy.review.known import KnownBot
 from ted_policy.review.replaying import Beat, SessionReplay, action_of, intent_of
+from ted_policy.review.sign_kinds import (
+    ABANDONED,
+    CUT_SHORT,
+    DOUBTFUL,
+    DOUBTS,
+    FALLBACK,
+    GUESS,
+    LOOPING,
+    NOT_UNDERSTOOD,
+    SILENCE,
+    UNSURE,
+)
 from ted_policy.stories.situations import NLU_FALLBACK, Situation
 from ted_policy.stories.states import LISTEN
-
-# The keys appear in the command's JSON.
-FALLBACK, SILENCE, CUT_SHORT, LOOPING, UNSURE = "fallback", "silence", "cut_short", "loop", "unsure"
-GUESS, DROP_OFF, ABANDONED = "guess", "drop_off", "abandoned"
-DOUBTS = (UNSURE, GUESS, DROP_OFF)  # the action may well have been right
-NOT_UNDERSTOOD, DOUBTFUL = "not_understood", "doubtful_intent"
-OF_NLU = (NOT_UNDERSTOOD, DOUBTFUL)
 
 SURE_ACTION, SURE_INTENT = 0.7, 0.5  # confidences
 SURE_AMONG_ALL = 0.5  # where any response may be chosen, and the stories often disagree

@@ -11,7 +11,7 @@ from ted_policy.conversations.conversation import EventDict
 from ted_policy.evaluation.models import TrainedModel
 from ted_policy.evaluation.scoring import Step
 from ted_policy.evaluation.stepping import advance, decide
-from ted_policy.review import signs
+from ted_policy.review import sign_kinds, signs
 from ted_policy.review.gaps import Way
 from ted_policy.review.known import KnownBot
 from ted_policy.review.replaying import Featurizer, SessionReplay, action_of
@@ -43,10 +43,13 @@ def still_fails(bot: KnownBot, way: Way, step: Step) -> bool:
     if step.fell_back or step.abstained:
         return True
     replay = replayed(bot, way)
-    if way.kind == signs.GUESS:
+    if way.kind == sign_kinds.GUESS:
         return bool(bot.guesses.why(replay.beat.sets, replay.situation, step.predicted))
     if step.learned and signs.is_unsure(bot, replay.situation, step.learned.confidence):
         return True
-    if step.predicted == LISTEN and way.kind in (signs.FALLBACK, signs.SILENCE):
+    if step.predicted == LISTEN and way.kind in (sign_kinds.FALLBACK, sign_kinds.SILENCE):
         return not bot.shows(replay.beat.state.cue, LISTEN)
-    return step.predicted == step.expected and way.kind not in (signs.UNSURE, signs.CUT_SHORT)
+    return step.predicted == step.expected and way.kind not in (
+        sign_kinds.UNSURE,
+        sign_kinds.CUT_SHORT,
+    )

@@ -325,7 +325,7 @@ class Requests:
             if s.place in self._asked_at[intent]:
                 replies[s.place].add(s.action)
         for place in self._menus.intersection(replies):
-            if _words(intent) & CONSENTS or any(map(replies[place].isdisjoint, replies.values())):
+            if is_consent(intent) or any(map(replies[place].isdisjoint, replies.values())):
                 yield place, intent
 
     def _is_question(self, place: str) -> bool:
@@ -370,6 +370,10 @@ class Requests:
 
 
 @lru_cache(2**16)
+def is_consent(intent: str) -> bool:
+    return not _words(intent).isdisjoint(CONSENTS)
+
+
 def _words(name: str) -> frozenset[str]:
     """Cut short, so that "cancel" meets "cancelled". Rasa's prefixes say nothing."""
     words = re.findall(r"[^\W_]+", name.lower())
