@@ -20,8 +20,9 @@ LEARNING_RATE, DROPOUT = 0.001, 0.1
 BATCH_SIZES = (8, 32)  # dialogues, in the first epoch and in the last
 EPOCHS = (100, 2_000)  # at least, and at most
 
-UPDATES = 1_000  # a few stories get more epochs, to make this many
-MARGIN_LEARNING_RATE = 0.01  # at the authors' rate, REDP is far from learned by then
+UPDATES = 2_000  # a few stories get more epochs, to make this many
+# REDP's updates are slow. At this rate, held-out stories stop gaining within this many.
+MARGIN_LEARNING_RATE, MARGIN_UPDATES = 0.01, 1_000
 
 
 def fit_as_published(trainer: Trainer, stories: Sequence[Story]) -> Fit:
@@ -30,14 +31,15 @@ def fit_as_published(trainer: Trainer, stories: Sequence[Story]) -> Fit:
     whole = [example for example in map(trainer.example, stories) if len(example.labels)]
     dialogues = [list(ranker.cut(with_equal_weight(example))) for example in whole]
     pieces = [piece for dialogue in dialogues for piece in dialogue]
-    rate = MARGIN_LEARNING_RATE if ranker.network.by_cosine else LEARNING_RATE
+    by_margin = ranker.network.by_cosine
+    rate, goal = (MARGIN_LEARNING_RATE, MARGIN_UPDATES) if by_margin else (LEARNING_RATE, UPDATES)
     trainer.start(pieces, rate, DROPOUT, SampledUpdater)
 
     # REDP balances by weighting its loss, and retrieved texts have no classes to balance.
-    can_balance = not (ranker.network.by_cosine or ranker.bot_texts)
+    can_balance = not (by_margin or ranker.bot_texts)
     balances = can_balance and settings.balance_actions is not False
     classes = rarest_labels(whole) if balances else [0] * len(whole)
-    planned = int(np.clip(math.ceil(UPDATES * np.mean(BATCH_SIZES) / len(whole)), *EPOCHS))
+    planned = int(np.clip(math.ceil(goal * np.mean(BATCH_SIZES) / len(whole)), *EPOCHS))
     epochs = int(min(planned, trainer.epochs_left))
     for size in np.linspace(*BATCH_SIZES, epochs).round().astype(int):
         order = balanced_order(classes, trainer.rng)
