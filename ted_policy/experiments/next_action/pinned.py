@@ -34,11 +34,7 @@ _TUNED = {
     "stories": {"TED": (0.45, 0.003, 120), "LSTM": (0.2, 0.01, 320), "REDP": (0.1, 0.005, 320)},
     "corpus": {"TED": (0.35, 0.002, 320), "LSTM": (0.35, 0.005, 320), "REDP": (0.2, 0.005, 960)},
 }
-# The authors' values, but for REDP's step size and for TED, which gains on held-out stories.
-_FOR_PUBLISHED = {
-    "stories": {"TED": (0.4, 0.003, 320), "LSTM": (0.1, 0.001, 320), "REDP": (0.1, 0.01, 320)},
-    "corpus": {"TED": (0.1, 0.001, 320), "LSTM": (0.1, 0.001, 320), "REDP": (0.1, 0.01, 320)},
-}
+_FOR_PUBLISHED = {"TED": (0.4, 0.003, 320), "LSTM": (0.4, 0.003, 320), "REDP": (0.1, 0.01, 320)}
 _WITH_VARIATIONS = (0.05, 0.005, 320)
 _VARIATIONS = ["topics", "digressions", "slots", "entities"]
 
@@ -49,7 +45,7 @@ def settings_of(
     """Beyond the paper are the recap and, for stories, variations."""
     beyond, published = method == BEYOND_THE_PAPER, method == AS_PUBLISHED
     is_varied = beyond and data_kind == "stories"
-    tuned = (_FOR_PUBLISHED if published else _TUNED)[data_kind]
+    tuned = _FOR_PUBLISHED if published else _TUNED[data_kind]
     dropout, step_size, batch = _WITH_VARIATIONS if is_varied else tuned[policy]
     return {
         **_SHARED,
