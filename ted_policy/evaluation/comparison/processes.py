@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Callable, Sequence
 
 _POLL_SECONDS = 0.2
+_TAIL_BYTES = 1000  # more than a line of a progress bar
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def run_python(
     arguments: Sequence[str],
     scratch: Path,
     bot_folder: Path,
-    while_waiting: Callable[[], object] = lambda: None,
+    while_waiting: Callable[[str], object] = lambda last_line: None,
 ) -> FinishedProcess:
     """Run in `scratch` with Rasa's cache off. Modules in `bot_folder` can be imported."""
     search_path = [str(bot_folder.resolve()), os.environ.get("PYTHONPATH", "")]
@@ -60,12 +61,19 @@ def run_python(
         try:
             while not _has_ended(process):
                 peak = _peak_megabytes(process.pid) or peak
-                while_waiting()
+                while_waiting(_last_line(log))
             seconds = time.perf_counter() - started
         finally:
             process.kill()
             process.wait()
     return FinishedProcess(process.returncode, seconds, peak, log.read_text("utf-8", "replace"))
+
+
+def _last_line(log: Path) -> str:
+    with log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - _TAIL_BYTES))
+        lines = file.read().decode("utf-8", "replace").splitlines()
+    return lines[-1] if lines else ""
 
 
 def _has_ended(process: subprocess.Popen) -> bool:

@@ -21,6 +21,7 @@ from ted_policy.support.files import write_file
 # "Starting to train" line comes too early: before Rasa fingerprints every training tracker.
 _STARTED = re.compile(r"([\d.]+) Node 'train_(\S+)' loading '(\w+)\.")
 _FINISHED = re.compile(r"([\d.]+) Hook 'LoggingHook.on_after_node' running for node 'train_(\S+)'")
+_EPOCH_BAR = re.compile(r"Epochs:.*\| (\d+)/(\d+) \[[\d:]+<([\d:]+)")
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,10 @@ def train_bot(job: TrainingJob, archive: Path, title: str = "Training") -> Train
         with (scratch / "config.yml").open("w", encoding="utf-8") as config:
             YAML(typ="safe").dump(_portable_config(job), config)
 
-        def show_component() -> None:
-            started = _STARTED.findall(graph_log.read_text("utf-8", "replace"))
-            names = [name for _, _, name in started if name != "FingerprintComponent"]
-            progress.set_postfix_str(names[-1] if names else "reading the bot")
+        def show_stage(last_line: str) -> None:
+            progress.set_postfix_str(stage(graph_log.read_text("utf-8", "replace"), last_line))
 
-        process = run_python(_command(job), scratch, job.bot_folder, show_component)
+        process = run_python(_command(job), scratch, job.bot_folder, show_stage)
         trained = scratch / "model.tar.gz"
         # `rasa train core` exits with 0 after some failures.
         if process.status != 0 or not trained.exists():
@@ -73,6 +72,15 @@ def train_bot(job: TrainingJob, archive: Path, title: str = "Training") -> Train
         write_file(archive.with_name("training.log"), process.output)
         seconds = component_seconds(graph_log.read_text("utf-8"))
     return TrainingCost(process.seconds, seconds, process.peak_megabytes)
+
+
+def stage(graph_log: str, last_line: str) -> str:
+    """What Rasa is training, and how long that will take if its own progress bar says."""
+    names = [name for _, _, name in _STARTED.findall(graph_log) if name != "FingerprintComponent"]
+    if not names:
+        return "reading the bot"
+    bar = _EPOCH_BAR.search(last_line)
+    return f"{names[-1]}, epoch {bar[1]} of {bar[2]}, {bar[3]} left" if bar else names[-1]
 
 
 def component_seconds(graph_log: str) -> dict[str, float]:

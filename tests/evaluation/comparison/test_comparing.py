@@ -171,3 +171,39 @@ def test_peak_memory_is_the_childs_own(tmp_path):
     if peak is None:
         pytest.skip("needs /proc")
     assert 100 < peak < 150  # this process, with TensorFlow, holds far more
+
+
+GRAPH_LOG = "1.5 Node 'train_TEDPolicy1' loading 'TEDPolicy.create' and kwargs: '{}'."
+
+
+@pytest.mark.parametrize(
+    "graph_log, last_line, shown",
+    [
+        ("", "", "reading the bot"),
+        (GRAPH_LOG, "Processed trackers:  50%|█████     | 5/10 [00:01<00:01]", "TEDPolicy"),
+        (GRAPH_LOG, "Epochs:   0%|          | 0/100 [00:00<?, ?it/s]", "TEDPolicy"),
+        (
+            GRAPH_LOG,
+            "Epochs:   3%|▎         | 3/100 [02:00<1:04:40, 40.00s/it, t_loss=2.1]",
+            "TEDPolicy, epoch 3 of 100, 1:04:40 left",
+        ),
+    ],
+)
+def test_a_long_training_says_how_long_it_has_left(graph_log, last_line, shown):
+    assert training_runs.stage(graph_log, last_line) == shown
+
+
+def test_whoever_waits_sees_the_newest_state_of_a_progress_bar(tmp_path):
+    program = (
+        "import os, time; os.write(2, ('█' * 5000 + '\\r1/9\\r2/9').encode())\n"
+        "for _ in range(1200): os.path.exists('seen') or time.sleep(0.05)"
+    )
+    seen = []
+
+    def note(line):
+        if line:
+            seen.append(line)
+            (tmp_path / "seen").touch()
+
+    run_python(["-c", program], tmp_path, tmp_path, note)
+    assert set(seen) == {"2/9"}
