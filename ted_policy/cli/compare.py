@@ -161,7 +161,8 @@ def _ratio(values: Sequence[float | None], unit: str) -> str:
         return ""
     if unit == "MB":
         return f"{abs(second - first):.0f} MB {'less' if second <= first else 'more'}"
-    return f"{first / second:.1f}x faster" if second <= first else f"{second / first:.1f}x slower"
+    ratio = round(max(first, second) / min(first, second), 1)
+    return "the same" if ratio == 1 else f"{ratio}x {'faster' if second < first else 'slower'}"
 
 
 def _disagreements(trials: Sequence[Trial], in_full: bool) -> Iterator[str]:

@@ -4,6 +4,7 @@ from contextlib import redirect_stdout
 
 import pytest
 
+from ted_policy.cli.compare import _ratio
 from ted_policy.errors import InputError, TrainingError
 from ted_policy.evaluation.comparison import comparing as comparison
 from ted_policy.evaluation.comparison import training_runs
@@ -207,3 +208,11 @@ def test_whoever_waits_sees_the_newest_state_of_a_progress_bar(tmp_path):
 
     run_python(["-c", program], tmp_path, tmp_path, note)
     assert set(seen) == {"2/9"}
+
+
+@pytest.mark.parametrize(
+    "seconds, said",
+    [([3, 2], "1.5x faster"), ([2, 4], "2.0x slower"), ([2, 2.01], "the same"), ([2, None], "")],
+)
+def test_a_ratio_claims_only_a_difference_that_it_shows(seconds, said):
+    assert _ratio(seconds, "s") == said
