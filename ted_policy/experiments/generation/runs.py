@@ -24,7 +24,6 @@ BEAM_SIZES = (1, 2, 4)
 DROPOUTS = (0.1, 0.3)  # the ends of the paper's range
 # Budgets are CPU time, so that a busy machine trains as far as an idle one.
 MINUTES = 20
-PLAIN_MINUTES = 4  # there are many of these runs
 PAPER_MINUTES = 45
 FLOOR = "nearest-neighbour"
 
@@ -116,8 +115,7 @@ def all_runs() -> Iterator[Run]:
     """The most telling come first, since the whole takes hours."""
 
     def brief(group: str, label: str, model: str, **changes: Any) -> Run:
-        settings = _settings(PLAIN, model, epochs=_PLAIN_EPOCHS, **changes)
-        return Run("DSTC2", group, label, settings, MINUTES if group == "luong" else PLAIN_MINUTES)
+        return Run("DSTC2", group, label, _settings(PLAIN, model, epochs=_PLAIN_EPOCHS, **changes))
 
     for corpus, epochs in _CONDITIONED_EPOCHS.items():
         settings = _settings(OURS, "transformer", epochs=epochs)
