@@ -32,11 +32,10 @@ from benchmarks.common import (
 from ted_policy import TransformerPolicy
 from ted_policy.evaluation.stories import read_stories as read_trackers
 from ted_policy.experiments.next_action.datasets import BagOfWords
+from ted_policy.guard import Guard, StoryGraph
 from ted_policy.importing import load_domain
 from ted_policy.importing.trackers import read_session, read_stories
 from ted_policy.next_action.training.train import TrainingData, train_model
-from ted_policy.stories.alignment import Aligner
-from ted_policy.stories.graph import StoryGraph
 from ted_policy.stories.states import LISTEN, State, Story
 from ted_policy.support.tables import markdown_table
 
@@ -127,14 +126,18 @@ def story_graph(size: str, bots: Path) -> dict[str, str]:
     make = _leaf_story if shape == "leaves" else _value_story
     stories = [make(index, count) for index in range(count)]
 
+    def replay(guard: Guard, states: Sequence[State]) -> None:
+        for position in guard.follow(states):
+            guard.decide(position)
+
     def analyse() -> None:
-        aligner = Aligner(StoryGraph(stories))
+        guard = Guard(StoryGraph(stories))
         for story in stories:
-            list(aligner.supports(story.states, range(len(story.states))))
+            replay(guard, story.states)
 
     # After another story, so that it is not followed word for word.
-    aligner, states = Aligner(StoryGraph(stories)), (*stories[0].states, *stories[-1].states[1:])
-    off_story = milliseconds(lambda: list(aligner.supports(states, range(len(states)))), 1)
+    guard, states = Guard(StoryGraph(stories)), (*stories[0].states, *stories[-1].states[1:])
+    off_story = milliseconds(lambda: replay(guard, states), 1)
     return {
         "steps": f"{sum(len(story.states) for story in stories):,}",
         "s to analyse": f"{median_seconds(analyse, 3):.2f}",

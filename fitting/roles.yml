@@ -3,15 +3,15 @@ air-quality:
   answer: [refine_measurand, refine_station]
   leaving: [goodbye]
 assistant-zh:
-  answer: [mood_great, mood_unhappy, affirm, info_address, info_date]
+  answer: [affirm, info_address, info_date]
   refusal: [deny]
   leaving: [goodbye, stop]
 booking-it:
-  answer: [mood_great, mood_unhappy, affirm, inform_booking_form]
+  answer: [affirm, inform_booking_form]
   refusal: [deny]
   leaving: [goodbye, stop]
 bzu-library:
-  answer: [affirm_en, affirm_ar, mood_great_en, mood_great_ar, mood_unhappy_en, mood_unhappy_ar]
+  answer: [affirm_en, affirm_ar]
   refusal: [deny_en, deny_ar]
   leaving: [goodbye_en, goodbye_ar, stop_en, stop_ar]
 clinic:
@@ -19,7 +19,7 @@ clinic:
   refusal: [deny]
   leaving: [goodbye, human_handoff]
 cogrob:
-  answer: [mood_great, mood_unhappy, affirm]
+  answer: [affirm]
   refusal: [deny]
   leaving: [goodbye]
 covid-travel:
@@ -30,7 +30,7 @@ covobot:
   refusal: [deny, deny_thanks]
   leaving: [goodbye]
 f1-stats:
-  answer: [mood_great, mood_unhappy, affirm]
+  answer: [affirm]
   refusal: [deny]
   leaving: [goodbye, stop]
 gus:
@@ -38,7 +38,7 @@ gus:
   refusal: [deny]
   leaving: [bye, human_handoff, canthelp]
 imaker:
-  answer: [SERVICES, CHATBOTS, Networks, DEVELOPMENT, TRAINING, REFERENCES, CONTACT, BLOG, English, French, Arabic, mood_great, mood_unhappy, affirm, okay]
+  answer: [SERVICES, CHATBOTS, Networks, DEVELOPMENT, TRAINING, REFERENCES, CONTACT, BLOG, English, French, Arabic, affirm, okay]
   refusal: [deny, later]
   leaving: [goodbye, contact_human_agent]
 insurance-callback:
@@ -53,7 +53,7 @@ kisan-awaz:
   answer: [telling_city, telling_day]
   leaving: [goodbye]
 linc-restaurant:
-  answer: [affirm, inform, inform_menu_pref, inform_issue_urgency, explain, mood_unhappy]
+  answer: [affirm, inform, inform_menu_pref, inform_issue_urgency, explain]
   refusal: [deny]
   leaving: [goodbye, human_handoff, stop]
 loans-vi:
@@ -63,11 +63,11 @@ loans-vi:
 makecents:
   leaving: [goodbye, cancel]
 massimo:
-  answer: [affirm, mood_great, mood_unhappy, mood_bored, store, platforms, screenshots, trailer, ratings]
+  answer: [affirm, store, platforms, screenshots, trailer, ratings]
   refusal: [deny]
   leaving: [stop, goodbye]
 olivia:
-  answer: [mood_great, mood_unhappy, affirm]
+  answer: [affirm]
   refusal: [deny, nothing]
   leaving: [goodbye]
 omdena:
@@ -81,18 +81,18 @@ polimata:
   answer: [inform, ask_for_more, ask_how_get_in, ask_contact, ask_when_to_start, ask_require, ask_docs]
   leaving: [goodbye, ask_reset]
 price-negotiator:
-  answer: [touring, road, mountain, belts, ties, caps, vintage, casual, formal, accept, discount_offer, offer, last, mood_great, mood_unhappy, affirm]
+  answer: [touring, road, mountain, belts, ties, caps, vintage, casual, formal, accept, discount_offer, offer, last, affirm]
   refusal: [no_negotiation, refuse, deny]
   leaving: [goodbye]
 shopping-list:
   answer: [inform]
   leaving: [goodbye]
 tfg:
-  answer: [mood_great, mood_unhappy, affirm, answer_division, elegir_division_sueltas, elegir_dificultad, elegir_numero_ejercicios, elegir_division_enunciados, elegir_dificultad_enunciados, elegir_numero_ejercicios_enunciados, elegir_division_sola_cifra, elegir_division_dos_cifras, elegir_division_decimales, elegir_division_residuo]
+  answer: [affirm, answer_division, elegir_division_sueltas, elegir_dificultad, elegir_numero_ejercicios, elegir_division_enunciados, elegir_dificultad_enunciados, elegir_numero_ejercicios_enunciados, elegir_division_sola_cifra, elegir_division_dos_cifras, elegir_division_decimales, elegir_division_residuo]
   refusal: [deny]
   leaving: [goodbye]
 todo-list:
-  answer: [affirm, mood_great, mood_unhappy, inform_person]
+  answer: [affirm, inform_person]
   refusal: [deny]
   leaving: [goodbye]
 trollbot:

@@ -15,7 +15,7 @@ import numpy as np
 from ted_policy.errors import ModelError
 from ted_policy.support.files import write_file, writing
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 MANIFEST = "manifest.json"
 DOCUMENT = "model.json"

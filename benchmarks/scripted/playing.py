@@ -10,6 +10,7 @@ from typing import Any, Sequence
 
 from rasa.core.agent import Agent
 from rasa.shared.core.domain import Domain
+from rasa.shared.core.events import SlotSet
 from rasa.shared.core.training_data.story_reader.yaml_story_reader import YAMLStoryReader
 
 from benchmarks.scripted.bots import BOTS
@@ -62,7 +63,9 @@ async def play(agent: Agent, judge: Judge, turns: Sequence[Turn], sender: str) -
     for turn in turns:
         message, acts = turn.message, turn.acts
         effects = {act.name: act.slots for act in acts}
-        agent.processor.slots_set_by = lambda action, effects=effects: effects.get(action, {})
+        agent.processor.events_of = lambda action, effects=effects: [
+            SlotSet(*slot) for slot in effects.get(action, {}).items()
+        ]
         steps = agent.processor.steps = []
         await agent.handle_text(str(message), sender_id=sender)
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Callable, Mapping
+from typing import Any, Callable, ContextManager
+from unittest import mock
 
 from rasa.core.actions.action import Action, RemoteAction
 from rasa.core.agent import Agent
 from rasa.core.policies.policy import PolicyPrediction
 from rasa.core.processor import MessageProcessor
 from rasa.engine.runner.interface import GraphRunner
-from rasa.shared.core.events import ActionExecutionRejected, Event, SlotSet
+from rasa.shared.core.events import ActionExecutionRejected, Event
 from rasa.shared.core.trackers import DialogueStateTracker
 
 from benchmarks.unseen.outcomes import Step
@@ -19,9 +20,25 @@ from benchmarks.unseen.outcomes import Step
 class WatchedProcessor(MessageProcessor):
     def __init__(self, archive: Path, agent: Agent, watched: str) -> None:
         super().__init__(archive, agent.tracker_store, agent.lock_store, agent.nlg)
+        self.watched_policy = self.graph_runner._instantiated_nodes[watched]._component
         self.graph_runner = _Tap(self.graph_runner, self.model_metadata.core_target, watched)
         self.steps: list[Step] = []
-        self.slots_set_by: Callable[[str], Mapping[str, Any]] = lambda action: {}
+        self.events_of: Callable[[str], list[Event]] = lambda action: []  # of a custom action
+
+    async def _run_action(self, *arguments: Any, **named: Any) -> bool:
+        """A form runs its own validation, so the stand-in must be where every call ends up."""
+        with self._in_process():
+            return await super()._run_action(*arguments, **named)
+
+    async def run_action_extract_slots(self, *arguments: Any) -> DialogueStateTracker:
+        with self._in_process():
+            return await super().run_action_extract_slots(*arguments)
+
+    def _in_process(self) -> ContextManager:
+        async def run(action: Action, *_: Any, **__: Any) -> list[Event]:
+            return self.events_of(action.name())
+
+        return mock.patch.object(RemoteAction, "run", run)
 
     def predict_next_with_tracker_if_should(
         self, tracker: DialogueStateTracker
@@ -37,8 +54,6 @@ class WatchedProcessor(MessageProcessor):
             if own.max_confidence and own.policy_name != prediction.policy_name:
                 proposed = self.domain.action_names_or_texts[own.max_confidence_index]
                 step = step._replace(proposed=f"{proposed} {own.max_confidence:.2f}")
-        if isinstance(action, RemoteAction):
-            action = _StandIn(action.name(), self.slots_set_by(action.name()))
         self.steps.append(step)
         return action, prediction
 
@@ -56,14 +71,3 @@ class _Tap:
         outputs = self._runner.run(inputs, [*targets, self._policy])
         self.tapped = outputs[self._policy]
         return outputs
-
-
-class _StandIn(Action):
-    def __init__(self, name: str, slots: Mapping[str, Any]) -> None:
-        self._name, self._slots = name, slots
-
-    def name(self) -> str:
-        return self._name
-
-    async def run(self, *_: Any) -> list[Event]:
-        return [SlotSet(name, value) for name, value in self._slots.items()]

@@ -119,7 +119,7 @@ def digest(sources: Iterable[Path]) -> str:
     hashed = hashlib.sha256()
     for source in sources:
         for file in sorted(source.rglob("*")) if source.is_dir() else [source]:
-            if file.suffix in (".py", ".yml", ".yaml"):
+            if file.suffix in (".py", ".yml", ".yaml", ".txt"):
                 content = file.read_bytes()
                 hashed.update(file.relative_to(source.parent).as_posix().encode())
                 hashed.update(

@@ -16,6 +16,7 @@ from rasa.engine.storage.local_model_storage import LocalModelStorage
 from rasa.engine.validation import validate
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted, UserUttered
+from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.core.training_data.structures import StoryGraph, StoryStep
 from rasa.shared.data import TrainingType
 from rasa.shared.importers.importer import TrainingDataImporter
@@ -23,6 +24,7 @@ from rasa.shared.nlu.training_data.training_data import TrainingData
 
 from benchmarks.unseen.outcomes import Judge
 from benchmarks.unseen.processor import WatchedProcessor
+from benchmarks.unseen.runs import write_whole
 
 TRACKERS = "training_tracker_provider"
 
@@ -53,6 +55,23 @@ def train(
     domain: Domain, steps: Sequence[StoryStep], policies: Sequence[Mapping[str, Any]]
 ) -> tuple[Agent, Judge]:
     """An agent loaded from the trained archive, which watches the last of the policies."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = Path(folder, "model.tar.gz")
+        trackers = write_archive(domain, steps, policies, archive)
+        agent = load_agent(archive, f"run_{policies[-1]['name']}{len(policies) - 1}")
+
+    events = [event for tracker in trackers for event in tracker.events]
+    return agent, Judge(
+        intents={event.intent_name for event in events if isinstance(event, UserUttered)},
+        actions={event.action_name for event in events if isinstance(event, ActionExecuted)},
+        custom_actions={name for name in domain.user_actions if not name.startswith("utter_")},
+    )
+
+
+def write_archive(
+    domain: Domain, steps: Sequence[StoryStep], policies: Sequence[Mapping[str, Any]], archive: Path
+) -> list[DialogueStateTracker]:
+    """Train into the archive, and return the trackers that Rasa made of the stories and rules."""
     config = {"assistant_id": "bench", "language": "en", "pipeline": [], "policies": policies}
     graphs = DefaultV1Recipe().graph_config_for_recipe(
         copy.deepcopy(config), {"augmentation_factor": 0}, TrainingType.CORE
@@ -60,21 +79,22 @@ def train(
     validate(graphs)
     schema = graphs.train_schema
     with tempfile.TemporaryDirectory() as folder:
-        parts, archive = Path(folder, "parts"), Path(folder, "model.tar.gz")
+        parts, packed = Path(folder, "parts"), Path(folder, archive.name)
         parts.mkdir()
         storage = LocalModelStorage(parts)
         outputs = DaskGraphRunner.create(schema, storage, ExecutionContext(schema)).run(
             {PLACEHOLDER_IMPORTER: MemoryImporter(config, domain, steps)},
             [*schema.target_names, TRACKERS],
         )
-        storage.create_model_package(archive, graphs, domain)
-        agent = Agent(domain=domain)
-        watched = f"run_{policies[-1]['name']}{len(policies) - 1}"
-        agent.processor = WatchedProcessor(archive, agent, watched)
+        storage.create_model_package(packed, graphs, domain)
+        write_whole(archive, packed.read_bytes())
+    return outputs[TRACKERS]
 
-    events = [event for tracker in outputs[TRACKERS] for event in tracker.events]
-    return agent, Judge(
-        intents={event.intent_name for event in events if isinstance(event, UserUttered)},
-        actions={event.action_name for event in events if isinstance(event, ActionExecuted)},
-        custom_actions={name for name in domain.user_actions if not name.startswith("utter_")},
-    )
+
+def load_agent(archive: Path, watched: str) -> Agent:
+    """`watched` is the graph's node of the policy whose predictions are kept."""
+    agent = Agent()
+    agent.processor = WatchedProcessor(archive, agent, watched)
+    agent.domain = agent.tracker_store.domain = agent.processor.domain
+    agent.nlg.responses = agent.domain.responses
+    return agent

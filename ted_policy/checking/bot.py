@@ -16,9 +16,9 @@ from ted_policy.checking.expansion import StoryPath
 from ted_policy.checking.findings import Finding, Place
 from ted_policy.checking.rulebook import Rulebook
 from ted_policy.checking.story_files import WrittenStory, place_of
+from ted_policy.guard import Guard, StoryGraph
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.conflicts import StoryStep
-from ted_policy.stories.graph import StoryGraph
 from ted_policy.stories.states import State, Story
 from ted_policy.support.files import read_text
 
@@ -41,6 +41,7 @@ class WrittenBot:
     words_in_code: set[str]  # the responses that custom actions name
     remarks: list[Finding] = field(default_factory=list)  # made while reading
     trackers: list[DialogueStateTracker] = field(default_factory=list)  # as Rasa trains on them
+    examples: dict[str, list[str]] = field(default_factory=dict)  # NLU's, by intent
 
     @cached_property
     def stories(self) -> list[Story]:
@@ -52,8 +53,12 @@ class WrittenBot:
 
     @cached_property
     def graph(self) -> StoryGraph:
-        anywhere = self.config.settings.anywhere_intents
-        return StoryGraph(self.stories, self.rules, self.kinds, anywhere, self.is_corpus)
+        settings = self.config.settings.for_guard()
+        return StoryGraph(self.stories, self.rules, self.kinds, settings, self.is_corpus)
+
+    @cached_property
+    def guard(self) -> Guard:
+        return Guard(self.graph)
 
     @cached_property
     def rulebook(self) -> Rulebook:

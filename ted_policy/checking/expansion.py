@@ -51,7 +51,7 @@ def expand(written: Sequence[WrittenStory], domain: Domain) -> Expansion:
     domain = _with_used_slots(domain, blocks)
     trackers = _trackers(blocks, domain, is_vast)
     return Expansion(
-        [*_paths(trackers, domain, False), *_paths(trackers, domain, True)],
+        [*_paths(trackers, domain, False, blocks), *_paths(trackers, domain, True, blocks)],
         counts,
         is_vast,
         trackers,
@@ -113,11 +113,12 @@ def _trackers(blocks: BlockGraph, domain: Domain, is_vast: bool) -> list[Dialogu
 
 
 def _paths(
-    trackers: Sequence[DialogueStateTracker], domain: Domain, are_rules: bool
+    trackers: Sequence[DialogueStateTracker], domain: Domain, are_rules: bool, blocks: BlockGraph
 ) -> list[StoryPath]:
     chosen = [tracker for tracker in trackers if tracker.is_rule_tracker == are_rules]
     paths = []
-    for tracker, (story, actions) in zip(chosen, read_with_events(chosen, domain, are_rules)):
+    stories = read_with_events(chosen, domain, are_rules, blocks.story_steps)
+    for tracker, (story, actions) in zip(chosen, stories):
         events = tracker.applied_events()
         # Round a cycle the same event comes again, so each search goes on from the last.
         numbered = iter(enumerate(events))

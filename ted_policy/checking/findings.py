@@ -17,6 +17,8 @@ CODES = {
     "unknown-action": ERROR,
     "config-error": ERROR,
     "unshown-action": ERROR,
+    "requires-bypassed": ERROR,
+    "swallowed-intent": WARNING,
     "config-unknown-key": WARNING,
     "config-unknown-name": WARNING,
     "unknown-name": WARNING,
@@ -34,6 +36,8 @@ CODES = {
     "duplicate-story": NOTE,
     "memoization-gap": NOTE,
     "close-call": NOTE,
+    "unrepeatable-question": NOTE,
+    "repair-proposal": NOTE,
     "corpus": NOTE,
     "fallback": NOTE,
 }

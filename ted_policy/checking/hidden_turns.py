@@ -8,11 +8,10 @@ from typing import Iterator
 from ted_policy.checking.bot import WrittenBot
 from ted_policy.checking.findings import Finding
 from ted_policy.checking.wording import title
+from ted_policy.guard import Edge
 from ted_policy.stories.conflicts import StoryStep
-from ted_policy.stories.graph import Edge
-from ted_policy.stories.requests import EXTERNAL_PREFIX
-from ted_policy.stories.situations import NLU_FALLBACK
-from ted_policy.stories.states import LISTEN, Story
+from ted_policy.stories.states import EXTERNAL_PREFIX, LISTEN, NLU_FALLBACK, Story
+from ted_policy.stories.turns import always_ruled
 
 _PAYLOAD = re.compile(r"/([^{@]+)")
 
@@ -47,9 +46,9 @@ def memoized_answers(bot: WrittenBot) -> Iterator[Finding]:
 
 def forms_not_resumed(bot: WrittenBot) -> Iterator[Finding]:
     """Rasa goes back to a form by itself after a rule's side turn, but not after a story's."""
-    config, requests = bot.config, bot.graph.requests
-    asides = {e.intent for e in bot.graph.edges if e.is_request} - requests.always_ruled
-    if all(intent.startswith(EXTERNAL_PREFIX) for intent in asides - requests.topics):
+    config, roles = bot.config, bot.graph.roles
+    asides = {e.intent for e in bot.graph.edges if e.is_request} - always_ruled(bot.rules)
+    if all(intent.startswith(EXTERNAL_PREFIX) for intent in asides - roles.topics):
         return  # no story has a side question
     starts: dict[str, StoryStep] = {}
     resumed = set()
@@ -86,7 +85,7 @@ def _closing_question(bot: WrittenBot, rule: Story) -> StoryStep | None:
     is_free = is_free and rule.states[1].intent != NLU_FALLBACK
     if not action or not is_free or action in bot.kinds.forms or any(s.loop for s in rule.states):
         return None
-    asks = bot.kinds.asks.get(action) or bot.graph.requests.awaits_answer(action)
+    asks = bot.kinds.asks.get(action) or action in bot.graph.roles.answers
     return StoryStep(rule, last) if asks else None
 
 
@@ -102,12 +101,11 @@ def _is_in_a_story(bot: WrittenBot, step: StoryStep) -> bool:
 
 def _mistaken_replies(bot: WrittenBot, question: str) -> list[Edge]:
     """Stories' replies, at other questions, to what a user might say at this one."""
-    requests = bot.graph.requests
     variations = bot.domain.responses.get(question, ())
     payloads = [str(b.get("payload")) for v in variations for b in v.get("buttons") or ()]
     expected = {match[1].strip() for match in map(_PAYLOAD.match, payloads) if match}
-    expected.update(sighting.intent for sighting in requests.answers.get(question, ()))
-    ruled = {
+    expected.update(bot.graph.roles.answers.get(question, ()))
+    ruled = always_ruled(bot.rules) | {
         after.intent
         for rule in bot.rules
         for before, after in zip(rule.states, rule.states[1:])
@@ -120,7 +118,7 @@ def _mistaken_replies(bot: WrittenBot, question: str) -> list[Edge]:
         and not edge.is_request
         and edge.situation.question not in ("", question)
         and not edge.situation.state.loop
-        and edge.intent not in ruled | requests.always_ruled
+        and edge.intent not in ruled
         # Where nothing says what answers it, any answer without a value may.
         and (edge.intent in expected if expected else not edge.situation.state.entities)
     ]

@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import Collection, Iterable
 
 from ted_policy.checking.bot import WrittenBot
-from ted_policy.checking.close_calls import close_calls
+from ted_policy.checking.close_calls import close_calls, unrepeatable_questions
 from ted_policy.checking.findings import Finding, in_order
 from ted_policy.checking.hidden_turns import forms_not_resumed, memoized_answers
 from ted_policy.checking.incomplete_rules import incomplete_rules
 from ted_policy.checking.names import unknown_names, unused_names
 from ted_policy.checking.reach import lost_stories, many_paths
+from ted_policy.checking.repairs import bypassed_requirements, repair_proposal, swallowed_intents
 from ted_policy.checking.rule_conflicts import conflicts_with_rules, long_rules
 from ted_policy.checking.silencing import is_silenced
 from ted_policy.checking.story_conflicts import conflicts_between_stories, short_histories
@@ -28,6 +29,10 @@ CHECKS = (
     memoized_answers,
     forms_not_resumed,
     close_calls,
+    unrepeatable_questions,
+    bypassed_requirements,
+    swallowed_intents,
+    repair_proposal,
 )
 
 

@@ -9,13 +9,13 @@ from rasa.shared.core.constants import DEFAULT_INTENTS, RULE_SNIPPET_ACTION_NAME
 from rasa.shared.core.events import ActionExecuted, ActiveLoop, Event, SlotSet, UserUttered
 
 from ted_policy.checking.bot import WrittenBot
+from ted_policy.checking.config_names import unknown_config_names
 from ted_policy.checking.findings import Finding, Place
 from ted_policy.checking.story_files import place_of
 from ted_policy.errors import nearest
 from ted_policy.stories.actions import ASK_PREFIX
 
 _SENT_BY_RASA = ("utter_default", "utter_restart", "utter_ask_rephrase")
-_KINDS_OF_KEYS = {"anywhere_intents": "intent", "strict_actions": "action"}
 
 
 def unknown_names(bot: WrittenBot) -> Iterator[Finding]:
@@ -35,12 +35,11 @@ def unknown_names(bot: WrittenBot) -> Iterator[Finding]:
             fix = f"Add it to the domain{_or_nearest(name, known.get(kind, domain.form_names))}."
             code, subject = "unknown-action" if is_fatal else "unknown-name", _subject(kind, name)
             yield Finding(code, places[0], message, fix, tuple(places[1:]), (subject,))
-    for key, kind in _KINDS_OF_KEYS.items():
-        for name in set(getattr(bot.config.settings, key)) - known[kind]:
-            message = f"{key} names the {kind} '{name}', which is not in the domain."
-            fix = f"Remove it{_or_nearest(name, known[kind])}."
-            place, subject = bot.config.places[key], _subject(kind, name)
-            yield Finding("config-unknown-name", place, message, fix, (), (subject,))
+    for key, kind, name, meant in unknown_config_names(bot.config.settings, domain):
+        message = f"{key} names the {kind} '{name}', which is not in the domain."
+        fix = f"Remove it{_or_nearest(name, meant)}."
+        place, subject = bot.config.places[key], _subject(kind, name)
+        yield Finding("config-unknown-name", place, message, fix, (), (subject,))
 
 
 def unused_names(bot: WrittenBot) -> Iterator[Finding]:

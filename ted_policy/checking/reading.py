@@ -57,7 +57,8 @@ def read_bot(
         stories, findings = read_written_stories(file, rasa_domain)
         written += stories
         remarks += findings
-    rasa_domain = _completed(rasa_domain, folders, written)
+    responses, examples = _read_nlu(folders)
+    rasa_domain = _completed(rasa_domain, folders, written, responses, examples)
     with faults_of(", ".join(map(str, folders))):
         paths, counts, is_sampled, trackers = expand(written, rasa_domain)
     story_paths = [path for path in paths if not path.is_rule and any(path.story.labels)]
@@ -75,21 +76,33 @@ def read_bot(
         set() if isinstance(domain, Domain) else _words_in_code(domain.parent),
         remarks,
         trackers,
+        examples,
     )
 
 
-def _completed(domain: Domain, folders: Sequence[Path], written: Iterable[WrittenStory]) -> Domain:
-    """With what training adds: responses and retrieval actions from NLU data, and `bot:` texts."""
+def _read_nlu(folders: Sequence[Path]) -> tuple[dict[str, Any], dict[str, list[str]]]:
+    """Return the responses in the NLU files, and each intent's examples."""
     responses: dict[str, Any] = {}
-    retrieval: set[str] = set()
+    examples: dict[str, list[str]] = defaultdict(list)
     for file in get_data_files([str(folder) for folder in folders], is_likely_yaml_file):
         with faults_of(file):
             document = read_document(file) if is_key_in_yaml(file, "nlu", "responses") else {}
             responses.update(document.get("responses") or {})
-            intents = [
-                str(i.get("intent")) for i in document.get("nlu") or [] if isinstance(i, dict)
-            ]
-            retrieval.update(name.partition("/")[0] for name in intents if "/" in name)
+            for item in document.get("nlu") or []:
+                if isinstance(item, dict):
+                    examples[str(item.get("intent"))] += str(item.get("examples")).splitlines()
+    return responses, dict(examples)
+
+
+def _completed(
+    domain: Domain,
+    folders: Sequence[Path],
+    written: Iterable[WrittenStory],
+    responses: dict[str, Any],
+    intents: Iterable[str],
+) -> Domain:
+    """With what training adds: responses and retrieval actions from NLU data, and `bot:` texts."""
+    retrieval = {name.partition("/")[0] for name in intents if "/" in name}
     events = [event for story in written for event in story.events]
     texts = {e.action_text for e in events if isinstance(e, ActionExecuted) and e.action_text}
     if not (responses or retrieval or texts):

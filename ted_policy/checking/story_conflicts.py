@@ -27,7 +27,10 @@ def conflicts_between_stories(bot: WrittenBot) -> Iterator[Finding]:
     excused = set(map(id, recorded))
     conflicts = StepIndex([s for s in bot.stories if id(s) not in excused], whole).conflicts()
     seen = set()
+    is_guarded = bot.config.has_learner and bot.config.settings.abstain
     for conflict in conflicts:
+        if is_guarded and bot.guard.is_settled_by_values(conflict.steps):
+            continue
         # The later line is likelier the new one.
         steps = sorted(conflict.steps, key=lambda s: bot.line_before(s, True), reverse=True)
         places = tuple(bot.line_before(step, True) for step in steps)

@@ -39,7 +39,6 @@ from ted_policy.evaluation.models import (
 )
 from ted_policy.evaluation.stepping import CIRCUIT_BREAKER, Moment, action_of, advance, decide
 from ted_policy.stories.conflicts import StoryStep
-from ted_policy.stories.requests import FOR_A_RESPONSE
 from ted_policy.stories.states import LISTEN
 from ted_policy.stories.turns import START, split_turns
 
@@ -95,11 +94,11 @@ def probe(bot: WrittenBot, archive: Path) -> list[Finding]:
 
 def _questions(bot: WrittenBot) -> dict[str, StoryStep]:
     """The start and each question, with the listen after it that has the shortest way to it."""
-    requests, found = bot.graph.requests, []
+    found = []
     for story in (*bot.stories, *bot.rules):
         for position, (state, label) in enumerate(zip(story.states, story.labels)):
             prompt = state.action
-            asks = bot.kinds.asks.get(prompt) or requests.awaits_answer(prompt)
+            asks = bot.kinds.asks.get(prompt) or prompt in bot.graph.roles.answers
             is_question = state.loop == prompt if prompt in bot.kinds.forms else asks
             if label == LISTEN and (is_question or (prompt == START and not state.loop)):
                 # A story that opens with an action is no conversation that could take place.
@@ -214,10 +213,7 @@ class _Prober:
             has_spoken = True
 
     def _unshown(self, intent: str, action: str, policy: str) -> Outcome:
-        doubts = self._bot.graph.requests.doubts
-        is_request = any(
-            i == intent and doubt <= FOR_A_RESPONSE for (i, _), doubt in doubts.items()
-        )
+        is_request = intent not in self._bot.graph.roles.answer_intents
         if is_request and (intent, action) in self.written_at:
             return Outcome("borrowed-action", action)
         return Outcome("unshown-action", action, policy)

@@ -38,7 +38,7 @@ from ted_policy.evaluation.stepping import (
 )
 from ted_policy.evaluation.stories import story_result
 from ted_policy.importing.replaying import ReplayTracker
-from ted_policy.stories.situations import APOLOGY
+from ted_policy.stories.states import APOLOGY
 
 
 def replay_stories(

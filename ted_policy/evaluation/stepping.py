@@ -26,7 +26,7 @@ from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.evaluation.models import TrainedModel, is_learned_actor, is_rules
 from ted_policy.evaluation.scoring import Choice, Step
-from ted_policy.stories.situations import APOLOGY
+from ted_policy.stories.states import APOLOGY
 
 CIRCUIT_BREAKER = "circuit breaker tripped"  # Rasa's words for too many actions in one turn
 

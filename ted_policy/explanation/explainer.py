@@ -23,12 +23,13 @@ from ted_policy.explanation.sources import Sources, sharpened
 from ted_policy.explanation.transcript import Transcript
 from ted_policy.explanation.wording import describe_difference, describe_state
 from ted_policy.features.text import NluFeatures
+from ted_policy.guard import TurnContext
 from ted_policy.importing.trackers import read_session
-from ted_policy.next_action.decision import Decision, TurnContext
+from ted_policy.next_action.decision import Decision
 from ted_policy.next_action.history import latest_for_network
 from ted_policy.next_action.settings import HISTORY_CAP
 from ted_policy.policies.dialogue_policy import DialoguePolicy
-from ted_policy.policies.rasa_input import latest_text, read_turn_context
+from ted_policy.policies.rasa_input import latest_text
 from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.states import LISTEN, SlotValue, State, Story
 
@@ -59,7 +60,7 @@ class Explainer:
                 f"{model.archive}: {self.policy_name} was trained without stories, "
                 "so there is nothing to explain."
             )
-        self._learned, self._threshold = policy.model_for(model.domain), policy.threshold
+        self._learned, self._policy = policy.model_for(model.domain), policy
         self._history = policy.settings.history
         self._slots = {slot.name: slot for slot in model.domain.slots}
         stories = [replace(story, file=relative(story.file)) for story in self._learned.stories]
@@ -80,13 +81,14 @@ class Explainer:
         """`outline`, with the details filled in."""
         tracker, domain = moment.tracker, self.model.domain
         states = read_session(tracker, domain)
-        now = read_turn_context(tracker, self._threshold)
+        now = self._policy.turn_context(tracker, domain)
         nlu = NluFeatures(features, self._learned.settings.featurizers)
         text = latest_text(tracker)
         ours = self._learned.decide(states, now, nlu, text)
         session = self._as_read(states, ours, text)
-        answers, most = self._learned.graph.requests.answers, self._index.history + SPARE_STATES
-        seen, positions = latest_for_network(session, answers, None, max(most, self._longest))
+        answers, most = self._learned.graph.roles.answers, self._index.history + SPARE_STATES
+        plain = self._learned.without_stray_entities(session)
+        seen, positions = latest_for_network(plain, answers, None, max(most, self._longest))
         attention = ours.attention
         lines = transcript.lines_of(states[-len(attention) :], tracker)
         read = tuple(seen)
@@ -111,18 +113,16 @@ class Explainer:
             hidden=hidden_turns(tracker),
             top_actions=self._top_actions(ours),
             abstained=ours.abstained,
-            guard=ours.guard,
+            guard=ours.guard or (ours.verdict and ours.verdict.edge and ours.verdict.describe()),
             attention=_attended(states, lines, attention, set(positions)),
             nearest_stories=[self._near_story(neighbour, read) for neighbour in near],
             flip=self._flip(session, near, now, nlu, outline.expected),
         )
 
     def _as_read(self, states: Sequence[State], ours: Decision, text: str) -> tuple[State, ...]:
-        """The states as the network got them."""
+        """Return the states with the last message as the policy read it: as a text or an intent."""
         *earlier, last = states
-        if ours.from_text:
-            last = last.as_text(last.text or text)
-        return tuple(self._learned.without_stray_entities([*earlier, last]))
+        return (*earlier, last.as_text(last.text or text) if ours.from_text else last)
 
     def _vote(self, policy: str, prediction: PolicyPrediction) -> Vote:
         action = self.model.domain.action_names_or_texts[prediction.max_confidence_index]
@@ -158,7 +158,7 @@ class Explainer:
             decisions = self._learned.decide_all([(h, [len(h) - 1]) for h in histories], now, nlu)
             return [None if d.abstained and d.action != LISTEN else d.action for d in decisions]
 
-        history, now = self._index.history, replace(now, guesses=False)
+        history, now = self._index.history, now._replace(guesses=False)
         states = latest(states, history + SPARE_STATES)
         shown = [step.story.states[step.position].slots for step, _ in near]
         shown += self._index.slots_after(states[-1])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
+from itertools import accumulate
 from operator import attrgetter
 from typing import Any, Iterable, Iterator, Mapping, NamedTuple
 
@@ -20,13 +21,16 @@ from rasa.shared.core.events import (
     ActiveLoop,
     AllSlotsReset,
     BotUttered,
+    Event,
     SlotSet,
     UserUttered,
 )
 from rasa.shared.core.generator import TrackerWithCachedStates
 from rasa.shared.core.slots import FloatSlot, Slot
 from rasa.shared.core.trackers import DialogueStateTracker
+from rasa.shared.core.training_data.structures import StoryStep
 
+from ted_policy.importing.details import DetailReader, Memory, is_live, undone_turns
 from ted_policy.importing.replaying import ReplayTracker
 from ted_policy.stories.actions import has_question
 from ted_policy.stories.states import (
@@ -35,6 +39,8 @@ from ted_policy.stories.states import (
     EXTERNAL,
     FOLLOW_UP,
     LISTEN,
+    SPOKE,
+    Detail,
     Message,
     Slots,
     SlotValue,
@@ -70,11 +76,13 @@ class _Note(NamedTuple):
     """Where the reading of a session stands after one event."""
 
     slots: Slots
+    memory: Memory
     action: str = ""
     message: UserUttered | None = None  # later events may still edit it
     loop: str = ""
     marks: int = 0
     closed: State | None = None  # the state in which this event, an action, was taken
+    event: ActionExecuted | None = None  # that of `action`
 
 
 def read_session(tracker: DialogueStateTracker, domain: Domain) -> tuple[State, ...]:
@@ -87,16 +95,22 @@ def read_session(tracker: DialogueStateTracker, domain: Domain) -> tuple[State, 
     for slot in slots.values():
         slot.reset()
     initial = _frozen({name: _slot_value(slot) for name, slot in slots.items()})
-    note = notes[-1] if notes else _Note(initial)
-    for event in tracker.applied_events()[len(notes) :]:
-        values, action, message, loop, marks, _ = note
-        closed = None
+    details = DetailReader.of(domain)
+    note = notes[-1] if notes else _Note(initial, details.start(is_live(tracker)))
+
+    def take(note: _Note, event: Event) -> _Note:
+        if isinstance(event, UserUttered) and (note.action != LISTEN or note.memory.is_message):
+            # Around a pause, a message can come though the bot has not listened for it.
+            listening = take(note, ActionExecuted(LISTEN))
+            return take(listening, event)._replace(closed=listening.closed)
+        values, memory, action, message, loop, marks, _, latest = note
+        closed, memory = None, details.after(memory, event)
         if isinstance(event, ActionExecuted):
             closed, action = _state(note, domain), event.action_name or event.action_text or ""
             marks = BY_RULE * event.hide_rule_turn | FOLLOW_UP * (event.policy == FOLLOWUP_ACTION)
-            marks *= action != LISTEN
+            marks, latest = marks * (action != LISTEN), event
         elif isinstance(event, BotUttered) and action != LISTEN:
-            marks |= ASKED * has_question(event.text, (event.data or {}).get("buttons"))
+            marks |= SPOKE | ASKED * has_question(event.text, (event.data or {}).get("buttons"))
         elif isinstance(event, UserUttered):
             message, marks = event, EXTERNAL * bool(event.metadata.get(IS_EXTERNAL))
         elif isinstance(event, SlotSet) and event.key in slots:
@@ -106,16 +120,33 @@ def read_session(tracker: DialogueStateTracker, domain: Domain) -> tuple[State, 
             values = initial
         elif isinstance(event, ActiveLoop):
             loop = event.name if event.name and event.name != SHOULD_NOT_BE_SET else ""
-        note = _Note(values, action, message, loop, marks, closed)
+        return _Note(values, memory, action, message, loop, marks, closed, latest)
+
+    applied = tracker.applied_events()
+    for event in applied[len(notes) :]:
+        note = take(note, event)
         notes.append(note)
-    return tuple(filter(None, [*map(attrgetter("closed"), notes), _state(note, domain)]))
+    states = [*map(attrgetter("closed"), notes), _state(note, domain)]
+
+    undone = undone_turns(tracker.events, applied)
+    for position, before in enumerate([_Note(initial, note.memory), *notes] if undone else ()):
+        state, events = states[position], undone.get(id(before.event))
+        if state and events:
+            passed = list(accumulate(events, take, initial=before))
+            turns = [*(later.closed for later in passed[2:]), _state(passed[-1], domain)]
+            # What those turns did to the slots is undone with them.
+            kept = Detail(filled=state.detail.filled, is_live=state.detail.is_live)
+            seen = [t._replace(slots=state.slots, loop=state.loop, detail=kept) for t in turns if t]
+            states[position] = state._replace(detail=state.detail._replace(undone=tuple(seen)))
+    return tuple(filter(None, states))
 
 
 def _state(note: _Note, domain: Domain) -> State | None:
     if note.action == ACTION_UNLIKELY_INTENT_NAME:
         return None
     message = _message(note.message, domain) if note.action == LISTEN else Message()
-    return State(note.action, *message, note.slots, note.loop, note.marks)
+    state = State(note.action, *message, note.slots, note.loop, note.marks, note.memory.detail)
+    return note.memory.as_live(state)
 
 
 def _frozen(values: Mapping[str, SlotValue]) -> Slots:
@@ -145,9 +176,11 @@ def _message(event: UserUttered | None, domain: Domain) -> Message:
     return Message(said["intent"], "", tuple(sorted(entities.intersection(used))))
 
 
-def read_stories(trackers: Iterable[DialogueStateTracker], domain: Domain) -> list[Story]:
+def read_stories(
+    trackers: Iterable[DialogueStateTracker], domain: Domain, blocks: Iterable[StoryStep] = ()
+) -> list[Story]:
     """One story a tracker. Equal states become one object, and are converted once."""
-    return [story for story, _ in read_with_events(trackers, domain, are_rules=False)]
+    return [story for story, _ in read_with_events(trackers, domain, False, blocks)]
 
 
 def read_rules(trackers: Iterable[DialogueStateTracker], domain: Domain) -> list[Story]:
@@ -156,30 +189,36 @@ def read_rules(trackers: Iterable[DialogueStateTracker], domain: Domain) -> list
 
 
 def read_with_events(
-    trackers: Iterable[DialogueStateTracker], domain: Domain, are_rules: bool
+    trackers: Iterable[DialogueStateTracker],
+    domain: Domain,
+    are_rules: bool,
+    blocks: Iterable[StoryStep] = (),
 ) -> Iterator[tuple[Story, tuple[ActionExecuted, ...]]]:
     """Each story or rule, and the event behind each of its labels."""
     known: dict[Any, State] = {}
+    reader = DetailReader(domain, blocks)
     for tracker in trackers:
-        steps = _read_steps(tracker, domain, known)
+        steps = _read_steps(tracker, domain, reader, known)
         if are_rules:
             steps = [
                 (
                     state._replace(loop="") if state.loop == SHOULD_NOT_BE_SET else state,
                     None if label == RULE_SNIPPET_ACTION_NAME else label,
-                    event,
+                    *rest,
                 )
-                for state, label, event in steps
+                for state, label, *rest in steps
                 if state.action != RULE_SNIPPET_ACTION_NAME
             ]
-        states, labels, events = zip(*steps) if steps else ((), (), ())
-        yield Story(states, labels, tracker.sender_id, tracker.sender_source or ""), events
+        states, labels, events, details = zip(*steps) if steps else ((), (), (), ())
+        yield Story(states, labels, tracker.sender_id, tracker.sender_source or "", details), events
 
 
 def _read_steps(
-    tracker: DialogueStateTracker, domain: Domain, known: dict[Any, State]
-) -> list[tuple[State, str | None, ActionExecuted]]:
-    actions = [event for event in tracker.applied_events() if isinstance(event, ActionExecuted)]
+    tracker: DialogueStateTracker, domain: Domain, reader: DetailReader, known: dict[Any, State]
+) -> list[tuple[State, str | None, ActionExecuted, Detail]]:
+    applied = tracker.applied_events()
+    memories = accumulate(applied, reader.after, initial=reader.start(False))
+    actions = [pair for pair in zip(applied, memories) if isinstance(pair[0], ActionExecuted)]
     frozen_states: Any = ()
     if isinstance(tracker, TrackerWithCachedStates) and tracker.domain is domain:
         frozen_states = tracker.past_states_for_hashing(domain)
@@ -188,14 +227,16 @@ def _read_steps(
         replayed = domain.states_for_tracker_history(tracker)
         frozen_states = [tracker.freeze_current_state(state) for state in replayed]
 
-    steps: list[tuple[State, str | None, ActionExecuted]] = []
-    for frozen, event in zip(frozen_states, actions):
+    steps: list[tuple[State, str | None, ActionExecuted, Detail]] = []
+    for frozen, (event, memory) in zip(frozen_states, actions):
         state = known.get(frozen)
         if state is None:
             state = known[frozen] = read_state({part: dict(items) for part, items in frozen})
         action = event.action_name or event.action_text
         label = None if event.unpredictable or action == ACTION_UNLIKELY_INTENT_NAME else action
+        state, detail = memory.as_live(state), memory.detail
         if state.action == ACTION_UNLIKELY_INTENT_NAME and steps:
-            state = steps.pop()[0]  # the action after the warning answers the message before it
-        steps.append((state, label, event))
+            # The action after the warning answers the message before it.
+            state, _, _, detail = steps.pop()
+        steps.append((state, label, event, detail))
     return steps

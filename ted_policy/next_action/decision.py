@@ -1,20 +1,17 @@
-"""From the network's scores and the stories' support to a decision that is safe in Rasa."""
+"""From the guard's verdict and the network's scores to confidences that are safe in Rasa."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Callable, Sequence
+from functools import cached_property, lru_cache
+from typing import Callable, Collection, Sequence
 
 import numpy as np
 from scipy.special import softmax
 
+from ted_policy.guard import Guard, Position, Reason, TurnContext, Verdict
 from ted_policy.next_action.settings import PolicySettings
-from ted_policy.stories.actions import ActionKinds
-from ted_policy.stories.alignment import Support
-from ted_policy.stories.loops import LoopLimits
-from ted_policy.stories.situations import APOLOGY, FALLBACK
-from ted_policy.stories.states import LISTEN, State
+from ted_policy.stories.states import LISTEN
 
 # Below the fallback threshold. It is not zero, because Rasa reads all zeros as "listen": with the
 # fallback turned off, the likeliest response is better than silence.
@@ -34,132 +31,168 @@ class Decision:
     probabilities: np.ndarray  # one for each of the policy's `labels`
     abstained: str | None = None  # why no story applies; the bot then falls back, or listens
     guard: str | None = None  # why the guard set the confidence; None if it is a probability
+    verdict: Verdict | None = None  # None where the guard is turned off
+    overrules: bool = False  # it must win against memoization
     from_text: bool = False
     expected: str | None = None  # the story's action, when a story is scored
     attend: Callable[[], np.ndarray] = field(default=lambda: np.zeros(1), repr=False, compare=False)
 
     @property
     def attention(self) -> np.ndarray:
-        """One for each of the latest states. Where the guard decided, the network runs only now."""
+        """One for each of the latest states. Where a story was followed, the network runs now."""
         return self.attend()
 
 
-@dataclass(frozen=True)
-class TurnContext:
-    """What the tracker and the ensemble know about this turn, and the states do not."""
+class Labels:
+    """The actions that a network scores."""
 
-    rejected: str | None = None  # a form that has just refused the message
-    has_acted: bool = False
-    has_spoken: bool = False
-    threshold: float = 0.3  # at or below which Rasa falls back
-    has_own_words: bool = False  # the latest action is no response, and has sent a message
-    guesses: bool = True  # when lost, the policy names its likeliest response
+    def __init__(self, names: Sequence[str], guard: Guard) -> None:
+        self.names, self.numbers = names, {name: number for number, name in enumerate(names)}
+        kinds, strict = guard.graph.kinds, guard.graph.settings.strict_actions
+        self.is_response = np.array(
+            [not (kinds.is_custom(name) or name in strict or name == LISTEN) for name in names]
+        )
+        self.numbers_of = lru_cache(64)(self._numbers_of)
+
+    def _numbers_of(self, actions: tuple[str, ...]) -> np.ndarray:
+        return np.array([self.numbers[a] for a in actions if a in self.numbers], int)
+
+
+class Scores:
+    """The network at one step, as the guard asks it. It runs when it is first asked."""
+
+    def __init__(
+        self, labels: Labels, score: Callable[[], np.ndarray], rejected: str | None
+    ) -> None:
+        self._labels, self._score, self._rejected = labels, score, rejected
+        self.ranking = np.zeros(0)  # the probabilities behind the latest choice
+
+    @cached_property
+    def _scores(self) -> np.ndarray:
+        return self._score()
+
+    @cached_property
+    def _probabilities(self) -> np.ndarray:
+        odds = np.exp(self._scores - self._scores.max())
+        return odds / odds.sum()
+
+    def probability(self, action: str) -> float:
+        number = self._labels.numbers.get(action)
+        return 0.0 if number is None else float(self._probabilities[number])
+
+    def choose(
+        self, actions: Collection[str], or_response: bool = False, barred: Collection[str] = ()
+    ) -> tuple[str, float] | None:
+        permitted = self._permitted(actions, or_response, barred)
+        if or_response and self._probabilities[permitted].sum() < LEAST_SHARE:
+            return None
+        return self._best(permitted)
+
+    def guess(self, barred: Collection[str]) -> tuple[str, float] | None:
+        """Return the likeliest response, however unlikely it is."""
+        return self._best(self._permitted((), True, barred))
+
+    def _permitted(
+        self, actions: Collection[str], or_response: bool, barred: Collection[str]
+    ) -> np.ndarray:
+        permitted = self._labels.is_response & or_response
+        permitted[self._labels.numbers_of(tuple(actions))] = True
+        permitted[self._labels.numbers_of((*barred, self._rejected))] = False
+        return permitted
+
+    def _best(self, permitted: np.ndarray) -> tuple[str, float] | None:
+        if not permitted.any():
+            return None
+        self.ranking = softmax(np.where(permitted, self._scores, -np.inf))
+        return self._labels.names[int(self.ranking.argmax())], float(self.ranking.max())
 
 
 class Decider:
-    """The stories say which actions may run, and the network ranks those."""
+    """Asks the guard, and turns its verdict into the confidences that Rasa's ensemble compares."""
 
-    def __init__(
-        self, labels: Sequence[str], kinds: ActionKinds, loops: LoopLimits, settings: PolicySettings
-    ) -> None:
-        self._labels, self._loops, self._settings = labels, loops, settings
-        self._numbers = {label: number for number, label in enumerate(labels)}
-        self._can_apologise = APOLOGY in kinds.asks
-        harmless = [not (kinds.is_custom(a) or a in settings.strict_actions) for a in labels]
-        self._is_response = np.array(harmless) & (np.array(labels, object) != LISTEN)
-        self._numbers_of = lru_cache(64)(self._find_numbers)
+    def __init__(self, labels: Sequence[str], guard: Guard, settings: PolicySettings) -> None:
+        self._labels, self._guard, self._settings = Labels(labels, guard), guard, settings
 
-    def __call__(
-        self,
-        history: Sequence[State],
-        support: Support | None,
-        now: TurnContext,
-        scores: np.ndarray | None = None,
-    ) -> Decision | None:
-        """Without `support`, the network may choose any action. None if it takes `scores`."""
-        decision = self._by_guard(support, now) if support else None
-        if decision is None:
-            if scores is None:
-                return None
-            decision = self._by_network(scores, support, now)
-        reason = decision if isinstance(decision, str) else None
-        if isinstance(decision, Decision):
-            if self._settings.prevent_loops and decision.action != LISTEN:
-                reason = self._loops.why_looping(history, decision.action)
-            if not reason:
-                return decision
-        # Rasa's fallback undoes the turn, so it is only for a user who is still waiting.
-        is_waiting = not (now.has_acted if history[-1].follows_message else now.has_spoken)
-        if is_waiting and isinstance(decision, str):
-            permitted = self._is_response & (np.array(self._labels, object) != now.rejected)
-            confidence = min(LOST_CONFIDENCE, now.threshold / 2) or LOST_CONFIDENCE
-            if permitted.any() and now.guesses:
-                if scores is None:
-                    return None
-                probabilities = softmax(np.where(permitted, scores, -np.inf))
-                probabilities *= confidence / probabilities.max()
-                action = self._labels[int(probabilities.argmax())]
-                return Decision(action, confidence, probabilities, reason, reason)
-            return self._certain(FALLBACK, confidence, reason, reason)
-        # A reply that breaks off gets the fallback's words alone, since its actions have run.
-        breaks_off = support and support.is_mid_reply and not now.has_own_words
-        apologises = breaks_off and self._can_apologise and history[-1].action != APOLOGY
-        return self._certain(APOLOGY if apologises else LISTEN, LISTEN_CONFIDENCE, reason, reason)
+    def __call__(self, at: Position, now: TurnContext, score: Callable[[], np.ndarray]) -> Decision:
+        """`score` runs the network."""
+        scores = Scores(self._labels, score, now.rejected)
+        if not self._settings.abstain:
+            return self._unguarded(at, scores)
+        return self._of_verdict(self._guard.decide(at, now, scores), at, now, scores)
 
-    def _by_guard(self, support: Support, now: TurnContext) -> Decision | str | None:
-        """The only permitted action, or why there is none. None if there is a choice."""
-        if support.is_open:
-            return None
-        actions = [action for action in support.actions if action != now.rejected]
-        if len(actions) > 1 or (actions and support.is_sample):
-            return None
-        if actions:
-            return self._certain(actions[0], 1.0, None, support.describe())
-        if support.actions:
-            return f"the form '{now.rejected}' refused the message, and no story takes it here"
-        return support.reason
+    def without_network(self, verdict: Verdict, at: Position, now: TurnContext) -> Decision:
+        """Return the decision for a verdict that the guard has reached alone."""
+        even = Scores(self._labels, lambda: np.zeros(len(self._labels.names)), now.rejected)
+        return self._of_verdict(verdict, at, now, even)
 
-    def _by_network(
-        self, scores: np.ndarray, support: Support | None, now: TurnContext
-    ) -> Decision | str:
-        """The best permitted action, or why there is none."""
-        permitted, guard = np.ones(len(scores), bool), None
-        if support is not None:
-            permitted, guard = self._is_response & support.is_open, support.describe()
-            permitted[self._numbers_of(support.actions, now.rejected)] = True
-        if now.rejected in self._numbers and permitted.sum() > 1:
-            permitted[self._numbers[now.rejected]] = False
-        share = softmax(scores)[permitted].sum()
-        if not permitted.any() or (support and support.is_open and share < LEAST_SHARE):
-            return f"the network's choice, '{self._labels[int(scores.argmax())]}', cannot run here"
+    def _of_verdict(
+        self, verdict: Verdict, at: Position, now: TurnContext, scores: Scores
+    ) -> Decision:
+        if verdict.is_binding and now.has_memoization:
+            decision = self._certain(verdict.action, 1.0, verdict)
+            decision.overrules = True
+        elif not verdict.is_lost:
+            decision = self._chosen(verdict, at, now, scores)
+        elif verdict.action == self._guard.graph.settings.fallback:
+            decision = self._falling_back(verdict, at, now, scores)
+        else:
+            decision = self._certain(verdict.action, LISTEN_CONFIDENCE, verdict)
+        decision.verdict = verdict
+        return decision
 
-        probabilities = self._ranked(softmax(np.where(permitted, scores, -np.inf)))
-        if support and support.is_sample:  # it is followed, but with the odds that were learned
-            probabilities = permitted * max(share, LEAST_SHARE)
-        top, floor = int(probabilities.argmax()), self._settings.min_confidence
-        if support and support.is_tie and floor:
+    def _unguarded(self, at: Position, scores: Scores) -> Decision:
+        action, _ = scores.choose(self._labels.names) or (LISTEN, 0)
+        if not len(scores.ranking) or self._guard.guarantees.loops(at.situation, action):
+            looping = Verdict(LISTEN, Reason.LOOP, action, is_lost=True)
+            return self._certain(LISTEN, LISTEN_CONFIDENCE, looping)
+        return self._floored(action, scores.ranking, self._settings.min_confidence)
+
+    def _chosen(self, verdict: Verdict, at: Position, now: TurnContext, scores: Scores) -> Decision:
+        if verdict.reason in (Reason.NETWORK, Reason.CONFLICT):
+            probabilities = scores.ranking
+        elif verdict.probability < 1 and verdict.action in self._labels.numbers:
+            probabilities = self._spread({**verdict.odds, verdict.action: verdict.probability})
+        else:
+            return self._certain(verdict.action, 1.0, verdict)
+        floor = self._settings.min_confidence
+        # Rasa's fallback must not undo a reply that has begun, nor punish a story for a conflict.
+        is_begun = at.situation.reply and verdict.reason is Reason.RANKED
+        if floor and (is_begun or verdict.reason is Reason.CONFLICT):
             floor = max(floor, min(now.threshold + 0.01, LISTEN_CONFIDENCE))
-        guard = guard if share < 0.5 else None  # the stories have overruled the network
+        return self._floored(verdict.action, probabilities, floor)
+
+    def _floored(self, action: str, probabilities: np.ndarray, floor: float) -> Decision:
+        probabilities, top, guard = self._ranked(probabilities), self._labels.numbers[action], None
         if probabilities[top] < floor:  # several good actions are no reason to fall back
             guard = (
-                f"one of several actions that fit, with a probability of {probabilities[top]:.2f}"
+                f"the best of the actions that fit, with a probability of {probabilities[top]:.2f}"
             )
             probabilities *= (1 - floor) / (1 - probabilities[top])
             probabilities[top] = floor
-        confidence = float(probabilities[top])
-        return Decision(self._labels[top], confidence, probabilities, None, guard or None)
+        return Decision(action, float(probabilities[top]), probabilities, None, guard)
 
-    def _find_numbers(self, actions: tuple[str, ...], rejected: str | None) -> np.ndarray:
-        known = (action for action in actions if action in self._numbers and action != rejected)
-        return np.array([self._numbers[action] for action in known], int)
-
-    def _certain(
-        self, action: str, confidence: float, lost: str | None, guard: str | None
+    def _falling_back(
+        self, verdict: Verdict, at: Position, now: TurnContext, scores: Scores
     ) -> Decision:
-        probabilities = np.zeros(len(self._labels))
-        if action in self._numbers:
-            probabilities[self._numbers[action]] = confidence
-        return Decision(action, confidence, probabilities, lost, guard)
+        """Name the likeliest response, with a confidence at which Rasa falls back instead."""
+        confidence = min(LOST_CONFIDENCE, now.threshold / 2) or LOST_CONFIDENCE
+        barred = [*verdict.barred, *self._guard.guarantees.with_holes(at.situation)]
+        guess = scores.guess(barred) if now.guesses else None
+        if guess is None:
+            return self._certain(verdict.action, confidence, verdict)
+        why = verdict.describe()
+        return Decision(guess[0], confidence, scores.ranking * (confidence / guess[1]), why, why)
+
+    def _certain(self, action: str, confidence: float, verdict: Verdict) -> Decision:
+        why = verdict.describe()
+        probabilities = self._spread({action: confidence})
+        return Decision(action, confidence, probabilities, why if verdict.is_lost else None, why)
+
+    def _spread(self, odds: dict[str, float]) -> np.ndarray:
+        probabilities, numbers = np.zeros(len(self._labels.names)), self._labels.numbers
+        for action in odds.keys() & numbers.keys():
+            probabilities[numbers[action]] = odds[action]
+        return probabilities
 
     def _ranked(self, probabilities: np.ndarray) -> np.ndarray:
         length = self._settings.ranking_length

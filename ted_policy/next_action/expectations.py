@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from enum import Enum
-from functools import reduce
 from typing import Sequence
 
+from ted_policy.guard import Guard, GuardSettings, Position, Reason, StoryGraph
 from ted_policy.stories.actions import ActionKinds
-from ted_policy.stories.alignment import Aligner
-from ted_policy.stories.graph import StoryGraph
-from ted_policy.stories.situations import Situation
 from ted_policy.stories.states import State, Story
-from ted_policy.stories.turns import split_turns
+from ted_policy.stories.turns import always_ruled, split_turns
 
 PATH_SEPARATOR = " > "  # in Rasa's name for a path through several stories
 
@@ -25,25 +22,41 @@ class Expected(Enum):
 
 class Expectations:
     def __init__(
-        self, stories: Sequence[Story], rules: Sequence[Story], kinds: ActionKinds, is_corpus: bool
+        self,
+        stories: Sequence[Story],
+        rules: Sequence[Story],
+        kinds: ActionKinds,
+        settings: GuardSettings,
+        is_corpus: bool,
     ) -> None:
-        self.graph, self.rules = StoryGraph(stories, rules, kinds, is_corpus=is_corpus), rules
-        self._aligner = Aligner(self.graph)
+        """`settings` are those of our next-action policy in the same config, if there is one."""
+        self.graph = StoryGraph(stories, rules, kinds, settings, is_corpus)
+        self._guard, self._ruled = Guard(self.graph), always_ruled(rules)
         self.novelty = novelty(stories)
 
     def of(self, history: Sequence[State], messages: Sequence[State]) -> list[Expected]:
         """Of each of `messages`, if it came after `history`."""
-        advance = self.graph.reader.advance
-        before = reduce(advance, history, Situation())
-        return [self._of(advance(before, message)) for message in messages]
+        before = self._guard.read(history)
+        return [self._of(self._guard.advance(before, message)) for message in messages]
 
-    def _of(self, here: Situation) -> Expected:
-        intent, requests = here.state.intent, self.graph.requests
-        places = here.prompt, here.question or None
-        if any(sighting.place in places for sighting in requests.by_intent.get(intent, ())):
+    def _of(self, at: Position) -> Expected:
+        here, replies = at.situation, self.graph.roles.replies
+        intent, places = here.state.intent, (here.prompt, here.question or None)
+        is_in_stories = here.state.cue in self.graph.followers
+        if is_in_stories and any(intent in replies.get(place, ()) for place in places):
             return Expected.SHOWN
-        is_covered = intent in requests.always_ruled or self._aligner.support(here).actions
-        return Expected.COVERED if is_covered else Expected.NOT
+        if self._guard.recorded.applies(here):
+            is_covered = self._guard.recorded.permitted(here) is not None
+        else:
+            verdict = self._guard.decide(at)
+            if (
+                verdict.repair
+                and verdict.repair is not Reason.GIVE_UP
+                and verdict.action != here.state.loop
+            ):
+                return Expected.SHOWN  # the builder has configured it, or a value is corrected
+            is_covered = not verdict.is_lost
+        return Expected.COVERED if is_covered or intent in self._ruled else Expected.NOT
 
 
 def novelty(stories: Sequence[Story]) -> float:

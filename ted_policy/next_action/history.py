@@ -51,6 +51,6 @@ def for_network(
         if is_follow_up and seen[-1].action and not seen[-1].follows_message:
             seen[-1] = seen[-1]._replace(slots=state.slots, loop=state.loop)
         else:
-            seen.append(state._replace(marks=0) if state.marks else state)
+            seen.append(state.plain())
             positions.append(position)
     return seen, positions

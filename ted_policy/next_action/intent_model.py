@@ -8,6 +8,7 @@ from typing import Any, Mapping, NamedTuple, Sequence
 import numpy as np
 from scipy.special import log_softmax
 
+from ted_policy.guard import GuardSettings
 from ted_policy.next_action.expectations import Expectations, Expected
 from ted_policy.next_action.history import without_rule_turns
 from ted_policy.next_action.ranker import BuildEncoder, Ranker
@@ -101,7 +102,7 @@ class IntentModel:
         ranker, arrays = self.ranker.to_stored()
         document: dict[str, Any] = {"ranker": ranker, "summary": asdict(self.summary)}
         if self.expectations:
-            graph, rules = self.expectations.graph, self.expectations.rules
+            graph, rules = self.expectations.graph, self.expectations.graph.rules
             document["action_kinds"] = asdict(graph.kinds)
             arrays.update(stories=pack_stories(graph.stories), rules=pack_stories(rules))
         return document, {**arrays, "thresholds": self.thresholds}
@@ -113,11 +114,12 @@ class IntentModel:
         arrays: Mapping[str, np.ndarray],
         settings: NetworkSettings,
         build_encoder: BuildEncoder,
+        guard: GuardSettings,
     ) -> IntentModel:
         ranker = Ranker.from_stored(document["ranker"], arrays, settings, build_encoder)
         summary, expectations = Summary(**document["summary"]), None
         if "stories" in arrays:
             stories, rules = unpack_stories(arrays["stories"]), unpack_stories(arrays["rules"])
             kinds = ActionKinds(**document["action_kinds"])
-            expectations = Expectations(stories, rules, kinds, summary.is_corpus)
+            expectations = Expectations(stories, rules, kinds, guard, summary.is_corpus)
         return cls(ranker, arrays["thresholds"], summary, expectations)

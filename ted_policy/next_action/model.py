@@ -4,38 +4,26 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache, partial
-from typing import Any, Callable, Iterator, Mapping, Sequence
+from typing import Any, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from ted_policy.features.entity_tagger import EntityTagger
 from ted_policy.features.text import USER_TEXT, NluFeatures
-from ted_policy.next_action.decision import Decider, Decision, TurnContext
+from ted_policy.guard import Guard, StoryGraph, TurnContext
+from ted_policy.next_action.decision import Decider, Decision
 from ted_policy.next_action.history import latest_for_network
 from ted_policy.next_action.linear import LinearModel
 from ted_policy.next_action.ranker import NO_NLU, BuildEncoder, Ranker, Request
 from ted_policy.next_action.settings import PolicySettings
 from ted_policy.next_action.summary import Summary
 from ted_policy.stories.actions import ActionKinds
-from ted_policy.stories.alignment import Aligner, Support
-from ted_policy.stories.graph import StoryGraph
-from ted_policy.stories.loops import LoopLimits
 from ted_policy.stories.packing import pack_stories, unpack_stories
-from ted_policy.stories.recorded import is_text_only
-from ted_policy.stories.situations import NLU_FALLBACK
-from ted_policy.stories.states import LISTEN, State, Story, window
-from ted_policy.stories.text_evidence import (
-    NEAR,
-    RELATED,
-    SAME,
-    TextEvidence,
-    is_sentence,
-    sole_replies,
-)
+from ted_policy.stories.states import FALLBACK, LISTEN, NLU_FALLBACK, State, Story, window
+from ted_policy.stories.text_evidence import NEAR, RELATED, SAME, TextEvidence, is_sentence
 from ted_policy.stories.turns import split_turns
 
 PLAIN = TurnContext()
-UNREADABLE = Support((), "no story has any word of this message")
 
 
 @dataclass
@@ -46,11 +34,12 @@ class DialogueModel:
     ranker: Ranker
     stories: Sequence[Story]  # without Rasa's augmented ones
     rules: Sequence[Story]
-    kinds: ActionKinds | None  # format version 1 lacks them, so they are set from the domain
+    kinds: ActionKinds | None  # older formats lack some, so they are set from the domain
     text_evidence: TextEvidence
     tagger: EntityTagger | None
     summary: Summary
     linear: LinearModel | None = None
+    fallback: str = FALLBACK  # the action with which Rasa falls back
 
     @property
     def reads_text(self) -> bool:
@@ -59,31 +48,16 @@ class DialogueModel:
     @cached_property
     def graph(self) -> StoryGraph:
         """Built from the stored stories, so that an older model gets today's guard too."""
-        anywhere = self.settings.anywhere_intents
-        return StoryGraph(self.stories, self.rules, self.kinds, anywhere, self.summary.is_corpus)
+        settings, kinds = self.settings.for_guard(self.fallback), self.kinds or ActionKinds()
+        return StoryGraph(self.stories, self.rules, kinds, settings, self.summary.is_corpus)
 
     @cached_property
-    def _aligner(self) -> Aligner:
-        return Aligner(self.graph, self.settings.strict_actions)
+    def guard(self) -> Guard:
+        return Guard(self.graph)
 
     @cached_property
-    def _without_strays(self) -> Callable[[State], State]:
-        known = self.graph.requests.entities
-        return lru_cache(4096)(
-            lambda s: s._replace(
-                entities=tuple(e for e in s.entities if e in known.get(s.intent, ()))
-            )
-        )
-
-    @cached_property
-    def _after_any_answer(self) -> dict[str, Support]:
-        """By question. A name or a number has no known word, and without intents it needs none."""
-        if not is_text_only(self.stories):
-            return {}
-        replies = sole_replies(self.stories, self.graph.kinds).items()
-        reason = "the stories go on alike after any answer"
-        strict = self.settings.strict_actions
-        return {q: Support((action,), reason) for q, action in replies if action not in strict}
+    def rule_intents(self) -> set[str]:
+        return {state.intent for rule in self.rules for state in rule.states} - {""}
 
     @cached_property
     def _linear_columns(self) -> list[int]:
@@ -91,9 +65,7 @@ class DialogueModel:
 
     @cached_property
     def _decider(self) -> Decider:
-        return Decider(
-            self.ranker.labels, self.graph.kinds, LoopLimits(self.stories), self.settings
-        )
+        return Decider(self.ranker.labels, self.guard, self.settings)
 
     def decide(
         self,
@@ -104,7 +76,7 @@ class DialogueModel:
     ) -> Decision:
         """The next action. `text` is the wording of a message in the last state, if known."""
         message = history[-1]
-        text = message.text or ("" if now.has_acted else text)
+        text = message.text or ("" if message.detail.undone else text)
 
         def decide_on(state: State) -> Decision:
             return next(self.decide_all([([*history[:-1], state], [len(history) - 1])], now, nlu))
@@ -112,10 +84,8 @@ class DialogueModel:
         if not (self.reads_text and message.follows_message and text) or text.startswith("/"):
             return decide_on(message._replace(text=""))
         by_text = decide_on(message.as_text(text))
-        requests = self.graph.requests
-        if not message.intent or not (
-            any(requests.by_intent) or message.intent in requests.rule_intents
-        ):
+        has_intents = any(cue[1:] for cue in self.graph.followers if cue.startswith("/"))
+        if not message.intent or not (has_intents or message.intent in self.rule_intents):
             return by_text
         by_intent = decide_on(message._replace(text=""))
         return by_text if self._text_wins(history, text, by_intent, by_text) else by_intent
@@ -124,50 +94,36 @@ class DialogueModel:
         self, requests: Sequence[Request], now: TurnContext = PLAIN, nlu: NluFeatures = NO_NLU
     ) -> Iterator[Decision]:
         """For each request, the decision at each position."""
-        sessions = [
-            (self.without_stray_entities(states), positions) for states, positions in requests
-        ]
-        guarded = [list(self._guarded(*session, now, nlu)) for session in sessions]
-        undecided = [
-            (states, [position for position, _, decision in steps if decision is None])
-            for (states, _), steps in zip(sessions, guarded)
-        ]
-        scored = self._score(undecided, nlu)
-        for (states, _), steps in zip(sessions, guarded):
-            for position, support, decision in steps:
-                if decision:
-                    decision.attend = partial(self._attention, states, position, nlu)
-                else:
-                    scores, attention = next(scored)
-                    decision = self._decider(states[: position + 1], support, now, scores)
-                    assert decision
-                    decision.attend = attention.view
-                decision.from_text = bool(states[position].text) and not decision.abstained
-                yield decision
+        guard, is_guarded = self.guard, self.settings.abstain
+        steps, undecided = [], []
+        for states, positions in requests:
+            followed = list(guard.follow(states))
+            asked = [p for p in positions if not is_guarded or guard.needs_network(followed[p])]
+            steps += [(states, p, followed[p], p in asked) for p in positions]
+            undecided.append((states, asked))
+        scored = self.scores(undecided, nlu)
+        for states, position, at, is_asked in steps:
+            run = lru_cache(None)(partial(self._score_step, states, position, nlu))
+            result = partial(tuple, next(scored)) if is_asked else run
+            text = states[position].text
+            own = now._replace(is_readable=self._can_read(text, nlu)) if text else now
+            decision = self._decider(at, own, lambda result=result: result()[0])
+            decision.attend = lambda result=result: result()[1]
+            decision.from_text = bool(text) and not decision.abstained
+            yield decision
 
     def without_stray_entities(self, states: Sequence[State]) -> Sequence[State]:
         """Drops each entity that no story has with its intent, unless the settings keep those."""
         if not self.settings.ignore_stray_entities:
             return states
-        return list(map(self._without_strays, states))
+        return [self.graph.without_stray_entities(s) if s.entities else s for s in states]
 
-    def _guarded(
-        self, states: Sequence[State], positions: Sequence[int], now: TurnContext, nlu: NluFeatures
-    ) -> Iterator[tuple[int, Support | None, Decision | None]]:
-        """Each position with its support, and the decision if that needs no network."""
-        if not self.settings.abstain:
-            yield from ((position, None, None) for position in positions)
-            return
-        for position, support in zip(positions, self._aligner.supports(states, positions)):
-            text = states[position].text
-            if text and not self._can_read(text, nlu):
-                support = self._after_any_answer.get(states[position - 1].action, UNREADABLE)
-            yield position, support, self._decider(states[: position + 1], support, now)
+    def _score_step(
+        self, states: Sequence[State], position: int, nlu: NluFeatures
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return next(self.scores([(states, [position])], nlu))
 
-    def _attention(self, states: Sequence[State], position: int, nlu: NluFeatures) -> np.ndarray:
-        return next(self._score([(states, [position])], nlu))[1]
-
-    def _score(
+    def scores(
         self, sessions: Sequence[Request], nlu: NluFeatures
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """As `Ranker.score`, for whole sessions."""
@@ -192,14 +148,15 @@ class DialogueModel:
         # Where the bot speaks in texts, one that no story has is a usual part of a history.
         hide_foreign = self.settings.abstain and not self.ranker.bot_texts
         actions = self.graph.actions if hide_foreign else None
+        states = self.without_stray_entities(states)
         if len(positions) > 1 and not any(
             s.marks or (actions and s.action not in actions) for s in states
         ):
-            yield (states, positions), None
+            yield ([state.plain() for state in states], positions), None
             return
         for position in positions:
             seen, read = latest_for_network(
-                states[: position + 1], self.graph.requests.answers, actions, self.ranker.history
+                states[: position + 1], self.graph.roles.answers, actions, self.ranker.history
             )
             yield (seen, [len(seen) - 1]), read
 
@@ -216,9 +173,7 @@ class DialogueModel:
             return False
         intent = history[-1].intent
         anywhere = self.text_evidence.similarity(text, None)
-        if intent == NLU_FALLBACK or (
-            by_intent.abstained and intent not in self.graph.requests.rule_intents
-        ):
+        if intent == NLU_FALLBACK or (by_intent.abstained and intent not in self.rule_intents):
             return anywhere >= RELATED
         # A whole sentence means the same after any prompt. A bare "yes" does not.
         if anywhere >= SAME and is_sentence(text):
@@ -253,16 +208,17 @@ class DialogueModel:
     ) -> DialogueModel:
         tagger = document.get("tagger")
         if "rules" in arrays:
-            rules, kinds = unpack_stories(arrays["rules"]), ActionKinds(**document["action_kinds"])
+            rules = unpack_stories(arrays["rules"])
         else:  # format version 1 kept only the rules' intents
             messages = [State(LISTEN, intent) for intent in document["rule_intents"]]
-            rules, kinds = [Story((State(), state), (None, None)) for state in messages], None
+            rules = [Story((State(), state), (None, None)) for state in messages]
+        kinds = document.get("action_kinds", {})
         return cls(
             settings,
             Ranker.from_stored(document["ranker"], arrays, settings, build_encoder),
             unpack_stories(arrays["stories"]),
             rules,
-            kinds,
+            ActionKinds(**kinds) if "shows" in kinds else None,  # since format version 3
             TextEvidence(document["user_texts"]),
             EntityTagger(weights=arrays["tagger"], **tagger) if tagger else None,
             Summary(**document["summary"]),

@@ -7,8 +7,10 @@ from dataclasses import dataclass, fields
 from difflib import SequenceMatcher
 from typing import Any, ClassVar, Collection, Generic, Mapping, Type, TypeVar
 
+from ted_policy.guard.settings import GuardSettings, Pattern, Requirement
+from ted_policy.next_action.repair_keys import repair_faults, requirement_faults
 from ted_policy.next_action.stock_keys import IGNORED
-from ted_policy.stories.augmentation import KINDS
+from ted_policy.stories.states import FALLBACK
 from ted_policy.support.settings import (
     FLAG,
     INTEGER,
@@ -29,6 +31,7 @@ from ted_policy.support.settings import (
 HISTORY_CAP = 256  # states seen without `max_history`
 PUBLISHED_WIDTH = 20  # of the space in which both papers compare a dialogue with an action
 
+KINDS = ("topics", "digressions", "slots", "entities")
 VARIATION_KINDS = list_of(one_of(*KINDS))
 FLAGS = Rule(
     lambda v: all(map(FLAG.accepts, v.values() if isinstance(v, dict) else [v])),
@@ -37,7 +40,13 @@ FLAGS = Rule(
 FEATURIZER = Rule(
     lambda v: not v or (isinstance(v, list) and isinstance(v[0], dict)), "a list of one mapping"
 )
+REPAIR = Rule(
+    lambda v: v is None or isinstance(v, dict), "a mapping", lambda v: repair_faults(v or {})
+)
+REQUIREMENTS = Rule(lambda v: isinstance(v, (list, tuple)), "a list", requirement_faults)
 NEAR_MISS = 0.8  # the share of two keys' letters that match
+# A typo in one of these would switch safety off, so a looser likeness counts as a near miss.
+SAFETY_KEYS, NEAR_A_SAFETY_KEY = ("repair", "requires", "strict_actions"), 0.6
 
 
 @dataclass(frozen=True)
@@ -83,6 +92,8 @@ class PolicySettings(NetworkSettings):
     anywhere_intents: tuple[str, ...] = setting((), list_of(NAME))
     strict_actions: tuple[str, ...] = setting((), list_of(NAME))
     min_confidence: float = setting(0.31, number(0, 0.99))
+    repair: Any = setting(None, REPAIR)
+    requires: tuple[Any, ...] = setting((), REQUIREMENTS)
 
     # What `as_published` overrules, as the papers lack it.
     overruled: ClassVar[Mapping[str, Any]] = {
@@ -95,6 +106,20 @@ class PolicySettings(NetworkSettings):
     def __post_init__(self) -> None:
         for key, value in self.overruled.items() if self.as_published else ():
             object.__setattr__(self, key, value)
+
+    def for_guard(self, fallback: str = FALLBACK) -> GuardSettings:
+        """Return the guard's keys. `fallback` is the action with which Rasa falls back."""
+        return GuardSettings(
+            self.anywhere_intents,
+            self.strict_actions,
+            self.ignore_stray_entities,
+            self.prevent_loops,
+            fallback,
+            **{name: Pattern(**keys) for name, keys in (self.repair or {}).items()},
+            requires=tuple(
+                Requirement(r["slots"], r["for"], r["otherwise"]) for r in self.requires
+            ),
+        )
 
 
 S = TypeVar("S", bound=NetworkSettings)
@@ -138,14 +163,20 @@ def read_keys(
     effective = {"featurizer", *default_config(kind)}
     unknown = [fault for fault in faults if fault.meant and not _is_near_miss(fault, effective)]
     for fault in faults:
-        del given[fault.key]
+        given.pop(fault.key, None)
     errors = [fault for fault in faults if fault not in unknown]
+    errors += [
+        KeyFault(key, f"'{key}' needs the guard, which 'abstain: false' turns off.")
+        for key in ("repair", "requires")
+        if given.get(key) and given.get("abstain") is False
+    ]
     return KeyReading(build_settings(kind, given, stock_rules), errors, [f.key for f in unknown])
 
 
 def _is_near_miss(fault: KeyFault, effective: Collection[str]) -> bool:
     likeness = SequenceMatcher(a=str(fault.key).lower(), b=fault.meant or "").ratio()
-    return fault.meant in effective and likeness >= NEAR_MISS
+    least = NEAR_A_SAFETY_KEY if fault.meant in SAFETY_KEYS else NEAR_MISS
+    return fault.meant in effective and likeness >= least
 
 
 def _stock_rule(accepted: tuple[Any, ...]) -> Rule:

@@ -195,7 +195,7 @@ def _faults_of_all(context: ExecutionContext) -> Iterator[str]:
 @lru_cache(maxsize=None)
 def code_fingerprint(package: Path) -> str:
     digest = hashlib.sha256(tf.__version__.encode())
-    for path in sorted(package.rglob("*.py")):
+    for path in sorted([*package.rglob("*.py"), *package.rglob("*.npz")]):
         if path.relative_to(package).parts[0] not in NOT_POLICY_CODE:
             digest.update(path.read_bytes())
     return digest.hexdigest()

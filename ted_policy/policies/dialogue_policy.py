@@ -12,19 +12,23 @@ from rasa.core.policies.policy import PolicyPrediction
 from rasa.engine.graph import ExecutionContext
 from rasa.engine.storage.resource import Resource
 from rasa.engine.storage.storage import ModelStorage
+from rasa.graph_components.providers.forms_provider import Forms
 from rasa.graph_components.providers.responses_provider import Responses
-from rasa.shared.core.constants import DEFAULT_INTENTS
+from rasa.shared.core.constants import DEFAULT_INTENTS, REQUESTED_SLOT
 from rasa.shared.core.domain import Domain
-from rasa.shared.core.events import EntitiesAdded, LoopInterrupted, UserUttered
+from rasa.shared.core.events import ActiveLoop, EntitiesAdded, LoopInterrupted, SlotSet, UserUttered
 from rasa.shared.core.generator import TrackerWithCachedStates
 from rasa.shared.core.trackers import DialogueStateTracker
+from rasa.shared.core.training_data.structures import StoryGraph
 
+from ted_policy.checking.config_names import unknown_config_names
 from ted_policy.errors import InputError, nearest
 from ted_policy.features.entity_tagger import UserText
 from ted_policy.features.text import USER_TEXT, NluFeatures
+from ted_policy.guard import Reason, TurnContext
 from ted_policy.importing.action_kinds import read_action_kinds
 from ted_policy.importing.trackers import read_session, read_stories
-from ted_policy.next_action.decision import Decision, TurnContext
+from ted_policy.next_action.decision import Decision
 from ted_policy.next_action.model import DialogueModel
 from ted_policy.next_action.network import Encoder
 from ted_policy.next_action.settings import PolicySettings
@@ -33,19 +37,20 @@ from ted_policy.next_action.training.train import TrainingData, train_model
 from ted_policy.policies.base import StoredPolicy, logger
 from ted_policy.policies.rasa_input import (
     latest_text,
-    read_fallback_threshold,
+    read_ensemble,
     read_training_data,
     read_turn_context,
 )
 from ted_policy.policies.training_notes import augmentation_note, with_lines
 from ted_policy.storage import StoredModel
-from ted_policy.stories.alignment import FORM_MAY_TAKE_IT
-from ted_policy.stories.situations import NLU_FALLBACK
-from ted_policy.stories.states import LISTEN, State, Story
-from ted_policy.stories.turns import split_turns
+from ted_policy.stories.states import LISTEN, NLU_FALLBACK, State, Story
+from ted_policy.stories.turns import always_ruled, split_turns
+from ted_policy.support.settings import KeyFault, refuse
 
 # `rasa test` fails on entities from a policy under any other name.
 ENTITY_EXTRACTOR = "TEDPolicy"
+
+BETWEEN_PRIORITIES = 0.5  # Rasa's are whole numbers
 
 S = TypeVar("S", bound=PolicySettings)
 
@@ -83,7 +88,7 @@ class DialoguePolicy(StoredPolicy[S]):
         execution_context: ExecutionContext,
     ) -> None:
         super().__init__(config, model_storage, resource, execution_context)
-        self.threshold = read_fallback_threshold(execution_context.graph_schema)
+        self.ensemble = read_ensemble(execution_context.graph_schema)
         # Of several policies in one training, only the first speaks of what concerns them all.
         nodes = execution_context.graph_schema.nodes
         peers = [name for name, node in nodes.items() if issubclass(node.uses, DialoguePolicy)]
@@ -103,6 +108,8 @@ class DialoguePolicy(StoredPolicy[S]):
         domain: Domain,
         precomputations: Optional[MessageContainerForCoreFeaturization] = None,
         responses: Optional[Responses] = None,
+        forms: Optional[Forms] = None,
+        story_graph: Optional[StoryGraph] = None,
         **kwargs: Any,
     ) -> Resource:
         started = time.perf_counter()
@@ -110,7 +117,11 @@ class DialoguePolicy(StoredPolicy[S]):
         with self._plain_errors():
             _check_names(self.settings, domain)
             nlu, texts = self._nlu(precomputations), responses.data if responses else None
-            data = read_training_data(training_trackers, domain, nlu, texts)
+            blocks = story_graph.story_steps if story_graph else ()
+            data = read_training_data(
+                training_trackers, domain, nlu, texts, forms and forms.data, blocks
+            )
+            data = replace(data, fallback=self.ensemble.fallback)
             if not data.stories:
                 self.model = None
                 return self._save_untrained()
@@ -139,20 +150,24 @@ class DialoguePolicy(StoredPolicy[S]):
             return self._prediction(self._default_predictions(domain))
         model, session = self.model_for(domain), read_session(tracker, domain)
         nlu, text = self._nlu(precomputations), latest_text(tracker)
-        now = read_turn_context(tracker, self.threshold)
+        now = self.turn_context(tracker, domain)
         decision = model.decide(session, now, nlu, text)
-        reasons = {"abstained": decision.abstained, "guard": decision.guard}
-        reasons = {key: reason for key, reason in reasons.items() if reason}
-        events = []
-        if decision.abstained and decision.action != LISTEN and _is_left_to_us(tracker, model, now):
+        reasons, verdict, events = _reasons(decision), decision.verdict, []
+        if (
+            decision.abstained
+            and decision.action != LISTEN
+            and _is_left_to_us(tracker, model, session)
+        ):
             # The fallback will win, and only a prediction's events survive losing.
             events.append(EntitiesAdded([], metadata={"policy": type(self).__name__, **reasons}))
         on_winning = self._entity_events(session, text, nlu) if decision.from_text else []
-        last = session[-1]
+        last, repair = session[-1], verdict and verdict.repair
         is_bare = last.follows_message and not last.entities and not decision.abstained
-        if is_bare and decision.action == last.loop and decision.guard != FORM_MAY_TAKE_IT:
+        if is_bare and decision.action == last.loop and repair is not Reason.FORM:
             on_winning.append(LoopInterrupted(True))  # "yes, go on" is no value for the form
-        return self._prediction(
+        if repair is Reason.GIVE_UP and last.loop:
+            on_winning += [ActiveLoop(None), SlotSet(REQUESTED_SLOT, None)]
+        prediction = self._prediction(
             self._in_domain_order(model, decision, domain),
             events=events,
             is_end_to_end_prediction=decision.from_text,
@@ -160,9 +175,23 @@ class DialoguePolicy(StoredPolicy[S]):
             diagnostic_data=Diagnostics(decision),
             action_metadata=reasons or None,
         )
+        prediction.policy_priority = self._priority_of(decision)
+        return prediction
+
+    def turn_context(self, tracker: DialogueStateTracker, domain: Domain) -> TurnContext:
+        requirements = self.model_for(domain).graph.settings.requires
+        return read_turn_context(tracker, domain, self.ensemble, requirements)
+
+    def _priority_of(self, decision: Decision) -> float:
+        """Rasa breaks a tie by priority, which each prediction carries for itself."""
+        rules = self.ensemble.rule_priority
+        if decision.verdict and decision.verdict.repair is Reason.GIVE_UP:
+            return rules + BETWEEN_PRIORITIES  # it takes the place of the rule for `nlu_fallback`
+        below_rules = rules - BETWEEN_PRIORITIES
+        return below_rules if decision.overrules else min(self.priority, below_rules)
 
     def model_for(self, domain: Domain) -> DialogueModel:
-        """The trained model. One of format version 1 learns here which responses are questions."""
+        """The trained model. One of an older format learns here what the domain says of actions."""
         if self.model is None:
             raise InputError(f"{type(self).__name__} was trained without stories.")
         if self.model.kinds is None:
@@ -179,7 +208,7 @@ class DialoguePolicy(StoredPolicy[S]):
         model = self.model_for(domain)
         trackers, nlu = list(trackers), self._nlu(precomputations)
         stories = read_stories(trackers, domain)
-        now = TurnContext(threshold=self.threshold)
+        now = TurnContext(threshold=self.ensemble.threshold)
         requests = []
         for tracker, story in zip(trackers, stories):
             states = _as_text_where_it_wins(model, tracker, story, now, nlu)
@@ -199,6 +228,7 @@ class DialoguePolicy(StoredPolicy[S]):
         self.model = DialogueModel.from_stored(
             stored.document, stored.arrays, self.settings, self._encoder
         )
+        self.model.fallback = self.ensemble.fallback
         # TensorFlow optimises its graph on the first call, and ours is built on the first.
         next(self.model.ranker.score([([State()], [0])]))
         if self.model.kinds:
@@ -231,26 +261,33 @@ class DialoguePolicy(StoredPolicy[S]):
         return [EntitiesAdded([{**entity, "extractor": ENTITY_EXTRACTOR} for entity in entities])]
 
 
-def _is_left_to_us(tracker: DialogueStateTracker, model: DialogueModel, now: TurnContext) -> bool:
+def _reasons(decision: Decision) -> dict[str, str]:
+    """Return what goes into the action's metadata."""
+    reasons = {"abstained": decision.abstained, "guard": decision.guard}
+    if verdict := decision.verdict:
+        reasons["reason"] = verdict.reason.name.lower()
+        reasons["repair"] = verdict.repair.name.lower() if verdict.repair else None
+        reasons["story"] = verdict.edge.step.story.name if verdict.edge else None
+    return {key: reason for key, reason in reasons.items() if reason}
+
+
+def _is_left_to_us(
+    tracker: DialogueStateTracker, model: DialogueModel, session: Sequence[State]
+) -> bool:
     """Whether no form or rule is about to take the message on."""
-    intent = tracker.latest_message.intent_name if tracker.latest_message else None
+    intent = session[-1].intent
     if tracker.active_loop_name and not tracker.is_active_loop_rejected:
         return False
     is_built_in = intent in DEFAULT_INTENTS and intent not in (NLU_FALLBACK, "out_of_scope")
-    return now.has_acted or not (is_built_in or intent in model.graph.requests.always_ruled)
+    return not (is_built_in or intent in always_ruled(model.rules))
 
 
 def _check_names(settings: PolicySettings, domain: Domain) -> None:
-    for key, known in (
-        ("anywhere_intents", domain.intents),
-        ("strict_actions", domain.action_names_or_texts),
-    ):
-        for name in getattr(settings, key):
-            if name not in known:
-                raise InputError(
-                    f"'{key}' has '{name}', which is not in the domain. "
-                    f"Did you mean '{nearest(name, known)}'?"
-                )
+    faults = []
+    for key, _, name, known in unknown_config_names(settings, domain):
+        meant = f" Did you mean '{nearest(name, known)}'?" if known else ""
+        faults.append(KeyFault(key, f"'{key}' has '{name}', which is not in the domain.{meant}"))
+    refuse(faults)
 
 
 def _check_texts_have_features(data: TrainingData) -> None:
@@ -271,7 +308,7 @@ def _as_text_where_it_wins(
     nlu: NluFeatures,
 ) -> list[State]:
     """A test story's states, with each message as text or as intent, as it would be live."""
-    states = list(story.states)
+    states = list(story.detailed_states())
     if not model.reads_text:
         return states
     positions = [position for position, state in enumerate(states) if state.follows_message]

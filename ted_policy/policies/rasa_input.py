@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
+from rasa.core.policies.memoization import MemoizationPolicy
 from rasa.core.policies.rule_policy import RulePolicy
 from rasa.engine.graph import GraphSchema
 from rasa.shared.core import constants
 from rasa.shared.core.domain import Domain
-from rasa.shared.core.events import (
-    ActionExecuted,
-    ActionExecutionRejected,
-    BotUttered,
-    UserUttered,
-)
+from rasa.shared.core.events import ActionExecuted, ActionExecutionRejected, UserUttered
+from rasa.shared.core.slots import BooleanSlot, CategoricalSlot, bool_from_any
 from rasa.shared.core.trackers import DialogueStateTracker
+from rasa.shared.core.training_data.structures import StoryStep
 
 from ted_policy.features.entity_tagger import UserText
 from ted_policy.features.text import NluFeatures
+from ted_policy.guard import TurnContext
+from ted_policy.guard.settings import Requirement
 from ted_policy.importing.action_kinds import read_action_kinds
 from ted_policy.importing.trackers import read_rules, read_stories
-from ted_policy.next_action.decision import TurnContext
 from ted_policy.next_action.training.train import TrainingData
 from ted_policy.stories.states import LISTEN
 
@@ -32,6 +32,8 @@ def read_training_data(
     domain: Domain,
     nlu: NluFeatures,
     responses: Mapping[str, Any] | None = None,
+    forms: Mapping[str, Any] | None = None,
+    blocks: Iterable[StoryStep] = (),
 ) -> TrainingData:
     rules = [tracker for tracker in trackers if tracker.is_rule_tracker]
     stories = [tracker for tracker in trackers if not tracker.is_rule_tracker]
@@ -40,54 +42,82 @@ def read_training_data(
     glued = glued[:: len(glued) // MAX_GLUED_STORIES + 1]
     messages = {(m.text, m.prompt, len(m.entities)): m for m in _text_messages(written)}
     return TrainingData(
-        stories=[story for story in read_stories(written, domain) if any(story.labels)],
+        stories=[story for story in read_stories(written, domain, blocks) if any(story.labels)],
         glued=read_stories(glued, domain),
         bot_texts=domain.action_texts,
         messages=[messages[key] for key in sorted(messages)],
         rules=read_rules(rules, domain),
-        kinds=read_action_kinds(domain, responses),
+        kinds=read_action_kinds(domain, responses, forms),
         nlu=nlu,
     )
 
 
-def read_turn_context(tracker: DialogueStateTracker, threshold: float) -> TurnContext:
-    has_acted = has_spoken = False
-    for event in reversed(tracker.events):
-        if isinstance(event, UserUttered):
-            break
-        if (
-            isinstance(event, ActionExecuted)
-            and event.action_name != constants.ACTION_UNLIKELY_INTENT_NAME
-        ):
-            has_acted = has_acted or event.action_name != LISTEN
-            has_spoken = has_spoken or is_utterance(event.action_name)
-        has_spoken = has_spoken or isinstance(event, BotUttered)
-    rejected, has_own_words = None, False
-    for event in reversed(tracker.events):
-        if isinstance(event, ActionExecutionRejected):
-            rejected = event.action_name
-            break
-        if isinstance(event, ActionExecuted):
-            has_own_words = has_own_words and not is_utterance(event.action_name)
-            break
-        has_own_words = has_own_words or isinstance(event, BotUttered)
-    return TurnContext(rejected, has_acted, has_spoken, threshold, has_own_words)
+class Ensemble(NamedTuple):
+    """What the other policies of the config mean for ours."""
+
+    threshold: float  # at or below which Rasa falls back
+    fallback: str  # the action with which it does so
+    rule_priority: float
+    has_memoization: bool
+
+
+def read_ensemble(schema: GraphSchema) -> Ensemble:
+    """Without a `RulePolicy` beside ours, its defaults hold."""
+    nodes = schema.nodes.values()
+    configs = [node.config for node in nodes if issubclass(node.uses, RulePolicy)]
+    rules = {**RulePolicy.get_default_config(), **(configs[0] if configs else {})}
+    return Ensemble(
+        float(rules["core_fallback_threshold"]),
+        rules["core_fallback_action_name"],
+        rules["priority"],
+        any(
+            issubclass(node.uses, MemoizationPolicy) and not issubclass(node.uses, RulePolicy)
+            for node in nodes
+        ),
+    )
+
+
+def read_turn_context(
+    tracker: DialogueStateTracker,
+    domain: Domain,
+    ensemble: Ensemble,
+    requirements: Sequence[Requirement] = (),
+) -> TurnContext:
+    actions = (ActionExecuted, ActionExecutionRejected)
+    latest = next((event for event in reversed(tracker.events) if isinstance(event, actions)), None)
+    rejected = latest.action_name if isinstance(latest, ActionExecutionRejected) else None
+    unmet = tuple(
+        requirement
+        for requirement in requirements
+        if not all(_has_value(tracker, *pair) for pair in requirement.slots.items())
+    )
+    question = _form_question(tracker, domain) if rejected else ""
+    return TurnContext(rejected, ensemble.threshold, question, unmet, ensemble.has_memoization)
+
+
+def _has_value(tracker: DialogueStateTracker, name: str, wanted: Any) -> bool:
+    """Compare as Rasa featurizes: "true" fills a bool slot, and a category's case is ignored."""
+    slot = tracker.slots.get(name)
+    value = slot.value if slot else None
+    if isinstance(slot, BooleanSlot) and value is not None:
+        with suppress(ValueError, TypeError):
+            value = bool_from_any(value)
+    if isinstance(slot, CategoricalSlot):
+        return str(value).lower() == str(wanted).lower()
+    return value == wanted
+
+
+def _form_question(tracker: DialogueStateTracker, domain: Domain) -> str:
+    """Return the action with which the active form asks, by Rasa's order of names."""
+    form, slot = tracker.active_loop_name, tracker.get_slot(constants.REQUESTED_SLOT)
+    names = [
+        f"{kind}_ask_{name}" for name in (f"{form}_{slot}", slot) for kind in ("action", "utter")
+    ]
+    return next((name for name in names if name in domain.action_names_or_texts), "")
 
 
 def latest_text(tracker: DialogueStateTracker) -> str:
     return (tracker.latest_message.text if tracker.latest_message else None) or ""
-
-
-def is_utterance(action_name: str | None) -> bool:
-    """A `bot:` text has no name."""
-    return not action_name or action_name.startswith("utter_")
-
-
-def read_fallback_threshold(schema: GraphSchema) -> float:
-    """That of the `RulePolicy` beside ours, or else Rasa's default."""
-    configs = [node.config for node in schema.nodes.values() if issubclass(node.uses, RulePolicy)]
-    key = "core_fallback_threshold"
-    return float({**RulePolicy.get_default_config(), **(configs[0] if configs else {})}[key])
 
 
 def _text_messages(trackers: Iterable[DialogueStateTracker]) -> Iterator[UserText]:

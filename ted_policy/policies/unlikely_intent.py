@@ -6,8 +6,10 @@ from typing import Any, Dict, List, Optional
 
 import numpy as np
 from rasa.core.policies.policy import PolicyPrediction
+from rasa.engine.graph import ExecutionContext, GraphSchema
 from rasa.engine.recipes.default_recipe import DefaultV1Recipe
 from rasa.engine.storage.resource import Resource
+from rasa.engine.storage.storage import ModelStorage
 from rasa.graph_components.providers.responses_provider import Responses
 from rasa.shared.core.constants import ACTION_UNLIKELY_INTENT_NAME
 from rasa.shared.core.domain import Domain
@@ -15,15 +17,18 @@ from rasa.shared.core.events import ActionExecuted, UserUttered
 from rasa.shared.core.generator import TrackerWithCachedStates
 from rasa.shared.core.trackers import DialogueStateTracker
 
+from ted_policy.guard import GuardSettings
 from ted_policy.importing.trackers import read_session
 from ted_policy.next_action.encoders.transformer import TransformerEncoder
 from ted_policy.next_action.intent_model import IntentModel, Likelihood
 from ted_policy.next_action.policy_keys import IGNORED_FOR_INTENTS, UnlikelyIntentSettings
 from ted_policy.next_action.ranker import NO_NLU
+from ted_policy.next_action.settings import read_keys
 from ted_policy.next_action.summary import Summary
 from ted_policy.next_action.training.intents import train_intent_model
 from ted_policy.policies.base import StoredPolicy
-from ted_policy.policies.rasa_input import read_training_data
+from ted_policy.policies.dialogue_policy import DialoguePolicy
+from ted_policy.policies.rasa_input import read_ensemble, read_training_data
 from ted_policy.storage import StoredModel
 from ted_policy.stories.states import State
 
@@ -39,6 +44,16 @@ class UnlikelyIntentPolicy(StoredPolicy[UnlikelyIntentSettings]):
     ignored_keys = IGNORED_FOR_INTENTS
 
     model: IntentModel | None = None
+
+    def __init__(
+        self,
+        config: Dict[str, Any],
+        model_storage: ModelStorage,
+        resource: Resource,
+        execution_context: ExecutionContext,
+    ) -> None:
+        super().__init__(config, model_storage, resource, execution_context)
+        self._guard = _guard_beside(execution_context.graph_schema)
 
     @property
     def summary(self) -> Summary | None:
@@ -59,7 +74,9 @@ class UnlikelyIntentPolicy(StoredPolicy[UnlikelyIntentSettings]):
             )
             earlier = self.model.ranker if self.model and self.finetune_mode else None
             title = type(self).__name__
-            self.model = train_intent_model(data, self.settings, self._encoder, earlier, title)
+            self.model = train_intent_model(
+                data, self.settings, self._encoder, earlier, title, self._guard
+            )
             if self.model is None:
                 return self._save_untrained()
             resource = self._save(*self.model.to_stored())
@@ -88,7 +105,7 @@ class UnlikelyIntentPolicy(StoredPolicy[UnlikelyIntentSettings]):
 
     def _restore(self, stored: StoredModel) -> None:
         self.model = IntentModel.from_stored(
-            stored.document, stored.arrays, self.settings, self._encoder
+            stored.document, stored.arrays, self.settings, self._encoder, self._guard
         )
         self.model.scores([State()])  # TensorFlow optimises the graph on its first call
 
@@ -97,6 +114,15 @@ class UnlikelyIntentPolicy(StoredPolicy[UnlikelyIntentSettings]):
         return TransformerEncoder(
             rng, settings.width, settings.layers, settings.heads, settings.history
         )
+
+
+def _guard_beside(schema: GraphSchema) -> GuardSettings:
+    """Return the keys of our next-action policy, so that what it repairs is not flagged."""
+    for node in schema.nodes.values():
+        if issubclass(node.uses, DialoguePolicy):
+            settings = read_keys(node.uses.settings_class, node.config).settings
+            return settings.for_guard(read_ensemble(schema).fallback)
+    return GuardSettings()
 
 
 def _described(intent: Likelihood) -> dict[str, Any]:

@@ -114,10 +114,7 @@ def _file(other: str, stories: Sequence[Sequence[str]]) -> str:
 
 
 def _is_written(bot: KnownBot, states: Sequence[State]) -> bool:
-    prefix = 0
-    for state in states:
-        prefix = bot.graph.prefixes.get((prefix, state), -1)
-    return prefix >= 0 and bool(bot.graph.written[prefix])
+    return bool(bot.guard.written(bot.guard.read(states)))
 
 
 def _after(state: State, reply: Sequence[Beat]) -> list[Beat]:

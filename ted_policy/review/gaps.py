@@ -16,8 +16,7 @@ from ted_policy.review.known import KnownBot
 from ted_policy.review.replaying import Featurizer, SessionReplay
 from ted_policy.review.sign_kinds import ABANDONED, DROP_OFF, FALLBACK, OF_NLU, SILENCE
 from ted_policy.review.signs import Sign, SignFinder
-from ted_policy.stories.situations import NLU_FALLBACK
-from ted_policy.stories.states import Slots
+from ted_policy.stories.states import NLU_FALLBACK, Slots
 
 MAX_WAYS = 8  # of reaching a place, each with an example
 MAX_WORDINGS = 3

@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Collection
 
-from ted_policy.stories.costs import is_flag
-from ted_policy.stories.graph import StoryGraph
-from ted_policy.stories.situations import ASK_AGAIN, RESUME, Situation
+from ted_policy.guard import Situation, StoryGraph
+from ted_policy.guard.graph import ACTIVE_FORM, ASK_AGAIN, RESUME
+from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.states import LISTEN, Slots, SlotValue, State
 
 
@@ -19,12 +19,12 @@ class Guesses:
         self.unshown = lru_cache(4096)(self._unshown)
         self._values: dict[tuple[str, str], set[SlotValue | None]] = {}  # by action and slot
         self._by_task: dict[str, dict[str, str]] = {}  # by action, where the task decides after it
-        for cue, node in graph.nodes.items():
-            for name in node.new_slots:
-                self._values[cue, name] = {edge.slots.get(name) for edge in node.edges}
-            ways = {
-                (e.task, e.label) for e in node.edges if e.label not in (LISTEN, ASK_AGAIN, RESUME)
-            }
+        for cue in graph.followers:
+            edges = graph.edges_after(cue)
+            for name in {name for edge in edges for name in _just_set(edge.step)}:
+                self._values[cue, name] = {edge.slots.get(name) for edge in edges}
+            endings = LISTEN, ASK_AGAIN, RESUME, ACTIVE_FORM
+            ways = {(edge.task, edge.label) for edge in edges if edge.label not in endings}
             if len(dict(ways)) == len(ways) and len({label for _, label in ways}) > 1:
                 self._by_task[cue] = dict(ways)
 
@@ -69,3 +69,14 @@ class Guesses:
         ]
         places = {(edge.situation.question, edge.situation.state.entities) for edge in edges}
         return slots if (question, state.entities) in places else [(), *slots]
+
+
+def _just_set(step: StoryStep) -> set[str]:
+    """Return the featurized slots that the action or message before a step has changed."""
+    before = step.story.states[max(0, step.position - 1)]
+    return {name for name, _ in set(before.slots) ^ set(step.state.slots)}
+
+
+def is_flag(value: SlotValue) -> bool:
+    """Return whether a slot's features are those of a bool, a text or a category."""
+    return {*value} <= {0.0, 1.0}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Callable, Collection, Iterator, Sequence
+from typing import Callable, Iterator, Sequence
 
 from rasa.shared.core.domain import Domain
 
@@ -17,27 +17,35 @@ from ted_policy.evaluation.models import (
     is_rules,
     load_model,
 )
+from ted_policy.guard import Guard, Situation, StoryGraph, Verdict
+from ted_policy.guard.guard import FOR_A_RESPONSE
 from ted_policy.policies.dialogue_policy import DialoguePolicy
 from ted_policy.review.guesses import Guesses
-from ted_policy.stories.alignment import Aligner
-from ted_policy.stories.graph import StoryGraph
-from ted_policy.stories.requests import is_consent
-from ted_policy.stories.situations import FALLBACK, Situation
-from ted_policy.stories.states import LISTEN, State, Story
+from ted_policy.stories.states import FALLBACK, LISTEN, State, Story
 
 
 @dataclass(frozen=True)
 class KnownBot:
     domain: Domain
-    graph: StoryGraph
-    rules: Sequence[Story]
+    guard: Guard
     model: TrainedModel
-    strict_actions: Collection[str] = ()
-    drops_stray_entities: bool = False
 
-    @cached_property
-    def aligner(self) -> Aligner:
-        return Aligner(self.graph, self.strict_actions)
+    @property
+    def graph(self) -> StoryGraph:
+        return self.guard.graph
+
+    @property
+    def rules(self) -> Sequence[Story]:
+        return self.graph.rules
+
+    def verdict(self, here: Situation) -> Verdict:
+        """Return what the guard makes of a situation, by the stories alone."""
+        return self.guard.decide(self.guard.at(here))
+
+    def supported(self, verdict: Verdict) -> list[str]:
+        """Return the actions that the stories support, the likeliest first."""
+        others = [action for action, odds in verdict.odds.items() if odds >= FOR_A_RESPONSE]
+        return [] if verdict.is_lost else [verdict.action, *others]
 
     @cached_property
     def guesses(self) -> Guesses:
@@ -60,27 +68,22 @@ class KnownBot:
         return action in self.graph.followers.get(cue, ()) or (cue, action) in self.ruled
 
     def has_intent(self, intent: str) -> bool:
-        return f"/{intent}" in self.graph.followers or intent in self.graph.requests.rule_intents
+        return intent in self.graph.roles.entities
 
     def is_open(self, here: Situation) -> bool:
         """Whether the network chooses freely, as it does in a corpus and after a text."""
         return self.graph.is_corpus or bool(here.message.text)
 
     def wants_value(self, question: str) -> bool:
-        return bool(self.graph.requests.supplies.get(question))
+        return bool(self.graph.roles.takes.get(question))
 
     def has_one_reply(self, intent: str) -> bool:
-        """Whether it may mean the same wherever it comes. "Yes" never does."""
-        return len(self.graph.followers.get(f"/{intent}", ())) <= 1 and not is_consent(intent)
-
-    def as_guard_reads(self, state: State) -> State:
-        if not (state.entities and self.drops_stray_entities):
-            return state
-        known = self.graph.requests.entities.get(state.intent, ())
-        return state._replace(entities=tuple(name for name in state.entities if name in known))
+        """Whether it may mean the same wherever it comes. An answer never does."""
+        is_answer = intent in self.graph.roles.answer_intents
+        return len(self.graph.followers.get(f"/{intent}", ())) <= 1 and not is_answer
 
     def advance(self, before: Situation, state: State) -> Situation:
-        return self.graph.reader.advance(before, self.as_guard_reads(state))
+        return self.graph.reader.advance(before, state)
 
     def follow(self, states: Sequence[State]) -> Iterator[Situation]:
         here = Situation()
@@ -94,9 +97,6 @@ def load_bot(archive: Path, read_files: Callable[[], WrittenBot]) -> KnownBot:
     model = load_model(archive, lambda policy: is_learned_actor(policy) or not is_learned(policy))
     ours = [p for p in model.find(lambda policy: issubclass(policy, DialoguePolicy)) if p.model]
     if ours:
-        source, domain, settings = ours[0].model_for(model.domain), model.domain, ours[0].settings
-    else:
-        source = read_files()
-        domain, settings = source.domain, source.config.settings
-    keys = settings.strict_actions, settings.ignore_stray_entities
-    return KnownBot(domain, source.graph, source.rules, model, *keys)
+        return KnownBot(model.domain, ours[0].model_for(model.domain).guard, model)
+    files = read_files()
+    return KnownBot(files.domain, files.guard, model)

@@ -50,14 +50,14 @@ def study(bot: KnownBot, gap: Gap) -> GapCase:
     if way.kind in sign_kinds.OF_NLU:
         return case
     here = replay.situation
-    support = bot.aligner.support(here)
-    nearest = (step and support.step) or nearest_step(bot, case.beats, here)
+    verdict = bot.verdict(here)
+    nearest = (step and verdict.edge and verdict.edge.step) or nearest_step(bot, case.beats, here)
     if nearest:
         file = nearest.story.file.replace(os.getcwd() + os.sep, "", 1)
         listed.nearest_story = {"name": nearest.story.name, "file": file}
     if step:
         listed.still_fails, listed.now = fails, step.predicted
-        uncovered = "" if support.actions else support.reason
+        uncovered = verdict.describe() if verdict.is_lost and not bot.is_open(here) else ""
         listed.reason = gap.reason or (fails and step.abstained) or way.reason or uncovered
         case.refused = None if way.kind in sign_kinds.DOUBTS else step.expected
         case.proposed = step.learned.action if step.learned else None

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import Collection, Iterator, List, Sequence
 
+from ted_policy.guard import Situation
 from ted_policy.review.known import KnownBot
 from ted_policy.review.replaying import LOOP, Beat
-from ted_policy.stories.situations import Situation
 from ted_policy.stories.states import BY_RULE, LISTEN, Slots, State
 
 MAX_TURNS = 20  # before the gap, that a draft may keep of a real conversation
@@ -65,14 +66,14 @@ def whole_path(bot: KnownBot, beats: Sequence[Beat]) -> Beats | None:
 
 
 def follows_stories(bot: KnownBot, path: Sequence[Beat]) -> bool:
-    states = [bot.as_guard_reads(beat.state) for beat in path]
-    supports = bot.aligner.supports(states, range(1, len(states) - 1))
+    states, guard = [beat.state for beat in path], bot.guard
     return all(
-        following.action in support.actions
+        following.action in guard.written(at)
         or (state.cue, following.action) in bot.ruled
-        or (support.is_open and bot.shows(state.cue, following.action))
         or (following.marks & BY_RULE and following.action == state.loop)
-        for state, following, support in zip(states[1:], states[2:], supports)
+        or (guard.recorded.applies(at.situation) and bot.shows(state.cue, following.action))
+        or following.action in bot.supported(guard.decide(at))
+        for state, following, at in islice(zip(states, states[1:], guard.follow(states)), 1, None)
     )
 
 
@@ -98,15 +99,20 @@ def then(before: State, beat: Beat) -> Beat:
 
 def _outline(bot: KnownBot, here: Situation, kept: Collection[str]) -> tuple:
     """What must stay the same: the place, the way through its task, and the stories' verdict."""
-    support, task = bot.aligner.support(here), here.task
-    way = (task.intent, task.given, sorted(task.answers.items()), here.repeats, here.corrects)
-    is_in_task = here.question or here.reply or here.corrects
-    awaited = bot.graph.reader.awaited(here)
-    place = here.question, here.message, here.reply, here.state.loop, awaited and awaited.question
+    verdict, task = bot.verdict(here), here.task
+    way = (
+        task.intent,
+        task.given,
+        sorted(dict(task.answers).items()),
+        here.repeats,
+        here.corrected,
+    )
+    is_in_task = here.question or here.reply
+    place = here.question, here.message, here.reply, here.state.loop, here.reply and here.waiting
     slots = [slot for slot in here.state.slots if slot[0] in kept]
     # With no question open, a story could teach that the bot's last words decide, and not a slot.
     prompt = here.prompt if kept and not is_in_task else None
-    return place, slots, prompt, way if is_in_task else None, set(support.actions), support.reason
+    return place, slots, prompt, way if is_in_task else None, verdict.action
 
 
 def _turns(beats: Sequence[Beat]) -> list[Beats]:

@@ -15,9 +15,9 @@ from rasa.shared.core.domain import USED_ENTITIES_KEY, Domain
 from rasa.shared.core.slots import FloatSlot
 
 from ted_policy.conversations.conversation import EventDict
+from ted_policy.guard import Situation
 from ted_policy.review.known import KnownBot
 from ted_policy.stories.actions import has_question
-from ted_policy.stories.situations import Situation
 from ted_policy.stories.states import ASKED, BY_RULE, EXTERNAL, LISTEN, Message, SlotValue, State
 
 LOOP = ""  # among the names of what was set, the active loop

@@ -9,6 +9,7 @@ from typing import Any, Iterator, NamedTuple, Sequence
 from rasa.shared.core import constants
 
 from ted_policy.conversations.conversation import EventDict, times_of
+from ted_policy.guard import Situation
 from ted_policy.review.known import KnownBot
 from ted_policy.review.replaying import Beat, SessionReplay, action_of, intent_of
 from ted_policy.review.sign_kinds import (
@@ -23,8 +24,7 @@ from ted_policy.review.sign_kinds import (
     SILENCE,
     UNSURE,
 )
-from ted_policy.stories.situations import NLU_FALLBACK, Situation
-from ted_policy.stories.states import LISTEN
+from ted_policy.stories.states import LISTEN, NLU_FALLBACK
 
 SURE_ACTION, SURE_INTENT = 0.7, 0.5  # confidences
 SURE_AMONG_ALL = 0.5  # where any response may be chosen, and the stories often disagree
@@ -188,7 +188,7 @@ class SignFinder:
         return "/" in self._bot.graph.followers
 
     def _awaits_answer(self, here: Situation) -> bool:
-        is_asked = self._bot.graph.requests.awaits_answer(here.question) or bool(here.state.loop)
+        is_asked = here.question in self._bot.graph.roles.answers or bool(here.state.loop)
         return bool(here.question) and is_asked and here.question not in self._farewells
 
 

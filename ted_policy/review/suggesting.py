@@ -6,12 +6,13 @@ import re
 from difflib import SequenceMatcher
 from typing import AbstractSet, Iterator, Sequence
 
+from ted_policy.guard import Edge, Situation
+from ted_policy.guard.graph import ACTIVE_FORM, ASK_AGAIN, RESUME
+from ted_policy.guard.matching import describe
 from ted_policy.review.known import KnownBot
 from ted_policy.review.paths import beats_of, then
 from ted_policy.review.replaying import Beat
 from ted_policy.stories.conflicts import StoryStep
-from ted_policy.stories.graph import Edge
-from ted_policy.stories.situations import ASK_AGAIN, RESUME, Situation
 from ted_policy.stories.states import LISTEN, State
 
 MAX_ACTIONS = 6
@@ -21,7 +22,7 @@ DEFAULT_RESPONSE = "utter_default"
 
 def nearest_edge(bot: KnownBot, here: Situation) -> Edge | None:
     """Of the steps after the same intent or action, or else at the same question, the likest."""
-    facts = bot.graph.reader.facts(here).items()
+    facts = _facts(bot, here)
     edges = bot.graph.edges_after(here.state.cue) or [
         edge
         for edge in bot.graph.edges
@@ -30,11 +31,16 @@ def nearest_edge(bot: KnownBot, here: Situation) -> Edge | None:
 
     def likeness(edge: Edge) -> tuple[float, ...]:
         there = edge.situation
-        shared = _overlap(facts, bot.graph.reader.facts(there).items())
+        shared = _overlap(facts, _facts(bot, there))
         kinship = _kinship(bot, here.question, there.question)
         return there.message == here.message, kinship, shared, -edge.step.position
 
     return max(edges, key=likeness, default=None)
+
+
+def _facts(bot: KnownBot, here: Situation) -> set:
+    sets = describe(bot.graph, here, True)
+    return {(kind, item) for kind, items in enumerate(sets) for item in items}
 
 
 def nearest_step(bot: KnownBot, path: Sequence[Beat], here: Situation) -> StoryStep | None:
@@ -110,7 +116,7 @@ def _first_action(
         return supported
     edge = nearest_edge(bot, here)
     if edge and edge.situation.state.cue == here.state.cue and _carries_over(bot, edge, here):
-        action = here.question if edge.label in (ASK_AGAIN, RESUME) else edge.label
+        action = here.question if edge.label in (ASK_AGAIN, RESUME, ACTIVE_FORM) else edge.label
         if is_usable(action):
             return action, edge
     names = sorted(filter(is_usable, bot.domain.user_actions_and_forms))
@@ -126,11 +132,13 @@ def _first_action(
 def _supported(
     bot: KnownBot, here: Situation, preferred: str | None = None
 ) -> tuple[str, Edge | None] | None:
-    support = bot.aligner.support(here)
-    if not support.actions or (support.is_open and not preferred):
+    if bot.guard.recorded.applies(here):
+        actions = [a for a in bot.guard.recorded.permitted(here) or () if a == preferred]
+    else:
+        actions = bot.supported(bot.verdict(here))
+    if not actions:
         return None
-    liked = [preferred, support.step and support.step.action, *support.actions]
-    action = next(action for action in liked if action and action in support.actions)
+    action = preferred if preferred and preferred in actions else actions[0]
     edges = bot.graph.edges_after(here.state.cue)
     return action, next((edge for edge in edges if edge.step.action == action), None)
 
@@ -145,8 +153,10 @@ def _carries_over(bot: KnownBot, edge: Edge, here: Situation) -> bool:
 
 def _kinship(bot: KnownBot, one: str, other: str) -> float:
     """The share of their answers that two questions have in common."""
-    answers = bot.graph.requests.answers
-    ours, theirs = ({(s.intent, s.entities) for s in answers.get(q, ())} for q in (one, other))
+    answers = bot.graph.roles.answers
+    ours, theirs = (
+        {(i, frozenset(e)) for i, e in answers.get(q, {}).items()} for q in (one, other)
+    )
     return 1 if one == other else _overlap(ours, theirs)
 
 

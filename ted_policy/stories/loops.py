@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from itertools import groupby, takewhile
+from itertools import groupby
 from typing import Sequence
 
-from ted_policy.stories.states import State, Story
+from ted_policy.stories.states import LISTEN, Story
 
 SPARE_ACTIONS = 2  # by which a reply may outgrow the longest in the stories
 
@@ -25,13 +25,7 @@ class LoopLimits:
         self._repeats = dict(sorted(count for reply in replies for count in Counter(reply).items()))
         self._longest = max(map(len, replies), default=0)
 
-    def why_looping(self, history: Sequence[State], action: str) -> str | None:
-        done = [
-            s.action
-            for s in takewhile(lambda s: s.action and not s.follows_message, reversed(history))
-        ]
-        if done.count(action) >= self._repeats.get(action, 1):
-            return f"no story runs '{action}' so often in one turn"
-        if len(done) >= self._longest + SPARE_ACTIONS:
-            return "no story has so many actions in one turn"
-        return None
+    def is_exceeded(self, reply: Sequence[str], action: str) -> bool:
+        """Return whether the action would make the reply longer or more repetitive than allowed."""
+        is_repeat = reply.count(action) >= self._repeats.get(action, 1)
+        return action != LISTEN and (is_repeat or len(reply) >= self._longest + SPARE_ACTIONS)

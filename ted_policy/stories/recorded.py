@@ -13,6 +13,7 @@ LEAST_MESSAGES = 3  # in a conversation; a shorter story is an FAQ
 LEAST_DEPARTURES = 3
 DISAGREEMENT = 0.1  # how often a conversation that recurs goes on differently
 MOST_OF_A_FILE = 2 / 3
+FEW_RECORDED = 100
 
 
 def is_corpus(stories: Sequence[Story], data_kind: str) -> bool:
@@ -25,6 +26,18 @@ def is_corpus(stories: Sequence[Story], data_kind: str) -> bool:
 def counted_as_recorded(stories: Sequence[Story], is_corpus: bool) -> Sequence[Story]:
     """In a corpus, those that look recorded, or all if only the builder says that it is one."""
     return (recorded_stories(stories) or stories) if is_corpus else ()
+
+
+def followed_and_recorded(
+    stories: Sequence[Story], is_corpus: bool
+) -> tuple[Sequence[Story], Sequence[Story]]:
+    """Return the stories that are followed word for word, and those that are recorded.
+
+    A few recorded conversations are among both, as far as they agree.
+    """
+    recorded = counted_as_recorded(stories, is_corpus)
+    samples = set(map(id, recorded)) if len(recorded) >= FEW_RECORDED else ()
+    return [story for story in stories if id(story) not in samples], recorded
 
 
 def recorded_stories(stories: Sequence[Story]) -> list[Story]:

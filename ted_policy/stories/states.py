@@ -6,12 +6,18 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Sequence, Tuple, TypeVar
 
 LISTEN = "action_listen"
+FALLBACK = "action_default_fallback"
+APOLOGY = "utter_default"  # the response that Rasa's fallback sends
+DEACTIVATE = "action_deactivate_loop"
+NLU_FALLBACK = "nlu_fallback"
+EXTERNAL_PREFIX = "EXTERNAL_"  # Rasa's convention for the intents of reminders and other events
 
 # Marks on the states of a live conversation.
 BY_RULE = 1  # a rule that no story repeats chose the action
 ASKED = 2  # the action's message had a question in it
 FOLLOW_UP = 4  # the action before it asked for this one
 EXTERNAL = 8  # the message is a reminder or another event, and not the user's
+SPOKE = 16  # the action sent a message
 
 SlotValue = Tuple[float, ...]
 Slots = Tuple[Tuple[str, SlotValue], ...]
@@ -28,6 +34,20 @@ class Message(NamedTuple):
     entities: tuple[str, ...] = ()
 
 
+class Detail(NamedTuple):
+    """What the guard knows about a message or an action, and the network does not."""
+
+    values: tuple[tuple[str, str], ...] = ()  # the message's entities, each with its value
+    sets: tuple[str, ...] = ()  # the slots that it sets, whether or not they are featurized
+    changes: tuple[str, ...] = ()  # those of them that had another value
+    filled: frozenset[str] | None = None  # all slots that now have a value; None if unknown
+    is_live: bool = False  # forms really run, whereas a story leaves out what they fill
+    undone: tuple[State, ...] = ()  # turns that came after this action, and that Rasa undid
+
+
+NO_DETAIL = Detail()
+
+
 class State(NamedTuple):
     """What the policy knows before one action. The user's part is set only after a listen."""
 
@@ -38,6 +58,7 @@ class State(NamedTuple):
     slots: Slots = ()  # sorted by name, without the unset ones
     loop: str = ""
     marks: int = 0
+    detail: Detail = NO_DETAIL  # a story keeps these apart, so that its states can be compared
 
     @property
     def follows_message(self) -> bool:
@@ -55,6 +76,10 @@ class State(NamedTuple):
     def as_text(self, text: str) -> State:
         """The same state with its message read as `text`, and not as an intent."""
         return self._replace(intent="", entities=(), text=text)
+
+    def plain(self) -> State:
+        """Return the state as a story would have it, without marks and detail."""
+        return State(*self[:6])
 
     def with_slots(self, slots: Slots) -> State:
         return self._replace(slots=slots)
@@ -74,6 +99,12 @@ class Story:
     labels: tuple[str | None, ...]
     name: str = ""
     file: str = ""
+    details: tuple[Detail, ...] = ()  # one for each state, where they are known
+
+    def detailed_states(self) -> Sequence[State]:
+        """Return the states as a session has them, each with its detail."""
+        pairs = zip(self.states, self.details)
+        return [State(*state[:7], detail) for state, detail in pairs] or self.states
 
 
 def window_start(position: int, history: int) -> int:

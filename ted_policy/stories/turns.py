@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple, Sequence
 
-from ted_policy.stories.states import LISTEN, State
+from ted_policy.stories.states import LISTEN, State, Story
 
 START = ""  # the prompt of a conversation's first message
 
@@ -34,3 +34,14 @@ def split_turns(states: Sequence[State]) -> list[StoryTurn]:
         turns.append(StoryTurn(start, end, prompt, message.intent, message.entities, reply))
         prompt = reply[-1] if reply else prompt
     return turns
+
+
+def always_ruled(rules: Sequence[Story]) -> set[str]:
+    """Return the intents that a rule answers whatever the history, the entities and the slots."""
+    return {
+        state.intent
+        for rule in rules
+        for state in rule.states[1:2]
+        if rule.labels[0] is None
+        if not (state.entities or state.loop or state.slots != rule.states[0].slots)
+    }

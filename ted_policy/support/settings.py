@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import field, fields
-from typing import Any, Callable, Mapping, NamedTuple, Sequence, Type, TypeVar
+from typing import Any, Callable, Iterable, Mapping, NamedTuple, Sequence, Type, TypeVar
 
 from ted_policy.errors import InputError, nearest
 
@@ -16,6 +16,7 @@ class Rule(NamedTuple):
 
     accepts: Callable[[Any], bool]
     wanted: str
+    parts: Callable[[Any], Iterable[str]] = lambda value: ()  # the faults inside an accepted value
 
 
 def is_number(value: Any) -> bool:
@@ -75,6 +76,8 @@ def find_faults(
             faults.append(KeyFault(key, f"unknown key '{key}'. Did you mean '{meant}'?", meant))
         elif not rules[key].accepts(value):
             faults.append(KeyFault(key, f"'{key}' is {value!r}, but must be {rules[key].wanted}."))
+        else:
+            faults += [KeyFault(key, message) for message in rules[key].parts(value)]
     return faults
 
 

@@ -12,8 +12,8 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from ted_policy.evaluation.known_steps import KnownStep, KnownSteps
 from ted_policy.evaluation.models import TrainedModel, is_learned, is_memoization, is_rules
 from ted_policy.evaluation.recent import RULE_TABLES
+from ted_policy.guard import TurnContext
 from ted_policy.importing.trackers import read_session
-from ted_policy.next_action.decision import TurnContext
 from ted_policy.stories.states import LISTEN, State
 from ted_policy.watching.guard_only import outcome
 
@@ -51,9 +51,6 @@ class CarriedSteps(KnownSteps):
             policy.lookup = NotingLookup(policy.lookup, number, self._recalled)
         ours = next((policy for policy in model.find(is_learned) if policy.model), None)
         self._guard: Any = ours.model if ours else None
-        self._stronger = {
-            p.name for p in model.policies if not ours or p.policy.priority > ours.priority
-        }
         self._slots = {name: repr(s) for name, s in model.domain.as_dict().get("slots", {}).items()}
         self._rules = {
             (table, *rule)
@@ -81,10 +78,7 @@ class CarriedSteps(KnownSteps):
         cues = frozenset(
             [ANYWHERE, session[-1].cue, session[-1].action, tracker.latest_action_name]
         )
-        # No choice of ours beats a certain one of higher priority.
-        is_beaten = known.step.confidence == 1 and known.step.policy in self._stronger
-        guarded = () if is_beaten and not known.events else tuple(asked)
-        return known._replace(grounds=Grounds(cues, tuple(self._recalled), guarded))
+        return known._replace(grounds=Grounds(cues, tuple(self._recalled), tuple(asked)))
 
     def recall(self, conversation: int) -> KnownStep | None:
         known = self._earlier.get(conversation)

@@ -93,7 +93,7 @@ def draft_model(bot: WrittenBot, nodes: Mapping[str, SchemaNode]) -> TrainedMode
                 kinds = RULE_ONLY_SLOTS, RULE_ONLY_LOOPS
                 rule_only = {kind: sorted(policy.lookup.get(kind, ())) for kind in kinds}
             elif node.uses not in _LOOKUPS and bot.stories:
-                policy.model = GuardModel(bot, policy.settings)
+                policy.model = GuardModel(bot, policy.settings, policy.ensemble.fallback)
             policies.append(LoadedPolicy(policy, _INPUTS))
     return TrainedModel(Path("the last save"), bot.domain, policies, rule_only, None)
 

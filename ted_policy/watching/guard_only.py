@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import Any, Hashable, Iterator, Sequence
+from typing import Any, Hashable, NamedTuple, Sequence
 
 import numpy as np
 
 from ted_policy.checking.bot import WrittenBot
 from ted_policy.evaluation.scoring import Step
 from ted_policy.features.text import NluFeatures
-from ted_policy.next_action.decision import Decision, TurnContext
+from ted_policy.guard import Reason, TurnContext
+from ted_policy.next_action.decision import Decision
 from ted_policy.next_action.model import PLAIN, DialogueModel
-from ted_policy.next_action.ranker import NO_NLU, Request
+from ted_policy.next_action.ranker import NO_NLU
 from ted_policy.next_action.settings import PolicySettings
 from ted_policy.next_action.summary import Summary
 from ted_policy.next_action.training.train import in_fixed_order
-from ted_policy.stories.loops import LoopLimits
 from ted_policy.stories.states import LISTEN, State
 from ted_policy.stories.text_evidence import TextEvidence
 
+SETTLED = 0.95  # a network seldom overturns what the ranker finds this probable without it
 UNDECIDED = "left to the network"
 
 
@@ -30,18 +30,11 @@ def needs_network(step: Step) -> bool:
     return step.guard == UNDECIDED or is_guess
 
 
-class EvenRanker:
-    """In the place of a `Ranker`, it gives every label the same score."""
+class UntrainedLabels(NamedTuple):
+    """In the place of a network, this has only its labels."""
 
-    def __init__(self, labels: Sequence[str], history: int) -> None:
-        self.labels, self.history, self.bot_texts = labels, history, ()
-        self.label_numbers = {label: number for number, label in enumerate(labels)}
-
-    def score(
-        self, requests: Sequence[Request], nlu: NluFeatures = NO_NLU
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        scored = np.zeros(len(self.labels)), np.zeros(1, np.float32)
-        return (scored for _, positions in requests for _ in positions)
+    labels: Sequence[str]
+    label_numbers: dict[str, int]
 
 
 class GuardModel(DialogueModel):
@@ -51,15 +44,13 @@ class GuardModel(DialogueModel):
     the network's choice would have lost too.
     """
 
-    def __init__(self, bot: WrittenBot, settings: PolicySettings) -> None:
+    def __init__(self, bot: WrittenBot, settings: PolicySettings, fallback: str) -> None:
         stories, rules = in_fixed_order(bot.stories), in_fixed_order(bot.rules)
         labels = sorted({label for story in stories for label in story.labels if label})
-        ranker: Any = EvenRanker(labels, settings.history)
-        # Either key could make a choice among several actions look like the guard's own.
-        plain = replace(settings, prevent_loops=False, ranking_length=0)
-        summary = Summary(0, 0, 0, "", 0, 0)
-        super().__init__(plain, ranker, stories, rules, bot.kinds, TextEvidence({}), None, summary)
-        self._limits = LoopLimits(stories) if settings.prevent_loops else None
+        untrained: Any = UntrainedLabels(labels, {label: n for n, label in enumerate(labels)})
+        evidence, summary = TextEvidence({}), Summary(0, 0, 0, "", 0, 0)
+        super().__init__(settings, untrained, stories, rules, bot.kinds, evidence, None, summary)
+        self.fallback = fallback
         self.asked: list[tuple[Sequence[State], TurnContext, Hashable]] = []
 
     def decide(
@@ -69,19 +60,25 @@ class GuardModel(DialogueModel):
         nlu: NluFeatures = NO_NLU,
         text: str = "",
     ) -> Decision:
-        decision = super().decide(history, now)
-        is_certain = decision.confidence == 1 and not self._loops(history, decision.action)
-        if history[-1].text or not (is_certain or decision.abstained):
+        at = self.guard.read(history)
+        verdict = self.guard.decide(at, now)
+        is_ranked = verdict.reason is Reason.CONFLICT or verdict.odds
+        if history[-1].text or (is_ranked and (verdict.is_lost or verdict.probability < SETTLED)):
             listening = np.array(self.ranker.labels) == LISTEN
             decision = Decision(LISTEN, 1.0, 1.0 * listening, guard=UNDECIDED)
+        else:
+            decision = self._decider.without_network(verdict, at, now)
         self.asked.append((history, now, outcome(decision)))
         return decision
-
-    def _loops(self, history: Sequence[State], action: str) -> bool:
-        return bool(self._limits and action != LISTEN and self._limits.why_looping(history, action))
 
 
 def outcome(decision: Decision) -> Hashable:
     """All of a decision that the ensemble acts on."""
     is_undecided = decision.guard == UNDECIDED
-    return decision.action, decision.confidence, bool(decision.abstained), is_undecided
+    return (
+        decision.action,
+        decision.confidence,
+        bool(decision.abstained),
+        is_undecided,
+        decision.overrules,
+    )

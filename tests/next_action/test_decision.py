@@ -6,13 +6,11 @@ import numpy as np
 import pytest
 from rasa.shared.core.events import BotUttered
 
+from ted_policy.guard import Guard, StoryGraph, TurnContext
 from ted_policy.importing.action_kinds import read_action_kinds
-from ted_policy.next_action.decision import Decider, TurnContext
+from ted_policy.next_action.decision import Decider
 from ted_policy.next_action.settings import PolicySettings
-from ted_policy.policies.rasa_input import read_turn_context
-from ted_policy.stories.alignment import Aligner, Support
-from ted_policy.stories.loops import LoopLimits
-from ted_policy.stories.situations import APOLOGY
+from ted_policy.stories.states import APOLOGY
 from tests.policies.bots import LISTEN, Bot, slot
 
 BOT = Bot(
@@ -33,13 +31,13 @@ GRAPH = BOT.graph()
 LABELS = sorted({label for story in GRAPH.stories for label in story.labels})
 
 
-def decide(line, favourite, margin=9.0, threshold=0.3, **keys):
+def decide(line, favourite, margin=9.0, threshold=0.3, events=(), kinds=GRAPH.kinds, **keys):
     settings = PolicySettings(**keys)
-    decider = Decider(LABELS, GRAPH.kinds, LoopLimits(GRAPH.stories), settings)
+    is_corpus = settings.data_kind == "corpus"
+    guard = Guard(StoryGraph(GRAPH.stories, (), kinds, settings.for_guard(), is_corpus))
     scores = np.linspace(0, 0.1, len(LABELS)) + margin * (np.array(LABELS) == favourite)
-    session, now = BOT.session(line), read_turn_context(BOT.conversation(line), threshold)
-    (support,) = Aligner(GRAPH).supports(session, [len(session) - 1])
-    return decider(session, support if settings.abstain else None, now, scores)
+    at, now = guard.read(BOT.session(line, *events)), TurnContext(threshold=threshold)
+    return Decider(LABELS, guard, settings)(at, now, lambda: scores)
 
 
 @pytest.mark.parametrize("favourite", [LISTEN, "action_look_up"])
@@ -50,10 +48,25 @@ def test_the_guess_of_a_lost_policy_is_a_response_below_the_threshold(favourite,
     assert 0 < decision.confidence == decision.probabilities.max() < threshold
 
 
-def test_what_the_stories_determine_is_marked_as_the_guards_decision():
-    decision = decide("/hum /greet", "utter_gold")
+def test_a_story_word_for_word_is_certain_whatever_the_network_says():
+    decision = decide("/greet", "utter_gold")
     assert (decision.action, decision.confidence, decision.abstained) == ("utter_hello", 1, None)
     assert "'story 0'" in decision.guard
+
+
+def test_off_the_stories_the_confidence_is_a_probability_in_which_the_network_has_a_part():
+    liked, disliked = (decide("/hum /greet", best) for best in ("utter_hello", "utter_gold"))
+    assert (liked.action, liked.guard, liked.verdict.edge.step.story.name) == (
+        "utter_hello",
+        None,
+        "story 0",
+    )
+    assert disliked.confidence < liked.confidence < 1
+
+
+@pytest.mark.parametrize("favourite", ["utter_joke_1", "utter_joke_2"])
+def test_the_network_decides_where_the_stories_are_alike(favourite):
+    assert decide("/greet utter_hello utter_menu /joke", favourite).action == favourite
 
 
 def test_where_they_leave_a_choice_the_confidence_is_the_networks_probability():
@@ -143,18 +156,15 @@ TOLD = "/rate utter_wait action_look_up"  # which has set no tier
 )
 def test_a_reply_that_breaks_off_ends_in_the_fallbacks_words(line, events, responses, action):
     kinds = replace(GRAPH.kinds, asks={**GRAPH.kinds.asks, **dict.fromkeys(responses, False)})
-    decider = Decider(LABELS, kinds, LoopLimits(GRAPH.stories), PolicySettings())
-    session = BOT.session(line, *events)
-    (support,) = Aligner(GRAPH).supports(session, [len(session) - 1])
-    decision = decider(session, support, read_turn_context(BOT.conversation(line, *events), 0.3))
+    decision = decide(line, "utter_gold", events=events, kinds=kinds)
     assert decision.action == action and decision.abstained and decision.confidence > 0.9
 
 
 @pytest.mark.parametrize(("odds", "confidence"), [(0.6, 0.6), (0.1, 0.31)])
 def test_a_recorded_conversation_is_followed_with_the_learned_odds(odds, confidence):
-    decider = Decider(LABELS, GRAPH.kinds, LoopLimits(GRAPH.stories), PolicySettings())
-    is_taken = np.array(LABELS) == "utter_hello"
-    scores = np.log(np.where(is_taken, odds, (1 - odds) / (len(LABELS) - 1)))
-    support = Support(("utter_hello",), "word for word", is_tie=True, is_sample=True)
-    decision = decider(BOT.session("/greet"), support, TurnContext(), scores)
-    assert (decision.action, decision.confidence) == ("utter_hello", pytest.approx(confidence))
+    margin = np.log(odds / (1 - odds) * (len(LABELS) - 1))
+    decision = decide("/greet", "utter_hello", margin, data_kind="corpus")
+    assert (decision.action, decision.confidence) == (
+        "utter_hello",
+        pytest.approx(confidence, abs=0.02),
+    )

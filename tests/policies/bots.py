@@ -22,9 +22,10 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.core.training_data.story_reader.yaml_story_reader import YAMLStoryReader
 from rasa.shared.core.training_data.structures import StoryGraph
 
+from ted_policy.guard import GuardSettings
+from ted_policy.guard import StoryGraph as Graph
 from ted_policy.importing.action_kinds import read_action_kinds
 from ted_policy.importing.trackers import read_rules, read_session, read_stories
-from ted_policy.stories.graph import StoryGraph as Graph
 
 LISTEN = "action_listen"
 
@@ -103,9 +104,10 @@ class Bot:
     def stories(self):
         return read_stories([t for t in self.trackers() if not t.is_rule_tracker], self.domain)
 
-    def graph(self, anywhere=()):
+    def graph(self, weights=None, **keys):
         rules = read_rules([t for t in self.trackers() if t.is_rule_tracker], self.domain)
-        return Graph(self.stories(), rules, read_action_kinds(self.domain), anywhere)
+        kinds, settings = read_action_kinds(self.domain), GuardSettings(**keys)
+        return Graph(self.stories(), rules, kinds, settings, weights=weights)
 
     def session(self, line, *more_events):
         return read_session(self.conversation(line, *more_events), self.domain)
@@ -131,7 +133,10 @@ class Bot:
         events = []
         for step in steps_of(line):
             if "intent" in step:
-                entities = [{"entity": next(iter(e)), "value": "x", **e} for e in step["entities"]]
+                entities = [
+                    {"entity": name, "value": value, **dict(rest)}
+                    for (name, value), *rest in map(dict.items, step["entities"])
+                ]
                 message = UserUttered(f"/{step['intent']}", {"name": step["intent"]}, entities)
                 events += [ActionExecuted(LISTEN), message]
             elif "slot_was_set" in step:

@@ -1,6 +1,6 @@
 version: "3.1"
 intents: [greet, goodbye, thanks, affirm, deny, inform, buy_tickets, programme, ask_discount, ask_address, affirm+ask_address, EXTERNAL_hold_expiring]
-entities: [group, show, seats]
+entities: [audience, show, seats]
 slots:
   show: {type: text, influence_conversation: false, mappings: [{type: from_entity, entity: show}]}
   seats: {type: text, influence_conversation: false, mappings: [{type: from_entity, entity: seats}]}

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Callable, Iterator, Sequence, Tuple
 
 from ted_policy.checking.findings import Place
+from ted_policy.guard import Situation, StoryGraph
 from ted_policy.stories.conflicts import StoryStep
-from ted_policy.stories.graph import StoryGraph
-from ted_policy.stories.situations import Situation
 from ted_policy.stories.states import State, Story
 from ted_policy.stories.turns import StoryTurn, split_turns
 
@@ -119,7 +118,7 @@ class Diagram:
             latest[task] = opening
             yield StoryTurn(0, first, None, "", (), opening), (task, None, "", opening)
         for turn in turns:
-            here = situations[turn.start + 1 + bool(turn.reply)]
+            here = situations[turn.start + 1]
             message = f"/{turn.intent}" if turn.intent else states[turn.start].text
             if not latest or (here.is_request and not is_rule and turn.intent):
                 task = message

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
 from pathlib import Path
 from typing import Any, Collection, Mapping, Sequence
 
@@ -17,13 +16,11 @@ from ted_policy.experiments.next_action.datasets import read_domain
 from ted_policy.experiments.next_action.pipeline import pipeline_features
 from ted_policy.features.text import NluFeatures
 from ted_policy.importing.action_kinds import read_action_kinds
-from ted_policy.next_action.decision import Decision, TurnContext
+from ted_policy.next_action.decision import Decision
 from ted_policy.next_action.model import PLAIN, DialogueModel
 from ted_policy.next_action.settings import parse_settings
 from ted_policy.next_action.training.train import TrainingData, train_model
-from ted_policy.policies.rasa_input import is_utterance
-from ted_policy.stories.situations import FALLBACK
-from ted_policy.stories.states import State, Story
+from ted_policy.stories.states import FALLBACK, Story
 
 
 def train_default(
@@ -55,7 +52,7 @@ def choose(
     """The action that would run at each place, and its confidence before any floor."""
     decisions = _decide(model, nlu, places)
     unfloored = replace(model, settings=replace(model.settings, min_confidence=0))
-    unfloored.graph = model.graph
+    unfloored.graph, unfloored.guard = model.graph, model.guard
     # Any other confidence is a probability already.
     guarded = [number for number, decision in enumerate(decisions) if decision.guard]
     bare = dict(zip(guarded, _decide(unfloored, nlu, [places[number] for number in guarded])))
@@ -81,20 +78,14 @@ def best_scored(decision: Decision, labels: Sequence[str], unscored: Collection[
 def _decide(
     model: DialogueModel, nlu: NluFeatures, places: Sequence[tuple[Story, int]]
 ) -> list[Decision]:
-    """One batch for each kind of turn: a policy that is lost listens once the bot has spoken."""
-    batches: dict[TurnContext, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for number, (story, position) in enumerate(places):
-        batches[_context(story.states[: position + 1])][id(story)].append(number)
-    decisions: dict[int, Decision] = {}
-    for now, by_story in batches.items():
-        groups = list(by_story.values())
-        requests = [(places[own[0]][0].states, [places[n][1] for n in own]) for own in groups]
-        numbers = [number for own in groups for number in own]
-        decisions.update(zip(numbers, model.decide_all(requests, now, nlu)))
+    """Return the decision at each place, from one batch."""
+    by_story: dict[int, list[int]] = defaultdict(list)
+    for number, (story, _) in enumerate(places):
+        by_story[id(story)].append(number)
+    groups = list(by_story.values())
+    requests = [
+        (places[own[0]][0].detailed_states(), [places[n][1] for n in own]) for own in groups
+    ]
+    numbers = [number for own in groups for number in own]
+    decisions = dict(zip(numbers, model.decide_all(requests, nlu=nlu)))
     return [decisions[number] for number in range(len(places))]
-
-
-def _context(history: Sequence[State]) -> TurnContext:
-    turn = takewhile(lambda state: not state.follows_message, reversed(history))
-    done = [state.action for state in turn if state.action]
-    return TurnContext(has_acted=bool(done), has_spoken=any(map(is_utterance, done)))

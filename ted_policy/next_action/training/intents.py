@@ -9,6 +9,7 @@ from typing import Sequence
 import numpy as np
 from scipy.special import log_softmax
 
+from ted_policy.guard import GuardSettings
 from ted_policy.next_action.expectations import Expectations
 from ted_policy.next_action.intent_model import TOLERANCES, IntentModel
 from ted_policy.next_action.policy_keys import UnlikelyIntentSettings
@@ -35,6 +36,7 @@ def train_intent_model(
     build_encoder: BuildEncoder,
     earlier: Ranker | None = None,
     title: str = "Training",
+    guard: GuardSettings = GuardSettings(),
 ) -> IntentModel | None:
     """None if the stories hold no intent."""
     started = time.perf_counter()
@@ -45,10 +47,10 @@ def train_intent_model(
         return None
     relabelled = [_with_next_intents(story) for story in stories]
     corpus = is_corpus(stories, settings.data_kind)
-    expectations = Expectations(stories, in_fixed_order(data.rules), data.kinds, corpus)
+    expectations = Expectations(stories, in_fixed_order(data.rules), data.kinds, guard, corpus)
     graph = expectations.graph
     ranker = new_ranker(
-        relabelled, "intent", (), graph.requests.topics, NO_NLU, settings, build_encoder
+        relabelled, "intent", (), graph.roles.topics, NO_NLU, settings, build_encoder
     )
     if earlier:
         ranker.start_from(earlier)

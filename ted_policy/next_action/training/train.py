@@ -16,6 +16,7 @@ from ted_policy.features.batching import bag_matrix
 from ted_policy.features.entity_tagger import EntityTagger, UserText
 from ted_policy.features.text import BOT_TEXT, USER_TEXT, NluFeatures
 from ted_policy.features.vocabulary import Bag, Vocabulary, name_bag
+from ted_policy.guard import Reason, StoryGraph, Verdict
 from ted_policy.next_action.model import DialogueModel
 from ted_policy.next_action.ranker import NO_NLU, BotTexts, BuildEncoder, Ranker
 from ted_policy.next_action.settings import NetworkSettings, PolicySettings
@@ -25,12 +26,11 @@ from ted_policy.next_action.training.loop import ALONE, BESIDE_THE_GUARD, fit_co
 from ted_policy.next_action.training.published import fit_as_published
 from ted_policy.next_action.training.trainer import Trainer
 from ted_policy.next_action.training.update import MAX_FULL_SOFTMAX
+from ted_policy.next_action.training.variations import Variations
 from ted_policy.stories.actions import ActionKinds
-from ted_policy.stories.augmentation import Variations
 from ted_policy.stories.conflicts import StepIndex, StoryStep
-from ted_policy.stories.graph import FEW_RECORDED, StoryGraph
-from ted_policy.stories.recorded import is_corpus, is_text_only
-from ted_policy.stories.states import Story
+from ted_policy.stories.recorded import FEW_RECORDED, is_corpus, is_text_only
+from ted_policy.stories.states import FALLBACK, Story
 from ted_policy.stories.text_evidence import TextEvidence
 
 GLUED_SHARE = 0.1  # of the variations drawn, those that are Rasa's augmented stories
@@ -47,6 +47,7 @@ class TrainingData:
     rules: Sequence[Story] = ()
     kinds: ActionKinds = field(default_factory=ActionKinds)
     nlu: NluFeatures = NO_NLU
+    fallback: str = FALLBACK  # the action with which Rasa falls back
 
 
 def in_fixed_order(stories: Sequence[Story]) -> list[Story]:
@@ -75,9 +76,9 @@ def train_model(
         # Texts are another matter: most are rare, and are learned too slowly without it.
         steps = sum(bool(label) for story in stories for label in story.labels)
         settings = replace(settings, balance_actions=steps <= MAX_STEPS)
-    graph = StoryGraph(stories, rules, data.kinds, settings.anywhere_intents, corpus)
+    graph = StoryGraph(stories, rules, data.kinds, settings.for_guard(data.fallback), corpus)
     ranker = new_ranker(
-        stories, "action", data.bot_texts, graph.requests.topics, data.nlu, settings, build_encoder
+        stories, "action", data.bot_texts, graph.roles.topics, data.nlu, settings, build_encoder
     )
     if earlier:
         ranker.start_from(earlier)
@@ -94,7 +95,7 @@ def train_model(
     summary = Summary(0, fit.epochs, fit.seconds_per_epoch, fit.stop_reason, 0, 0, corpus)
     evidence = TextEvidence.of(stories)
     model = DialogueModel(settings, ranker, stories, rules, data.kinds, evidence, tagger, summary)
-    model.graph = graph
+    model.graph, model.fallback = graph, data.fallback
     # A few written texts are as little to learn from. The guard still follows them word for word.
     if settings.linear_model and (corpus or (settings.abstain and is_text_only(stories))):
         model.linear = fit_linear(stories, settings.history, data.nlu, is_sample=corpus)
@@ -115,19 +116,30 @@ def check_stories(model: DialogueModel, nlu: NluFeatures) -> None:
     index = StepIndex(stories, longest if model.settings.abstain else model.settings.history)
     steps = [[StoryStep(story, at) for at in index.first_positions(story)] for story in stories]
     requests = [
-        (story.states, [step.position for step in own]) for story, own in zip(stories, steps)
+        (story.detailed_states(), [step.position for step in own])
+        for story, own in zip(stories, steps)
     ]
     decided = zip(chain.from_iterable(steps), model.decide_all(requests, nlu=nlu))
-    wrong = [step for step, decision in decided if decision.action != step.action]
+    wrong = [
+        step
+        for step, decision in decided
+        if decision.action != step.action and not _is_by_config(decision.verdict)
+    ]
     summary.steps, summary.wrong_steps = sum(map(len, steps)), len(wrong)
     recorded = model.graph.recorded_cues
     conflicts = [c for c in index.conflicts() if c.steps[0].state.cue not in recorded]
+    conflicts = [c for c in conflicts if not model.guard.is_settled_by_values(c.steps)]
     summary.conflicts = [conflict.describe() for conflict in conflicts]
     contested = (len(index.alike(step.story.states)[step.position]) > 1 for step in wrong)
     unlearned = [step for step, is_contested in zip(wrong, contested) if not is_contested]
     summary.unlearned = [] if summary.is_corpus else [step.describe() for step in unlearned]
     numbers = {id(story): number for number, story in enumerate(stories)}
     summary.unlearned_at = [(numbers[id(step.story)], step.position) for step in unlearned]
+
+
+def _is_by_config(verdict: Verdict | None) -> bool:
+    """Return whether `strict_actions` or `requires` overruled the story, as the builder asked."""
+    return verdict is not None and verdict.reason in (Reason.STALE_ANSWER, Reason.REQUIRES)
 
 
 def new_ranker(

@@ -14,8 +14,7 @@ from ted_policy.experiments.next_action.pipeline import pipeline_features
 from ted_policy.features.text import USER_TEXT
 from ted_policy.next_action.decision import Decision
 from ted_policy.next_action.settings import PolicySettings
-from ted_policy.stories.situations import FALLBACK
-from ted_policy.stories.states import LISTEN, State, Story
+from ted_policy.stories.states import FALLBACK, LISTEN, State, Story
 from tests.experiments.next_action.running import DATA, reproduce
 
 pytestmark = pytest.mark.filterwarnings("ignore")

@@ -92,13 +92,13 @@ stories:
   - action: utter_sold_out
 
 - story: students
-  steps: [{intent: ask_discount, entities: [{group: "estudante"}]}, {action: utter_student_discount}]
+  steps: [{intent: ask_discount, entities: [{audience: "estudante"}]}, {action: utter_student_discount}]
 
 - story: seniors
-  steps: [{intent: ask_discount, entities: [{group: "senior"}]}, {action: utter_senior_discount}]
+  steps: [{intent: ask_discount, entities: [{audience: "senior"}]}, {action: utter_senior_discount}]
 
 - story: children
-  steps: [{intent: ask_discount, entities: [{group: "crianca"}]}, {action: utter_child_discount}]
+  steps: [{intent: ask_discount, entities: [{audience: "crianca"}]}, {action: utter_child_discount}]
 
 - story: address
   steps: [{intent: ask_address}, {action: utter_address}]

@@ -1,4 +1,4 @@
-"""What the story graph supports, with no network: each bot shows one kind of situation."""
+"""What the guard does with the shipped weights and no network. Each bot shows one situation."""
 
 import re
 
@@ -7,37 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rasa.shared.core.events import ActionExecuted, BotUttered, SlotSet, UserUttered
 
-from ted_policy.stories.alignment import Aligner
-from ted_policy.stories.states import State
-from tests.policies.bots import LISTEN, Bot, slot
-
-LOST = None
-
-
-def bot_of(stories, rules=(), **domain):
-    """Responses named `utter_q_...` have a question mark."""
-    questions = re.findall(r"utter_q_\w+", " ".join([*stories, *rules, *domain.get("actions", ())]))
-    return Bot(stories, rules, questions, **domain)
-
-
-class Guard:
-    def __init__(self, bot, anywhere=(), strict=()):
-        self.bot, self.aligner = bot, Aligner(bot.graph(anywhere), strict)
-
-    def support(self, states):
-        return next(self.aligner.supports(states, [len(states) - 1]))
-
-    def reply(self, line, *events):
-        """The rest of the turn, or LOST. Several supported actions come joined by `|`."""
-        states, done = list(self.bot.session(line, *events)), []
-        while (actions := self.support(states).actions) != (LISTEN,):
-            if len(actions) != 1:
-                return " ".join([*done, "|".join(sorted(actions))]) if actions else LOST
-            done += actions
-            assert len(done) < 10
-            states.append(State(actions[0], slots=states[-1].slots, loop=states[-1].loop))
-        return " ".join(done)
-
+from tests.guard.chats import LOST, Replies, bot_of
+from tests.policies.bots import LISTEN, slot
 
 CLOSE = "/close utter_q_sure"
 PARCEL = "/send utter_q_weight /inform+weight utter_q_town /inform+town utter_q_post"
@@ -69,7 +40,7 @@ POST_RULES = [
 
 @pytest.fixture(scope="module")
 def post():
-    return Guard(bot_of(POST, POST_RULES, actions=["utter_q_callback", "action_other"]))
+    return Replies(bot_of(POST, POST_RULES, actions=["utter_q_callback", "action_other"]))
 
 
 ASIDE = "/hours utter_hours"
@@ -146,24 +117,24 @@ def test_an_event_may_come_at_any_time_and_leaves_the_question_open(post):
 
 @pytest.mark.parametrize(("text", "reply"), [("It is 9.", "action_close"), ("Got that?", LOST)])
 def test_a_question_in_a_custom_actions_message_replaces_the_open_one(text, reply):
-    guard = Guard(bot_of([f"{CLOSE} /yes action_close", "/time action_time"]))
+    guard = Replies(bot_of([f"{CLOSE} /yes action_close", "/time action_time"]))
     answer = guard.bot.conversation("/yes").events
     assert guard.reply(f"{CLOSE} /time action_time", BotUttered(text), *answer) == reply
 
 
 def test_the_builder_has_the_last_word():
     bot = bot_of(["/eat utter_q_table /find action_search", f"{CLOSE} /yes action_close", ASIDE])
-    assert Guard(bot).reply("/find") is LOST
-    assert Guard(bot, anywhere=["find"]).reply("/find") == "action_search"
-    strict = Guard(bot, strict=["action_close"])
+    assert Replies(bot).reply("/find") is LOST
+    assert Replies(bot, anywhere_intents=["find"]).reply("/find") == "action_search"
+    strict = Replies(bot, strict_actions=["action_close"])
     assert strict.reply(f"{ASIDE} {CLOSE} /yes") == "action_close"
     assert strict.reply(f"{CLOSE} {ASIDE} /yes") is LOST
-    assert Guard(bot).reply(f"{CLOSE} {ASIDE} /yes") == "action_close"
+    assert Replies(bot).reply(f"{CLOSE} {ASIDE} /yes") == "action_close"
 
 
 def test_requests_behind_a_greeting_need_none():
     chains = ["/maps action_maps /fares action_fares", "/bikes action_bikes", "/pets utter_no_dogs"]
-    guard = Guard(bot_of([f"/hi utter_q_help {chain}" for chain in chains]))
+    guard = Replies(bot_of([f"/hi utter_q_help {chain}" for chain in chains]))
     assert guard.reply("/fares") == "action_fares"
     assert guard.reply("/bikes action_bikes /maps") == "action_maps"
     assert guard.reply("/pets") == "utter_no_dogs"
@@ -171,7 +142,7 @@ def test_requests_behind_a_greeting_need_none():
 
 def test_a_bot_that_comes_back_to_its_question_does_so_after_any_side_turn():
     stories = [f"{CLOSE} /joke utter_joke utter_q_sure /yes action_close", PARCEL, ASIDE]
-    guard = Guard(bot_of(stories))
+    guard = Replies(bot_of(stories))
     assert guard.reply("/send utter_q_weight /joke") == "utter_joke utter_q_weight"
     assert guard.reply("/send utter_q_weight /hours") == "utter_hours utter_q_weight"
     assert guard.reply("/joke") == "utter_joke"
@@ -179,7 +150,7 @@ def test_a_bot_that_comes_back_to_its_question_does_so_after_any_side_turn():
 
 def test_a_nested_task_goes_back_to_the_one_that_it_interrupted():
     weather = "/weather utter_q_where /place utter_sunny"
-    guard = Guard(bot_of([f"{CLOSE} {weather} utter_q_sure /yes action_close", weather, PARCEL]))
+    guard = Replies(bot_of([f"{CLOSE} {weather} utter_q_sure /yes action_close", weather, PARCEL]))
     line = "/send utter_q_weight /weather utter_q_where /place"
     assert guard.reply(line) == "utter_sunny utter_q_weight"
     assert guard.reply(f"{line} utter_sunny utter_q_weight /inform+weight") == "utter_q_town"
@@ -188,7 +159,7 @@ def test_a_nested_task_goes_back_to_the_one_that_it_interrupted():
 
 def test_a_form_goes_on_after_a_side_question_and_not_once_it_has_ended():
     forms = {"card_form": {"required_slots": []}}
-    guard = Guard(bot_of(["/card card_form @card_form @ utter_ready", ASIDE], forms=forms))
+    guard = Replies(bot_of(["/card card_form @card_form @ utter_ready", ASIDE], forms=forms))
     assert guard.reply("/card card_form @card_form /hours") == "utter_hours card_form"
     assert guard.reply("/card card_form @card_form /hours utter_hours card_form @") == "utter_ready"
 
@@ -214,7 +185,7 @@ def shop():
     slots.update(
         kilos=slot("float", max_value=100), paper=slot("categorical", values=["red", "blue"])
     )
-    return Guard(bot_of(SHOP, ["/again action_stock ..."], slots=slots))
+    return Replies(bot_of(SHOP, ["/again action_stock ..."], slots=slots))
 
 
 @pytest.mark.parametrize(
@@ -267,7 +238,7 @@ def tree():
         turns = [f"utter_q_{n} /{'yes' if leaf >> n & 1 else 'no'}" for n in range(4)]
         return f"/go {' '.join(turns)} action_leaf_{leaf}"
 
-    return Guard(bot_of([*map(story, range(16)), ASIDE]))
+    return Replies(bot_of([*map(story, range(16)), ASIDE]))
 
 
 @pytest.mark.parametrize(
@@ -309,7 +280,7 @@ def tree():
 )
 def test_no_custom_action_on_a_guess(stories, rules, line):
     domain = {"slots": {"ok": slot("bool")}, "forms": {"card_form": {"required_slots": []}}}
-    guard = Guard(bot_of([f"{CLOSE} /yes action_close", *stories], rules, **domain))
+    guard = Replies(bot_of([f"{CLOSE} /yes action_close", *stories], rules, **domain))
     assert guard.reply(line) is LOST
 
 
@@ -321,7 +292,7 @@ def test_an_offer_that_users_pass_over_keeps_its_own_yes():
     }
     stories = [f"{offer} {turn}" for offer in offers for turn in faqs]
     stories += [f"{offer} /yes {action}" for offer, action in offers.items()]
-    guard = Guard(bot_of([*faqs, *stories], slots={"ok": slot("bool")}))
+    guard = Replies(bot_of([*faqs, *stories], slots={"ok": slot("bool")}))
     for offer, action in offers.items():
         assert guard.reply(f"{ASIDE} {offer} /yes") == action
     assert guard.reply(f"$ok=true {ASIDE} /yes") is LOST
@@ -339,7 +310,7 @@ def test_a_custom_action_needs_the_value_that_its_stories_ask_for_or_have(more, 
         "/back utter_q_order /inform+order $order=1 action_check",
         "/pay utter_q_card /yes utter_paid",
     ]
-    guard = Guard(bot_of([*stories, *more, ASIDE], slots={"order": slot("text")}))
+    guard = Replies(bot_of([*stories, *more, ASIDE], slots={"order": slot("text")}))
     assert guard.reply("/pay utter_q_card /back") == reply
     assert guard.reply(f"{ASIDE} {ORDER} /pay utter_q_card /back") == "action_check"
 
@@ -350,7 +321,7 @@ def test_a_request_made_twice_is_no_question_to_come_back_to():
         f"{CLOSE} /joke utter_joke utter_q_sure /yes action_close",
         f"{once} /balance action_balance {ASIDE} /balance action_balance",
     ]
-    guard = Guard(bot_of(stories))
+    guard = Replies(bot_of(stories))
     assert guard.reply(f"{once} /joke") == "utter_joke"
 
 
@@ -377,26 +348,26 @@ def test_a_request_made_twice_is_no_question_to_come_back_to():
 )
 def test_what_is_asked_again_after_a_side_question_that_no_story_has_there(stories, line, reply):
     common = [PARCEL, f"{CLOSE} /yes action_close", ASIDE, "/joke utter_joke"]
-    assert Guard(bot_of([*common, *stories])).reply(line) == reply
+    assert Replies(bot_of([*common, *stories])).reply(line) == reply
 
 
 def test_a_form_goes_on_after_a_side_answer_with_a_question_mark():
     forms = {name: {"required_slots": []} for name in ("a_form", "b_form")}
     stories = ["/a a_form @a_form /help utter_q_help a_form", "/b b_form @b_form"]
-    guard = Guard(bot_of([*stories, "/help utter_q_help"], forms=forms))
+    guard = Replies(bot_of([*stories, "/help utter_q_help"], forms=forms))
     session = guard.bot.session("/b b_form @b_form /help utter_q_help")
     assert "b_form" in guard.support(session).actions
 
 
 def test_a_namesake_response_needs_no_question_but_a_refusal_does():
     asked = ["/hours utter_hours", "/cancel utter_cancel"]
-    guard = Guard(bot_of([PARCEL, *(f"/send utter_q_weight {turn}" for turn in asked)]))
+    guard = Replies(bot_of([PARCEL, *(f"/send utter_q_weight {turn}" for turn in asked)]))
     assert guard.reply("/hours") == "utter_hours"
     assert guard.reply("/cancel") is LOST
 
 
 def test_a_follow_up_that_another_story_has_belongs_to_its_trigger():
-    guard = Guard(bot_of(["/a utter_sorry action_x", "/b action_b utter_done"]))
+    guard = Replies(bot_of(["/a utter_sorry action_x", "/b action_b utter_done"]))
     follow_up = ActionExecuted("utter_sorry", policy="followup_action")
     assert guard.reply("/b action_b", follow_up) == "utter_done"
 
@@ -404,7 +375,7 @@ def test_a_follow_up_that_another_story_has_belongs_to_its_trigger():
 def test_what_one_form_shows_holds_for_another():
     stop = "/a a_form @a_form /stop utter_q_go_on /yes a_form"
     forms = {name: {"required_slots": []} for name in ("a_form", "b_form")}
-    guard = Guard(bot_of([stop, "/b b_form @b_form", "/hi utter_q_help"], forms=forms))
+    guard = Replies(bot_of([stop, "/b b_form @b_form", "/hi utter_q_help"], forms=forms))
 
     def action(line):
         return guard.support(guard.bot.session(f"/b b_form @b_form {line}")).actions
@@ -432,7 +403,7 @@ def converse(guard, messages):
 @pytest.fixture(scope="module")
 def larger():
     unrelated = ["/gift utter_q_colour /pick utter_wrapped", "/a utter_a /b utter_b /c utter_c"]
-    return Guard(bot_of([*POST, *unrelated], POST_RULES))
+    return Replies(bot_of([*POST, *unrelated], POST_RULES))
 
 
 @given(MESSAGES)
@@ -457,7 +428,7 @@ def opaque(line):
 
 @pytest.fixture(scope="module")
 def nameless():
-    return Guard(bot_of(list(map(opaque, POST)), list(map(opaque, POST_RULES))))
+    return Replies(bot_of(list(map(opaque, POST)), list(map(opaque, POST_RULES))))
 
 
 @given(MESSAGES)
@@ -480,10 +451,10 @@ def test_an_account_is_closed_only_on_a_yes_to_the_latest_question(post, message
 @given(st.lists(st.tuples(st.sampled_from(POST), st.integers(1, 8)), max_size=6))
 def test_what_was_asked_before_changes_no_answer(cuts):
     bot = bot_of(POST)
-    guard = Guard(bot)
+    guard = Replies(bot)
     for line, length in cuts:
         states = bot.session(f"{CLOSE} {line}")[:length]
-        assert guard.support(states) == Guard(bot).support(states)
+        assert guard.support(states) == Replies(bot).support(states)
 
 
 def test_a_request_is_its_own_task_even_if_its_action_also_follows_an_answer():
@@ -493,6 +464,6 @@ def test_a_request_is_its_own_task_even_if_its_action_also_follows_an_answer():
         "/pay utter_q_else",
         "/hours utter_hours /pay utter_q_else /track+order action_track",
     ]
-    guard = Guard(bot_of(stories))
+    guard = Replies(bot_of(stories))
     assert guard.reply("/pay utter_q_else /track+order") == "action_track"
     assert guard.reply("/pay utter_q_else /inform+order") is LOST

@@ -1,9 +1,10 @@
 """A variation must never teach something that the stories contradict."""
 
-from ted_policy.stories.alignment import Aligner
-from ted_policy.stories.augmentation import KINDS, Variations
+from ted_policy.guard import Guard
+from ted_policy.next_action.settings import KINDS
+from ted_policy.next_action.training.variations import Variations
+from tests.guard.test_conversations import POST, bot_of
 from tests.policies.bots import Bot, slot
-from tests.stories.test_alignment import POST, bot_of
 
 
 def varied(stories, kinds=KINDS, **domain):
@@ -20,14 +21,16 @@ def steps(stories, intent):
     ]
 
 
-def test_every_step_taught_is_one_that_the_guard_supports():
+def test_no_step_is_taught_against_a_guarantee():
+    """Only the question is asked again before a custom action, which the network need not know."""
     graph = bot_of(POST).graph()
-    variations, aligner = Variations(graph, KINDS, seed=0), Aligner(graph)
+    variations, guard = Variations(graph, KINDS, seed=0), Guard(graph)
     stories = [variations.draw() for _ in range(200)]
     assert len({story.states for story in stories}) > 100
     for story in stories:
-        supports = aligner.supports(story.states, range(len(story.states)))
-        assert all(a in s.actions for a, s in zip(story.labels, supports) if a)
+        for at, label in zip(guard.follow(story.states), story.labels):
+            verdict = guard.decide(at)
+            assert label == verdict.action or label not in verdict.barred
 
 
 def test_a_slot_that_decides_is_left_alone_and_another_is_not():

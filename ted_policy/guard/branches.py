@@ -1,0 +1,92 @@
+"""Where stories part, and the slots or entity values that tell their branches apart."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import lru_cache
+from typing import Any, Collection, Dict, Hashable, Iterable, Mapping, Sequence
+
+from ted_policy.guard.graph import Edge, StoryGraph
+from ted_policy.guard.situation import Situation
+
+# For each slot or entity that tells a branch from one rival: the branch's values, and the rival's.
+Fork = Dict[str, "tuple[set[Any], set[Any]]"]
+
+
+class Branches:
+    def __init__(self, graph: StoryGraph) -> None:
+        self._graph, self._discrete = graph, set(graph.kinds.discrete)
+        self._slot_forks = lru_cache(4096)(self._find_slot_forks)
+        self._value_forks = lru_cache(4096)(self._find_value_forks)
+        self._places = lru_cache(4096)(self._find_places)
+
+    def contrary(self, here: Situation, edge: Edge) -> str | None:
+        """Return a slot or entity on which the stories branch at the edge, if it leads elsewhere."""
+        slots = dict(here.state.slots)
+        for forks, values in (
+            (self._slot_forks(edge), slots),
+            (self._value_forks(edge), dict(sorted(here.values))),
+        ):
+            for fork in forks:
+                if not any(_fits(values.get(name), *sides) for name, sides in fork.items()):
+                    return min(fork, key=lambda name: (name not in self._discrete, name))
+        return None
+
+    def _find_slot_forks(self, edge: Edge) -> list[Fork]:
+        """Of several slots that separate two branches, those that the task has set count."""
+        by_label = self._places(edge.situation.state.cue)[_place(edge)]
+        forks = []
+        for fork in _forks(by_label[edge.label], by_label.values()):
+            own = {name: fork[name] for name in edge.situation.task.slots.intersection(fork)}
+            forks.append(own or fork)
+        # A custom action heeds a text slot too, which is either filled or not.
+        texts = [name for name, value in self._graph.slots if len(value) == 1 and edge.custom]
+        return [fork for fork in forks if not self._discrete.union(texts).isdisjoint(fork)]
+
+    def _find_value_forks(self, edge: Edge) -> list[Fork]:
+        """Entities' values are examples, unless nothing else separates two stories."""
+        rivals = self._graph.written[edge.prefix].values()
+        return _forks(_by_name(edge.values), (_by_name(rival.values) for rival in rivals))
+
+    def _find_places(self, cue: str) -> dict[Hashable, dict[str, dict[str, set]]]:
+        """Return each slot's values, by the way through the task and by the label that follows."""
+        edges: dict[Hashable, dict[str, list[Edge]]] = defaultdict(lambda: defaultdict(list))
+        for edge in self._graph.edges_after(cue):
+            edges[_place(edge)][edge.label].append(edge)
+        return defaultdict(
+            lambda: defaultdict(dict), {place: _slot_values(by) for place, by in edges.items()}
+        )
+
+
+def _place(edge: Edge) -> Hashable:
+    here = edge.situation
+    way = here.task.path, here.task.given, frozenset(dict(here.task.answers).items())
+    return way, here.message, here.reply, here.repeats, here.waiting
+
+
+def _slot_values(by_label: Mapping[str, Sequence[Edge]]) -> dict[str, dict[str, set]]:
+    names = {name for edges in by_label.values() for edge in edges for name in edge.slots}
+    return {
+        label: {name: {edge.slots.get(name) for edge in edges} for name in names}
+        for label, edges in by_label.items()
+    }
+
+
+def _by_name(pairs: Iterable[tuple[str, str]]) -> dict[str, set]:
+    values = defaultdict(set)
+    for name, value in pairs:
+        values[name].add(value)
+    return values
+
+
+def _forks(own: Mapping[str, set], rivals: Iterable[Mapping[str, set]]) -> list[Fork]:
+    forks = (
+        {n: (own[n], rival[n]) for n in own.keys() & rival.keys() if own[n].isdisjoint(rival[n])}
+        for rival in rivals
+    )
+    return list(filter(None, forks))
+
+
+def _fits(value: Any, own: Collection[Any], rival: Collection[Any]) -> bool:
+    """A branch that stories take with the slot unset is open to any value but the rival's."""
+    return value in own or (None in own and value not in rival)

@@ -1,0 +1,74 @@
+"""Steps that no written story binds: among recorded conversations, and after a text.
+
+People choose differently in the same situation, and texts seldom recur, so there the network may
+choose any response. A custom action must still have followed the same cue in the stories.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import cached_property, lru_cache
+from typing import Collection
+
+from ted_policy.guard.graph import StoryGraph
+from ted_policy.guard.situation import Situation
+from ted_policy.stories.recorded import is_text_only
+from ted_policy.stories.states import LISTEN
+from ted_policy.stories.text_evidence import sole_replies
+from ted_policy.stories.turns import START, split_turns
+
+
+class Recorded:
+    def __init__(self, graph: StoryGraph) -> None:
+        self._graph = graph
+        # End to end, a cue can have tens of thousands of followers.
+        self._anywhere = lru_cache(4096)(self._find_anywhere)
+
+    def applies(self, here: Situation) -> bool:
+        """Return whether the step is left to the network."""
+        cues, cue = self._graph.recorded_cues, here.state.cue
+        own = here.reply[0] if here.reply else here.question
+        is_written = self._graph.edges_after(cue) and not cues.issuperset([cue, own])
+        return bool(here.said.text or (cues and not is_written))
+
+    def permitted(self, here: Situation) -> Collection[str] | None:
+        """Return the actions that may run beside the responses, or None if nothing may."""
+        graph, state = self._graph, here.state
+        parts = set(state.intent.replace(",", "+").split("+"))  # as `affirm+inform` has two
+        if state.cue not in graph.followers:
+            return () if state.intent and parts <= self._intent_parts else None
+        if not state.follows_message:
+            return self._anywhere(state.cue, True)
+        shown = [
+            self._by_place.get((p, state.cue)) for p in (here.prompt, here.question or None, START)
+        ]
+        is_answer = state.intent in graph.roles.answer_intents
+        if is_answer and not (here.question or shown[0]):
+            return None
+        if state.intent and state.cue in graph.recorded_cues:
+            return self._anywhere(state.cue, False)
+        return tuple(set().union(*filter(None, shown)))
+
+    @cached_property
+    def after_any_answer(self) -> dict[str, str]:
+        """The one response after each question, for a text such as a name, with no known word."""
+        stories, kinds = self._graph.stories, self._graph.kinds
+        return sole_replies(stories, kinds) if is_text_only(stories) else {}
+
+    def _find_anywhere(self, cue: str, may_listen: bool) -> tuple[str, ...]:
+        actions = self._graph.followers[cue].union([LISTEN] * may_listen)
+        return tuple(actions.difference(self._graph.settings.strict_actions))
+
+    @cached_property
+    def _intent_parts(self) -> set[str]:
+        intents = self._graph.roles.entities
+        return {part for intent in intents for part in intent.replace(",", "+").split("+")}
+
+    @cached_property
+    def _by_place(self) -> dict[tuple[str | None, str], set[str]]:
+        """The first actions of the replies, by prompt and cue."""
+        replies = defaultdict(set)
+        for story in self._graph.stories:
+            for turn in split_turns(story.states):
+                replies[turn.prompt or START, f"/{turn.intent}"].add(turn.first_action)
+        return replies

@@ -1,0 +1,19 @@
+"""What the bot does where a conversation has gone astray and no story covers it.
+
+Each repair is given the verdict so far, and returns a better one or None.
+"""
+
+from ted_policy.guard.repair.ask_again import ask_again
+from ted_policy.guard.repair.cancel import cancel
+from ted_policy.guard.repair.correct import correct
+from ted_policy.guard.repair.forms import keep_to_form
+from ted_policy.guard.repair.give_up import give_up
+from ted_policy.guard.repair.repeat import repeat
+from ted_policy.guard.repair.requires import requires
+from ted_policy.guard.repair.resume import resume
+from ted_policy.guard.repair.turn import Turn
+
+# A later one has the last word.
+REPAIRS = (correct, cancel, repeat, requires, ask_again, resume, keep_to_form, give_up)
+
+__all__ = ["REPAIRS", "Turn"]

@@ -1,0 +1,46 @@
+"""What a repair is given."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple, Sequence
+
+from ted_policy.guard.graph import Edge
+from ted_policy.guard.situation import Situation
+from ted_policy.guard.verdict import Network, Reason, TurnContext, Verdict
+from ted_policy.stories.states import LISTEN
+
+if TYPE_CHECKING:
+    from ted_policy.guard.guard import Guard
+
+
+class Turn(NamedTuple):
+    guard: Guard
+    here: Situation
+    now: TurnContext
+    verdict: Verdict  # so far
+    network: Network | None
+
+    def shown(self) -> list[Edge]:
+        """Return the stories' steps for the same message, at the same question, in the same reply."""
+        graph, here = self.guard.graph, self.here
+        own = graph.without_stray_entities(here.said).message, here.question, here.reply
+        return [
+            edge
+            for edge in graph.edges_after(here.state.cue)
+            if (edge.situation.message, edge.situation.question, edge.situation.reply) == own
+        ]
+
+    def is_ending(self) -> bool:
+        """Return whether the bot is about to listen, with no question of its own to wait on."""
+        is_over = self.verdict.action == LISTEN and bool(self.here.reply)
+        is_waiting = self.guard.graph.reader.awaits_answer(self.here)
+        return is_over and not (
+            is_waiting and self.guard.guarantees.is_question(self.here.state.action)
+        )
+
+    def repaired(self, action: str, reason: Reason) -> Verdict:
+        return Verdict(action, reason, is_binding=True, repair=reason)
+
+    def next_of(self, plan: Sequence[str], reason: Reason) -> Verdict:
+        """Return the first of the actions that this turn has not run yet, or else listening."""
+        return self.repaired(next((a for a in plan if a not in self.here.reply), LISTEN), reason)
