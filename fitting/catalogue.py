@@ -11,6 +11,7 @@ from benchmarks.scripted.bots import BOTS as SCRIPTED
 HERE = Path(__file__).resolve().parent
 SHARED = HERE.parents[1] / "shared"
 FOLDS = 5
+GENERATED_BOTS = 60
 
 # Every fifth public bot. No design or threshold was chosen on these, and the fit never sees them.
 UNSEEN = ("clinic", "gus", "linc-restaurant", "omdena", "tfg")
@@ -23,7 +24,7 @@ class Source(NamedTuple):
 
     name: str
     group: str
-    folder: Path | None  # None for a scripted bot
+    folder: Path | None  # None for a scripted or a generated bot
     conversations: tuple[Path, ...] = ()
 
     @property
@@ -34,6 +35,7 @@ class Source(NamedTuple):
 
 def sources(shared: Path = SHARED) -> list[Source]:
     found = [Source(f"scripted-{name}", "scripted", None) for name in SCRIPTED]
+    found += [Source(f"generated-{seed}", "generated", None) for seed in range(GENERATED_BOTS)]
     for group, parent in (("cases", shared / "cases" / "live"), ("small", HERE / "bots")):
         found += [Source(f.name, group, f, (f / "conversations.txt",)) for f in _folders(parent)]
     for folder in _folders(shared / "public-bots"):

@@ -67,6 +67,14 @@ class Perturber:
             if likeness(turn.intent, turn.reply[0])
             or likeness(turn.prompt or "", turn.reply[0]) > 0.3
         ]
+        # Whether the stories come back to a question after a side turn, if they always do the same.
+        habits = {
+            turn.reply[-1] == turn.prompt
+            for _, turn in turns
+            if turn.prompt in self._questions and turn.intent not in roles
+            if turn.reply[0] in {t.reply[0] for _, t in self._asides}
+        }
+        self._habit = habits.pop() if len(habits) == 1 else None
         self._endings = [story for story in graph.stories if not story.states[-1].loop]
 
     def sessions(self) -> Iterator[Steps]:
@@ -85,8 +93,14 @@ class Perturber:
     def _answer_after_side_turns(self) -> Steps:
         story, turn = self._random.choice(self._answers)
         steps = _unlabelled(story, turn.start)
+        asking, asks_again = steps[-1][0], self._habit
+        if asks_again and self._graph.kinds.is_custom(asking.action):
+            return []
         for _ in range(self._random.choice([1, 1, 1, 2, 3])):
             steps += _in_context(steps, *self._random.choice(self._asides))
+            if asks_again is not None:
+                steps[-1] = steps[-1][0], asking.action if asks_again else LISTEN
+                steps += [(asking, LISTEN)] * asks_again
         return steps + self._rest(story, turn)
 
     def _second_follow_up(self) -> Steps:
@@ -133,7 +147,7 @@ class Perturber:
         is_open = last in self._questions or self._graph.kinds.asks.get(last)
         # "No" and a value may suit many questions, and a follow-up may come turns after its topic.
         may_suit = is_open and (turn.entities or self._roles[turn.intent] == "refusal")
-        is_yes_or_no = not turn.entities and self._graph.kinds.asks.get(turn.prompt or "")
+        is_yes_or_no = not turn.entities and (story, turn) not in self._follow_ups
         prompts = self._prompts[turn.intent]
         was_answered = is_yes_or_no and not is_open and steps[-2:] and self._was_answered(steps)
         if may_suit or not (actions.isdisjoint(prompts) or was_answered):

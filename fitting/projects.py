@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import copy
+import json
 import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple, Sequence
 
 import yaml
+from rasa.shared.core.constants import DEFAULT_INTENTS
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted, UserUttered
 from rasa.shared.core.training_data.structures import StoryStep
@@ -17,6 +19,7 @@ from benchmarks.scripted.bots import BOTS
 from benchmarks.scripted.project import domain_of, draw, training_data
 from fitting.catalogue import Source
 from fitting.conversations import Conversation, from_script, read_conversations
+from fitting.generating import GeneratedBot
 from ted_policy.checking.bot import WrittenBot
 from ted_policy.checking.reading import read_bot
 
@@ -41,16 +44,24 @@ def read_project(source: Source, stories: int = 100, seed: int = 0) -> Project:
         config = source.folder / "config.yml"
         is_kept = source.group == "cases" and config.exists()
         return _read(source.folder, config if is_kept else None, conversations)
+    if source.group == "generated":
+        generated = GeneratedBot(int(source.name.partition("-")[2]))
+        return _of_documents(generated.domain, {"version": "3.1", "stories": generated.stories}, [])
     program = BOTS[source.name.partition("-")[2]]
     # The scripted benchmark draws under other names, so the two share no conversation.
     drawn = draw(program, SCRIPTED_CONVERSATIONS, f"fitted conversations {stories} {seed}")
     data = training_data(program, draw(program, stories, f"fitted stories {seed}"))
+    conversations = [from_script(f"{number}", turns) for number, turns in enumerate(drawn)]
+    return _of_documents(domain_of(program), data, conversations)
+
+
+def _of_documents(domain: dict, data: dict, conversations: Sequence[Conversation]) -> Project:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "data").mkdir()
-        for name, document in (("domain.yml", domain_of(program)), ("data/stories.yml", data)):
-            (folder / name).write_text(yaml.safe_dump(document, sort_keys=False), "utf-8")
-        return _read(folder, None, [from_script(f"{n}", turns) for n, turns in enumerate(drawn)])
+        for name, document in (("domain.yml", domain), ("data/stories.yml", data)):
+            (folder / name).write_text(yaml.safe_dump(json.loads(json.dumps(document)), sort_keys=False), "utf-8")
+        return _read(folder, None, conversations)
 
 
 def _read(folder: Path, config: Path | None, conversations: Sequence[Conversation]) -> Project:
@@ -79,8 +90,6 @@ def _with_used_names(bot: WrittenBot) -> Domain:
 
 def with_opaque_intents(project: Project) -> Project:
     """Return the project with a number for the name of each intent that is not Rasa's own."""
-    from rasa.shared.core.constants import DEFAULT_INTENTS
-
     project = copy.deepcopy(project)
     own = [intent for intent in project.bot.domain.intents if intent not in DEFAULT_INTENTS]
     names = {intent: f"i{number}" for number, intent in enumerate(own)}

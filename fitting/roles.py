@@ -14,11 +14,13 @@ from sklearn.model_selection import GroupKFold
 
 from fitting.boosting import fit_trees
 from fitting.catalogue import HERE
+from fitting.generating import GeneratedBot
 from ted_policy.guard.role_features import RoleFeatures, hashed_names, sightings, without_names
 from ted_policy.guard.trees import Trees
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.states import LISTEN, State, Story
 
+GENERATED_WEIGHT = 0.3  # such bots are many, and all alike
 VERSIONS = 24  # of each bot, as other builders might have written it
 LEAST_BOTS = 4  # a letter triple counts only if so many bots have it, so that none is memorised
 TREES = {
@@ -42,6 +44,8 @@ class RoleRows(NamedTuple):
 @lru_cache(maxsize=None)
 def roles_of(bot: str) -> dict[str, str]:
     """Return "answer", "refusal" or "leaving" by intent. Any other intent is a request."""
+    if bot.startswith("generated-"):
+        return GeneratedBot(int(bot.partition("-")[2])).roles
     labels = yaml.safe_load((HERE / "roles.yml").read_text("utf-8"))[bot]
     return {intent: role for role, intents in labels.items() for intent in intents}
 
@@ -63,7 +67,7 @@ def role_rows(
         np.vstack([features.matrix for features in described if features.intents]),
         np.isin(labels, ["request", "leaving"]),
         np.isin(labels, ["refusal", "leaving"]),
-        np.full(len(intents), len(intents) ** -0.5),
+        np.full(len(intents), len(intents) ** -0.5 * (GENERATED_WEIGHT if bot.startswith("generated-") else 1)),
     )
 
 

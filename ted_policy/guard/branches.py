@@ -15,7 +15,7 @@ Fork = Dict[str, "tuple[set[Any], set[Any]]"]
 
 class Branches:
     def __init__(self, graph: StoryGraph) -> None:
-        self._graph, self._discrete = graph, set(graph.kinds.discrete)
+        self._graph, self._texts = graph, {name for name, value in graph.slots if len(value) == 1}
         self._slot_forks = lru_cache(4096)(self._find_slot_forks)
         self._value_forks = lru_cache(4096)(self._find_value_forks)
         self._places = lru_cache(4096)(self._find_places)
@@ -29,7 +29,7 @@ class Branches:
         ):
             for fork in forks:
                 if not any(_fits(values.get(name), *sides) for name, sides in fork.items()):
-                    return min(fork, key=lambda name: (name not in self._discrete, name))
+                    return min(fork, key=lambda name: (name in self._texts, name))
         return None
 
     def _find_slot_forks(self, edge: Edge) -> list[Fork]:
@@ -39,9 +39,8 @@ class Branches:
         for fork in _forks(by_label[edge.label], by_label.values()):
             own = {name: fork[name] for name in edge.situation.task.slots.intersection(fork)}
             forks.append(own or fork)
-        # A custom action heeds a text slot too, which is either filled or not.
-        texts = [name for name, value in self._graph.slots if len(value) == 1 and edge.custom]
-        return [fork for fork in forks if not self._discrete.union(texts).isdisjoint(fork)]
+        # A text slot is only filled or not, often by chance. A custom action heeds it all the same.
+        return [fork for fork in forks if edge.custom or not self._texts.issuperset(fork)]
 
     def _find_value_forks(self, edge: Edge) -> list[Fork]:
         """Entities' values are examples, unless nothing else separates two stories."""
@@ -61,7 +60,7 @@ class Branches:
 def _place(edge: Edge) -> Hashable:
     here = edge.situation
     way = here.task.path, here.task.given, frozenset(dict(here.task.answers).items())
-    return way, here.message, here.reply, here.repeats, here.waiting
+    return way, here.message, here.reply, here.repeats, here.reply and here.waiting
 
 
 def _slot_values(by_label: Mapping[str, Sequence[Edge]]) -> dict[str, dict[str, set]]:

@@ -72,6 +72,7 @@ class StoryGraph:
         self.roles = Roles(stories, rules, kinds, settings, self.weights)
         self.followers = _followers(stories)  # the actions after each intent or action
         self.reader = Reader(self.roles, kinds, settings, _followers([*stories, *rules]))
+        self.rule_endings = {r.states[-1].action for r in rules if r.labels[-1:] == (LISTEN,)}
         states = {state for story in stories for state in story.states}
         self.actions = {state.action for state in states}
         self.slots = sorted({slot for state in states for slot in state.slots})

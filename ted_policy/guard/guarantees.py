@@ -8,7 +8,7 @@ from typing import Hashable
 
 from ted_policy.guard.branches import Branches
 from ted_policy.guard.graph import ASK_AGAIN, RESUME, Edge, StoryGraph
-from ted_policy.guard.situation import Situation
+from ted_policy.guard.situation import Situation, Task
 from ted_policy.guard.verdict import Objection, Reason
 from ted_policy.stories.actions import SAFE_PREFIX
 from ted_policy.stories.loops import LoopLimits
@@ -77,6 +77,8 @@ class Guarantees:
             return Objection(Reason.NO_QUESTION, action) if is_borrowed else None
         if self._step_of(here)[:2] != self._step_of(there)[:2] or self._is_other_task(here, edge):
             return Objection(Reason.NO_QUESTION, action)
+        if not _ways_agree(task, there.task):
+            return Objection(Reason.OTHER_ANSWER, action)
         is_fresh = not task.since.turns or (
             not strict and self._needs_no_second_asking(here, there)
         )
@@ -135,7 +137,7 @@ class Guarantees:
         """A slot that was looked up decides, and so does one on which the stories branch."""
         slots, (assumed, looked_up, earlier) = dict(here.state.slots), self._assumptions(edge)
         # An unset slot is no other value, unless the action that should have set it has run.
-        has_looked = edge.custom or not dict(edge.situation.task.checks).keys().isdisjoint(
+        has_looked = edge.custom or not edge.situation.task.checks.keys().isdisjoint(
             here.task.path
         )
         binding = (assumed | looked_up if has_looked else assumed).union(
@@ -171,3 +173,9 @@ class Guarantees:
 
 def _shares_entity(here: Situation, there: Situation) -> bool:
     return not set(there.said.entities).isdisjoint(here.said.entities)
+
+
+def _ways_agree(one: Task, other: Task) -> bool:
+    """Return whether the questions that both tasks have had answered got the same answers."""
+    ours, theirs = dict(one.answers), dict(other.answers)
+    return all(ours[question] == theirs[question] for question in ours.keys() & theirs.keys())

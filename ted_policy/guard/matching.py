@@ -93,6 +93,10 @@ class StepTable:
             [label for label, _ in steps], True, True, True
         )
         self.labels: list[str] = names.tolist()
+        self._quantities = defaultdict(list)
+        for name, value in sorted({slot for edge in self.edges for slot in edge.slots.items()}):
+            if name not in graph.kinds.discrete:
+                self._quantities[name].append(value)
         descriptions = [describe(graph, edge.situation, True) for edge in self.edges]
         self._sizes = np.array([list(map(len, sets)) for sets in descriptions]).T
         holders = defaultdict(list)
@@ -107,6 +111,14 @@ class StepTable:
                 len(set(first).intersection(*rest))
                 for first, *rest in zip(*(descriptions[number] for number in own))
             ]
+
+    def with_nearest_quantities(self, here: Situation) -> Situation:
+        """Return the situation with each float slot at the nearest value that these steps have."""
+        slots = tuple(
+            (name, min(self._quantities.get(name, [value]), key=lambda v: abs(v[-1] - value[-1])))
+            for name, value in here.state.slots
+        )
+        return here._replace(state=here.state.with_slots(slots))
 
     def compare(self, description: Description) -> Comparison:
         kinds, steps = self._sizes.shape

@@ -66,6 +66,7 @@ class Ranker:
         )
         if table is None:
             return Shortlist([], np.zeros((0, 0)), [])
+        here = table.with_nearest_quantities(here)
         comparison = table.compare(describe(self._graph, here, False))
         nearest = np.maximum.reduceat(comparison.similarity, table.starts)
         kept, vetoed = [], []

@@ -6,7 +6,7 @@ from typing import Collection, Mapping
 
 from ted_policy.guard.roles import Roles
 from ted_policy.guard.settings import GuardSettings
-from ted_policy.guard.situation import Interruption, Situation, Task
+from ted_policy.guard.situation import NOTHING, Interruption, Situation, Task
 from ted_policy.stories.actions import FORM_QUESTIONS, ActionKinds
 from ted_policy.stories.states import (
     APOLOGY,
@@ -66,34 +66,23 @@ class Reader:
 
     def open_tasks(self, here: Situation) -> tuple[Task, ...]:
         """Return the tasks whose question is open once this turn has ended, the latest last."""
-        intent, loop, task = here.said.intent, here.state.loop, here.task
         if self._settings.give_up.action in here.reply:
             return ()
-        is_harmless = self._roles.surely_stays(intent) and not any(
-            [
-                here.is_miss,
-                here.has_asked,
-                here.has_changed,
-                *map(self._kinds.is_custom, here.reply),
-            ]
-        )
-        tasks = [_interrupted(other, here, is_harmless) for other in here.suspended]
+        harms = here.is_miss, here.has_asked, here.has_changed, *map(self._kinds.is_custom, here.reply)
+        is_harmless = self._roles.surely_stays(here.said.intent) and not any(harms)
+        tasks = [_interrupted(task, here, is_harmless) for task in here.suspended]
+        task, loop = here.task, here.state.loop
         if self.awaits_answer(here):
-            agreed = task.slots.intersection(here.filled) | task.given
-            asking = task._replace(question=here.state.action, since=Interruption(), agreed=agreed)
-            # A statement that stories follow up, such as a topic, lasts only until the next one.
-            is_kept = lambda other: (
-                other.question != asking.question
-                and not (self._is_statement(other.question) and self._is_statement(asking.question))
-            )
-            tasks = [*filter(is_kept, tasks), asking]
+            question, agreed = here.state.action, task.slots & here.filled | task.given
+            tasks = [other for other in tasks if not self._replaces(question, other.question)]
+            tasks.append(task._replace(question=question, since=Interruption(), agreed=agreed))
         elif loop in task.path:  # the form is still active, though the bot has not come back to it
             tasks.append(_interrupted(task._replace(question=loop), here, is_harmless))
-        ended = set(self._kinds.forms) - {loop}
-        return tuple(task for task in tasks if task.question not in ended)[-MEMORY:]
+        return tuple(tasks[-MEMORY:])
 
-    def _is_statement(self, action: str) -> bool:
-        return self._kinds.asks.get(action) is False
+    def _replaces(self, question: str, earlier: str) -> bool:
+        """A statement that stories follow up, such as a topic, lasts only until the next one."""
+        return question == earlier or self._kinds.asks.get(question) is self._kinds.asks.get(earlier) is False
 
     def _at_message(self, before: Situation, state: State) -> Situation:
         values = frozenset(state.detail.values)
@@ -115,12 +104,12 @@ class Reader:
             state,
             state,
             prompt,
-            task=task._replace(given=task.given.union(state.entities)),
+            task=task._replace(given=task.given.union(state.entities), slots=task.slots.union(state.detail.sets, state.entities)),
             suspended=suspended,
             open_tasks=tasks,
             question=question,
             has_changed=bool(changed),
-            misses=(before.misses + 1) * before.is_miss,
+            misses=(before.misses + 1) * before.is_miss * (self._settings.give_up.action not in before.reply),
             last_reply=before.reply,
             cues=before.cues,
             prompts=(prompt, *before.prompts)[:MEMORY],
@@ -131,7 +120,7 @@ class Reader:
             by_forms=before.by_forms,
             before_restart=before.before_restart,
         )
-        return _with_cue(here, [*state.detail.sets, *state.entities])
+        return _with_cue(here)
 
     def _fit(self, task: Task, message: State) -> int:
         """Return 2 if the message fits the task's question, 1 if only the task, and else 0."""
@@ -146,61 +135,54 @@ class Reader:
         return max(2 * (not wanted.isdisjoint(offered)), not known.isdisjoint(offered))
 
     def _at_action(self, before: Situation, state: State) -> Situation:
-        kinds, action = self._kinds, state.action
-        is_shown = action in self._followers.get(before.state.cue, ())
+        action = state.action
         if state.loop and action.startswith(FORM_QUESTIONS) and action not in self._followers:
             action = state.loop  # a form that has refused the message cannot run, so we ask for it
+        is_shown = action in self._followers.get(before.state.cue, ())
         if before.task.is_held and action in self._followers.get(before.task.request.cue, ()):
             before = before if is_shown or action in self._detours else self.request_again(before)
             before = before._replace(task=before.task._replace(is_held=False))
-        here = self._with_task(before, action)
-        if action in kinds.forms:
-            here = _after_form(here, action, kinds.required.get(action, ()), state)
+        here = self._with_effects(self._with_task(before, action), action, state)
 
-        names = {name for name, _ in set(state.slots) ^ set(before.state.slots)}
-        changed, sets = frozenset([*state.detail.changes, *names]), [*state.detail.sets, *names]
-        is_custom = kinds.is_custom(action)
-        looked_up = frozenset(sets if is_custom else ())
-        checks = dict(here.task.checks)
-        if is_custom or action in kinds.forms:
-            checks[action] = frozenset(kinds.required.get(action, here.task.slots))
-        task = here.task._replace(
-            checks=tuple(checks.items()),
-            looked_up=here.task.looked_up | looked_up,
-            is_held=here.task.is_held or action in self._detours,
-        )
-        here = here._replace(
-            task=task,
-            suspended=tuple(_with_changes(other, changed) for other in here.suspended),
-            has_asked=any([here.has_asked, state.marks & ASKED, kinds.asks.get(action)]),
-            has_spoken=any([here.has_spoken, state.marks & SPOKE, kinds.is_response(action)]),
-            has_changed=here.has_changed or bool(changed),
-            looked_up=here.looked_up | looked_up,
-            by_forms=here.by_forms - looked_up,
-        )
-        if action in kinds.forms:  # the user has answered whatever it asked before now
-            here = here._replace(has_asked=action == state.loop, has_spoken=action == state.loop)
-        is_foreign = action not in self._followers and kinds.is_custom(action)
-        is_follow_up = (
-            state.marks & FOLLOW_UP and not is_shown and action not in self._roles.answers
-        )
+        is_foreign = action not in self._followers and self._kinds.is_custom(action)
+        is_follow_up = state.marks & FOLLOW_UP and not (is_shown or action in self._roles.answers)
         if before.reply and (is_follow_up or is_foreign) and action not in self._settings.actions:
             # A follow-up that no story has here is a part of the action that triggered it.
             return here._replace(state=state._replace(action=before.state.action))
-        state = state._replace(action=action)
-        return _with_cue(here._replace(state=state, reply=(*here.reply, action)), sets)
+        return _with_cue(here._replace(state=state._replace(action=action), reply=(*here.reply, action)))
 
     def _with_task(self, here: Situation, action: str) -> Situation:
         """A fallback leaves all questions open, and asking an open question resumes its task."""
-        if here.state.follows_message and (
-            action in self._fallbacks or here.said.intent == NLU_FALLBACK
-        ):
+        intent = here.said.intent
+        is_unknown = not (intent in self._roles.request_odds or here.said.entities)
+        is_miss = action in self._fallbacks or intent == NLU_FALLBACK or (is_unknown and action == here.state.loop)
+        if is_miss and here.state.follows_message:
             here = here._replace(task=Task(here.said), suspended=here.open_tasks, is_miss=True)
-        if self.resumes(here, action):
-            resumed = next(task for task in here.suspended if task.question == action)
-            others = tuple(task for task in here.suspended if task is not resumed)
-            return here._replace(task=resumed, suspended=others)
-        return here
+        if not self.resumes(here, action):
+            return here
+        *others, resumed = sorted(here.suspended, key=lambda task: task.question == action)
+        return here._replace(task=resumed, suspended=tuple(others))
+
+    def _with_effects(self, here: Situation, action: str, state: State) -> Situation:
+        """Return the situation with what the action has said, asked and set."""
+        kinds, task = self._kinds, here.task
+        moved = dict(set(state.slots) ^ set(here.state.slots))
+        changed, sets = frozenset([*state.detail.changes, *moved]), frozenset([*state.detail.sets, *moved])
+        looked_up = sets if kinds.is_custom(action) else NOTHING
+        if kinds.is_custom(action) or action in kinds.forms:
+            task = task._replace(checks={**task.checks, action: kinds.required.get(action, task.slots)})
+        is_held = task.is_held or action in self._detours
+        ended = set(kinds.forms) - {state.loop}
+        here = here._replace(
+            task=task._replace(slots=task.slots | sets, looked_up=task.looked_up | looked_up, is_held=is_held),
+            suspended=tuple(_with_changes(t, changed) for t in here.suspended if t.question not in ended),
+            has_asked=any([here.has_asked, state.marks & ASKED, kinds.asks.get(action)]),
+            has_spoken=any([here.has_spoken, state.marks & SPOKE, kinds.is_response(action)]),
+            has_changed=any([here.has_changed, changed]),
+            looked_up=here.looked_up | looked_up,
+            by_forms=here.by_forms - looked_up,
+        )
+        return _after_form(here, action, kinds.required.get(action, ()), state) if action in kinds.forms else here
 
     def resumes(self, here: Situation, action: str) -> bool:
         """Return whether the action comes back to another task, and is no part of this one."""
@@ -209,14 +191,14 @@ class Reader:
         return is_open and (here.is_miss or not is_own)
 
 
-def _with_cue(here: Situation, sets: Collection[str]) -> Situation:
+def _with_cue(here: Situation) -> Situation:
     """Add the state's cue to the history. If the task has been there before, its path goes back."""
     cue, task = here.state.cue, here.task
     path = task.path
     if not here.state.follows_message and cue in path:
         path = path[: path.index(cue)]
     return here._replace(
-        task=task._replace(path=(*path, cue), slots=task.slots.union(sets)),
+        task=task._replace(path=(*path, cue)),
         cues=(cue, *here.cues)[:MEMORY],
         done=here.done | {cue},
     )
@@ -228,6 +210,8 @@ def _after_form(here: Situation, form: str, required: Collection[str], state: St
     return here._replace(
         task=here.task._replace(question=form, since=Interruption()),
         question=form,
+        has_asked=form == state.loop,  # the user has answered whatever it asked before now
+        has_spoken=form == state.loop,
         is_miss=here.is_miss and not state.detail.changes,
         by_forms=here.by_forms.union(required if is_taken_as_filled else ()),
     )

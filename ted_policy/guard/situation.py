@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Collection, Mapping, NamedTuple
 
 from ted_policy.stories.states import Message, Slots, State
 from ted_policy.stories.turns import START
@@ -30,7 +30,7 @@ class Task(NamedTuple):
     given: frozenset[str] = NOTHING  # entities
     slots: frozenset[str] = NOTHING  # the slots that were set in it, and its entities
     agreed: frozenset[str] = NOTHING  # those of them that it had when it asked its question
-    checks: tuple[tuple[str, frozenset[str]], ...] = ()  # its forms and custom actions, with slots
+    checks: Mapping[str, Collection[str]] = {}  # its forms and custom actions, with their inputs
     looked_up: frozenset[str] = NOTHING  # the slots that its custom actions set
     answers: tuple[tuple[str, str], ...] = ()  # each question and the intent that answered it
     is_held: bool = False  # the request waits until a requirement is met

@@ -26,6 +26,7 @@ class Reason(Enum):
 
     NO_QUESTION = "'{}' needs an answer to its own question, and that question is not open"
     NO_VALUE = "the stories run '{}' only with an entity that this message lacks"
+    OTHER_ANSWER = "the stories run '{}' only after another answer to an earlier question"
     STALE_ANSWER = "'{}' needs a fresh answer, and something has come between or has changed"
     UNSAFE_REPEAT = "no story runs '{}' again"
     STRICT = "'{}' is a strict action, and no story has it just here"
@@ -34,6 +35,8 @@ class Reason(Enum):
 
     ASK_AGAIN = "asking the open question again"
     CORRECTION = "taking a corrected value"
+    MISSING_VALUE = "asking again for a value that is still missing"
+    KNOWN_VALUE = "leaving out a question whose value is known"
     FORM = "going back to the active form"
     CANCEL = "cancelling the task"
     REPEAT = "repeating the last turn"
@@ -75,6 +78,7 @@ class TurnContext(NamedTuple):
     threshold: float = 0.3  # at or below which Rasa falls back
     form_question: str = ""  # the action with which the active form asks for its present slot
     unmet: tuple[Requirement, ...] = ()
+    has_own_fallback: bool = False  # the bot overrides `action_default_fallback`
     has_memoization: bool = False  # a `MemoizationPolicy` stands beside ours
     is_readable: bool = True  # the message, if it counts as text, has a word that stories have
     guesses: bool = True  # when lost, the policy names its likeliest response

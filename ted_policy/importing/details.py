@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from itertools import takewhile
 from typing import Any, ClassVar, Hashable, Iterable, Mapping, NamedTuple, Sequence
 
 from rasa.shared.core.constants import REQUESTED_SLOT, SHOULD_NOT_BE_SET
@@ -81,6 +82,8 @@ class DetailReader:
         if isinstance(event, SlotSet) and event.key != REQUESTED_SLOT:
             value = None if event.value == SHOULD_NOT_BE_SET else event.value
             return _after_setting(memory, {event.key: value})
+        if isinstance(event, BotUttered):
+            return memory._replace(detail=memory.detail._replace(is_live=True))
         if isinstance(event, AllSlotsReset):
             return _after_setting(memory, {**dict.fromkeys(memory.slots), **self._initial})
         return memory
@@ -170,20 +173,22 @@ def _joined(names: Iterable[str], more: Iterable[str]) -> tuple[str, ...]:
 
 def is_live(tracker: DialogueStateTracker) -> bool:
     """Return whether actions really ran in the conversation, which they do not in a test story."""
-    return any(isinstance(event, (SessionStarted, BotUttered)) for event in tracker.events)
+    opening = takewhile(lambda event: not isinstance(event, UserUttered), tracker.events)
+    return any(isinstance(event, SessionStarted) for event in opening)
 
 
-def undone_turns(events: Iterable[Event], applied: Sequence[Event]) -> dict[int, list[Event]]:
+def undone_turns(first: Event | None, events: Sequence[Event], applied: Sequence[Event]) -> dict[int, list[Event]]:
     """Return the events that Rasa undid, by the `id` of the applied action that came before them.
 
-    Those before the first action are under `id(None)`. Where an action undoes several turns, as
+    `events` are all that follow the action `first`, or the whole tracker's if that is None.
+    Where an action undoes several turns, as
     `/back` does, only its own turn is kept, since the user has asked to forget the others.
     """
     undoing = (UserUtteranceReverted, ActionReverted)
     if not any(isinstance(event, undoing) for event in events):
         return {}
     # Each entry has an action with the events that it caused, and the turns undone after it.
-    stack: list[tuple[list[Any], list[Event]]] = [([None], [])]
+    stack: list[tuple[list[Any], list[Event]]] = [([first], [])]
     has_acted = False
     for event in events:
         if isinstance(event, (SessionStarted, Restarted)):
@@ -204,7 +209,7 @@ def undone_turns(events: Iterable[Event], applied: Sequence[Event]) -> dict[int,
         else:
             stack[-1][0].append(event)
 
-    kept, anchor, turns = set(map(id, applied)), id(None), {}
+    kept, anchor, turns = set(map(id, applied)), id(stack[0][0][0]), {}
     for (action, *_), undone in stack:
         # A form's later runs are hidden. They count as its first, and replace what was undone.
         anchor = id(action) if id(action) in kept else anchor

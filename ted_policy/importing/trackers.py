@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from operator import attrgetter
 from typing import Any, Iterable, Iterator, Mapping, NamedTuple
 
@@ -91,22 +91,37 @@ def read_session(tracker: DialogueStateTracker, domain: Domain) -> tuple[State, 
     Rasa's own replay featurizes every slot at every step. Here only one that has changed is.
     """
     notes = tracker.notes if isinstance(tracker, ReplayTracker) else []
-    slots = {n: copy.copy(slot) for n, slot in tracker.slots.items() if slot.has_features()}
-    for slot in slots.values():
-        slot.reset()
-    initial = _frozen({name: _slot_value(slot) for name, slot in slots.items()})
-    details = DetailReader.of(domain)
-    note = notes[-1] if notes else _Note(initial, details.start(is_live(tracker)))
+    reader = _SessionReader(tracker, domain, notes[-1] if notes else None)
+    note = reader.start
+    for event in reader.applied[len(notes) :]:
+        note = reader.take(note, event)
+        notes.append(note)
+    return tuple(filter(None, [*map(attrgetter("closed"), notes), reader.state(note)]))
 
-    def take(note: _Note, event: Event) -> _Note:
+
+class _SessionReader:
+    """Reads on from a note, or from the session's start."""
+
+    def __init__(self, tracker: DialogueStateTracker, domain: Domain, last: _Note | None) -> None:
+        self._domain, self._details = domain, DetailReader.of(domain)
+        self._slots = {n: copy.copy(slot) for n, slot in tracker.slots.items() if slot.has_features()}
+        for slot in self._slots.values():
+            slot.reset()
+        self._initial = _frozen({name: _slot_value(slot) for name, slot in self._slots.items()})
+        self.start = last or _Note(self._initial, self._details.start(is_live(tracker)))
+        self.applied = tracker.applied_events()
+        unread = takewhile(lambda event: event is not self.start.event, reversed(tracker.events))
+        self._undone = undone_turns(self.start.event, list(unread)[::-1], self.applied)
+
+    def take(self, note: _Note, event: Event) -> _Note:
         if isinstance(event, UserUttered) and (note.action != LISTEN or note.memory.is_message):
             # Around a pause, a message can come though the bot has not listened for it.
-            listening = take(note, ActionExecuted(LISTEN))
-            return take(listening, event)._replace(closed=listening.closed)
+            listening = self.take(note, ActionExecuted(LISTEN))
+            return self.take(listening, event)._replace(closed=listening.closed, event=note.event)
         values, memory, action, message, loop, marks, _, latest = note
-        closed, memory = None, details.after(memory, event)
+        closed, slots, memory = None, self._slots, self._details.after(memory, event)
         if isinstance(event, ActionExecuted):
-            closed, action = _state(note, domain), event.action_name or event.action_text or ""
+            closed, action = self.state(note), event.action_name or event.action_text or ""
             marks = BY_RULE * event.hide_rule_turn | FOLLOW_UP * (event.policy == FOLLOWUP_ACTION)
             marks, latest = marks * (action != LISTEN), event
         elif isinstance(event, BotUttered) and action != LISTEN:
@@ -117,28 +132,22 @@ def read_session(tracker: DialogueStateTracker, domain: Domain) -> tuple[State, 
             slots[event.key].value = event.value
             values = _frozen({**dict(values), event.key: _slot_value(slots[event.key])})
         elif isinstance(event, AllSlotsReset):
-            values = initial
+            values = self._initial
         elif isinstance(event, ActiveLoop):
             loop = event.name if event.name and event.name != SHOULD_NOT_BE_SET else ""
         return _Note(values, memory, action, message, loop, marks, closed, latest)
 
-    applied = tracker.applied_events()
-    for event in applied[len(notes) :]:
-        note = take(note, event)
-        notes.append(note)
-    states = [*map(attrgetter("closed"), notes), _state(note, domain)]
-
-    undone = undone_turns(tracker.events, applied)
-    for position, before in enumerate([_Note(initial, note.memory), *notes] if undone else ()):
-        state, events = states[position], undone.get(id(before.event))
-        if state and events:
-            passed = list(accumulate(events, take, initial=before))
-            turns = [*(later.closed for later in passed[2:]), _state(passed[-1], domain)]
-            # What those turns did to the slots is undone with them.
-            kept = Detail(filled=state.detail.filled, is_live=state.detail.is_live)
-            seen = [t._replace(slots=state.slots, loop=state.loop, detail=kept) for t in turns if t]
-            states[position] = state._replace(detail=state.detail._replace(undone=tuple(seen)))
-    return tuple(filter(None, states))
+    def state(self, note: _Note) -> State | None:
+        """Return the state at a note, with the turns that were undone after its action."""
+        state, events = _state(note, self._domain), self._undone.get(id(note.event))
+        if not (state and events):
+            return state
+        passed = list(accumulate(events, self.take, initial=note._replace(event=ActionExecuted(LISTEN))))
+        turns = [*(later.closed for later in passed[2:]), _state(passed[-1], self._domain)]
+        # What those turns did to the slots is undone with them.
+        kept = Detail(filled=state.detail.filled, is_live=state.detail.is_live)
+        seen = [t._replace(slots=state.slots, loop=state.loop, detail=kept) for t in turns if t]
+        return state._replace(detail=state.detail._replace(undone=tuple(seen)))
 
 
 def _state(note: _Note, domain: Domain) -> State | None:

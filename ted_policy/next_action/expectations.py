@@ -6,7 +6,7 @@ from collections import defaultdict
 from enum import Enum
 from typing import Sequence
 
-from ted_policy.guard import Guard, GuardSettings, Position, Reason, StoryGraph
+from ted_policy.guard import Guard, GuardSettings, Position, StoryGraph
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.states import State, Story
 from ted_policy.stories.turns import always_ruled, split_turns
@@ -45,17 +45,14 @@ class Expectations:
         is_in_stories = here.state.cue in self.graph.followers
         if is_in_stories and any(intent in replies.get(place, ()) for place in places):
             return Expected.SHOWN
+        settings = self.graph.settings
+        if intent in (*settings.cancel.intents, *settings.repeat.intents) and here.question:
+            return Expected.SHOWN
         if self._guard.recorded.applies(here):
             is_covered = self._guard.recorded.permitted(here) is not None
         else:
-            verdict = self._guard.decide(at)
-            if (
-                verdict.repair
-                and verdict.repair is not Reason.GIVE_UP
-                and verdict.action != here.state.loop
-            ):
-                return Expected.SHOWN  # the builder has configured it, or a value is corrected
-            is_covered = not verdict.is_lost
+            is_request = is_in_stories and intent not in self.graph.roles.answer_intents
+            is_covered = is_request or bool(here.state.entities and not self._guard.decide(at).is_lost)
         return Expected.COVERED if is_covered or intent in self._ruled else Expected.NOT
 
 

@@ -22,7 +22,7 @@ from ted_policy.guard.settings import Requirement
 from ted_policy.importing.action_kinds import read_action_kinds
 from ted_policy.importing.trackers import read_rules, read_stories
 from ted_policy.next_action.training.train import TrainingData
-from ted_policy.stories.states import LISTEN
+from ted_policy.stories.states import FALLBACK, LISTEN
 
 MAX_GLUED_STORIES = 200
 
@@ -92,7 +92,7 @@ def read_turn_context(
         if not all(_has_value(tracker, *pair) for pair in requirement.slots.items())
     )
     question = _form_question(tracker, domain) if rejected else ""
-    return TurnContext(rejected, ensemble.threshold, question, unmet, ensemble.has_memoization)
+    return TurnContext(rejected, ensemble.threshold, question, unmet, FALLBACK in domain.user_actions, ensemble.has_memoization)
 
 
 def _has_value(tracker: DialogueStateTracker, name: str, wanted: Any) -> bool:

@@ -77,7 +77,7 @@ def test_a_model_is_tried_after_every_question(here, command):
     ]
     domain = {"slots": {"paid": slot("bool")}}
     policies = [RULES, {"name": "AugmentedMemoizationPolicy"}, {**OURS, "max_epochs": 1}]
-    write(here, [*stories, "/yes+n action_close"], policies=policies, **domain)
+    write(here, [*stories, "/yes action_close"], policies=policies, **domain)
     train(here / "config.yml", here / "domain.yml", here / "data", here / "models/m.tar.gz")
     known = [*stories[:4], "/pay action_check $paid=false utter_thanks"]  # the model knows more
     write(here, known, policies=policies, intents=["hm"], **domain)

@@ -51,9 +51,10 @@ def test_it_says_why_an_entity_does_not(tmp_path):
     assert found(write(tmp_path, stories), "story-conflict") == []
     (finding,) = found(write(tmp_path, stories, edit=ignoring), "story-conflict")
     assert "entity 'town', which the intent 'go' ignores" in finding.message
-    (finding,) = found(
-        write(tmp_path, ["/go+town=a utter_a", "/go+town=b utter_b"]), "story-conflict"
-    )
+    by_value = ["/go+town=a utter_a", "/go+town=b utter_b"]
+    assert found(write(tmp_path, by_value), "story-conflict") == []  # the guard goes by the value
+    unguarded = [{**OURS, "abstain": False}]
+    (finding,) = found(write(tmp_path, by_value, policies=unguarded), "story-conflict")
     assert "value of the entity 'town' ('b' and 'a')" in finding.message
 
 

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+import yaml
 
 from ted_policy.checking import expansion
 from ted_policy.checking.findings import CODES
@@ -113,24 +114,65 @@ def test_a_form_that_nothing_resumes(tmp_path):
     assert found(write(tmp_path, mended, rules, forms=forms), "form-not-resumed") == []
 
 
+def test_the_line_that_a_close_call_proposes_settles_it(tmp_path):
+    stories = ["/hi utter_ask_help /balance action_balance", "/hours utter_hours"]
+    (finding,) = found(write(tmp_path, stories), "close-call")
+    assert "'anywhere_intents: [balance]'" in finding.fix
+    settled = [{**OURS, "anywhere_intents": ["balance"]}]
+    assert found(write(tmp_path, stories, (), settled), "close-call") == []
+
+
+@pytest.mark.parametrize(("asking", "count"), [("action_quote", 1), ("action_ask_quote", 0)])
+def test_a_custom_question_that_cannot_be_asked_again_is_named(tmp_path, asking, count):
+    stories = [f"/buy {asking} /affirm action_buy", f"/buy {asking} /deny utter_ok"]
+    assert len(found(write(tmp_path, stories), "unrepeatable-question")) == count
+
+
 @pytest.mark.parametrize(
-    ("stories", "key", "name"),
+    ("rule", "count"),
     [
-        (["/hi utter_ask_help /table utter_when"], "anywhere_intents", "table"),
-        (
-            ["/a utter_a /pay action_pay_bill", "/a utter_a"],
-            "strict_actions",
-            "action_pay_bill",
-        ),
+        ("/bill utter_bill", 1),
+        ("/other action_close", 1),
+        ("$known=true /bill utter_bill", 0),
+        ("$known=false /bill utter_log_in_first", 0),
+        ("/bill utter_ask_pin", 0),
     ],
 )
-def test_the_key_that_a_close_call_names_settles_it(tmp_path, stories, key, name):
-    questions = ["utter_ask_help"]
-    stories = [*stories, "/q utter_ask_help"]
-    (finding,) = found(write(tmp_path, stories, questions=questions), "close-call")
-    assert f"add {name} to the policy's {key}" in finding.fix
-    settled = [{**OURS, key: [name]}]
-    assert found(write(tmp_path, stories, (), settled, questions=questions), "close-call") == []
+def test_a_rule_that_bypasses_a_requirement_is_an_error(tmp_path, rule, count):
+    requires = [{"slots": {"known": True}, "for": ["bill", "action_close"], "otherwise": "utter_ask_pin"}]
+    policies = [{"name": "RulePolicy"}, {**OURS, "requires": requires}]
+    stories = ["/in utter_ask_pin /pin action_close"]
+    folder = write(tmp_path, stories, [rule], policies, slots={"known": slot("bool")})
+    assert len(found(folder, "requires-bypassed")) == count
+
+
+@pytest.mark.parametrize(("mapping", "count"), [({}, 1), ({"not_intent": ["stop"]}, 0)])
+def test_a_slot_that_takes_any_text_swallows_a_cancellation(tmp_path, mapping, count):
+    policies = [{**OURS, "repair": {"cancel": {"intents": ["stop"], "action": "utter_ok"}}}]
+    domain = {
+        "slots": {"note": {"type": "text", "mappings": [{"type": "from_text", **mapping}]}},
+        "forms": {"note_form": {"required_slots": ["note"]}},
+    }
+    stories = ["/note note_form @note_form @ utter_ok"]
+    findings = found(write(tmp_path, stories, (), policies, intents=["stop"], **domain), "swallowed-intent")
+    assert ["'not_intent: [stop]'" in finding.fix for finding in findings] == [True] * count
+
+
+def test_the_proposed_repair_lines_are_valid_and_are_not_proposed_twice(tmp_path):
+    stories = ["/close utter_ask_sure /affirm action_close", "/never_mind utter_cancelled"]
+    names = {"intents": ["huh", "cancel_order"], "actions": ["action_hand_over"]}
+    folder = write(tmp_path, stories, (), [OURS], **names)
+    nlu = 'nlu:\n- intent: huh\n  examples: "- Wie bitte?\\n- was"\n'
+    (folder / "data" / "nlu.yml").write_text(nlu, "utf-8")
+    (finding,) = found(folder, "repair-proposal")
+    repair = yaml.safe_load(finding.fix.partition("'repair': ")[2].replace("; ", "\n"))
+    assert repair == {
+        "cancel": {"intents": ["never_mind"], "action": "utter_cancelled"},
+        "repeat": {"intents": ["huh"]},
+        "give_up": {"after": 3, "action": "action_hand_over"},
+    }
+    codes = {f.code for f in find_all(read(write(tmp_path, stories, (), [{**OURS, "repair": repair}], **names)))}
+    assert codes.isdisjoint(["repair-proposal", "config-error", "config-unknown-name"])
 
 
 def test_every_bad_key_has_its_line(tmp_path):

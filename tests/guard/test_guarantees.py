@@ -94,7 +94,8 @@ def test_a_custom_action_needs_a_fresh_answer(generated):
         if action.startswith("action_pay"):
             task, ((_, before), (message, _)) = tasks[int(action[-1])], chat.turns[-2:]
             assert message.startswith("/yes") and before[-1:] == [task.question], chat.turns
-            assert any(said == f"/task_{task.n}" for said, _ in chat.turns), chat.turns
+            is_shared = [other.question for other in tasks].count(task.question) > 1
+            assert not is_shared or f"/task_{task.n}" in dict(chat.turns), chat.turns
             name = f"value_{task.n}"
             assert not task.takes_value or shown[name] == chat.slots[name], chat.turns
 

@@ -139,7 +139,7 @@ BY_KEYS = {
     "repeat in a form": """
         /hire{"tool":"saw"} => hire_form
         /pardon => utter_ask_days
-        /pardon => utter_ask_days
+        /pardon => hire_form
         /inform{"days":"2"} => hire_form utter_q_sure""",
     "tasks nest": f"""
         {ASKED}
@@ -151,7 +151,7 @@ BY_KEYS = {
     "the third miss, whatever its kind": f"""
         /swap => utter_q_which
         /nlu_fallback => utter_rephrase
-        /sing => {SORRY} utter_q_which
+        /sing => utter_default utter_q_which
         /nlu_fallback => action_human
         /sing => {SORRY}""",
     "giving up leaves the form": """
@@ -169,7 +169,7 @@ BY_KEYS = {
     "the login comes first": """
         !action_log_in {"known": true}
         /invoice => pin_form
-        /inform{"pin":"1"} => pin_form action_log_in utter_welcome action_invoice utter_invoice
+        /inform{"pin":"1"} => pin_form action_log_in action_invoice utter_invoice
         /quit => utter_q_quit
         /yes => action_quit""",
     "a wrong PIN drops the request": f"""
@@ -183,7 +183,7 @@ BY_KEYS = {
         /quit => utter_q_quit
         ={"known": false}
         /yes => pin_form
-        /inform{"pin":"1"} => pin_form action_log_in utter_welcome utter_q_quit""",
+        /inform{"pin":"1"} => pin_form action_log_in utter_q_quit""",
     "cancel during the login": """
         /invoice => pin_form
         /forget_it => action_deactivate_loop utter_dropped

@@ -108,9 +108,10 @@ def test_a_repeat_that_a_story_shows_is_kept():
     assert decide("/hum /knock utter_knock", "utter_knock").action == "utter_knock"
 
 
-def test_an_unlisted_value_falls_back_while_the_bot_has_said_nothing():
-    decision = decide("/perks action_look_up $tier=wood", "utter_gold")
-    assert "'tier'" in decision.abstained and decision.confidence < 0.1
+def test_an_unlisted_value_undoes_no_action_that_has_run():
+    kinds = replace(GRAPH.kinds, asks={**GRAPH.kinds.asks, APOLOGY: False})
+    decision = decide("/perks action_look_up $tier=wood", "utter_gold", kinds=kinds)
+    assert "'tier'" in decision.abstained and decision.action == APOLOGY
 
 
 def test_each_guard_can_be_turned_off():

@@ -178,22 +178,36 @@ def test_the_same_data_gives_the_same_model_in_any_order(kind, short_sighted, tm
         assert (array == weights[name]).all(), name
 
 
-@pytest.mark.parametrize(
-    "detour",
-    [
-        [ActionExecuted("action_unlikely_intent")],
-        [ActionExecuted("utter_joke"), ActionReverted()],
-    ],
-)
-def test_warnings_and_undone_actions_leave_no_trace(trained, detour):
-    assert (trained.scores("/order", *detour) == trained.scores("/order")).all()
+def test_a_warning_leaves_no_trace(trained):
+    warned = trained.scores("/order", ActionExecuted("action_unlikely_intent"))
+    assert (warned == trained.scores("/order")).all()
 
 
-def test_a_reverted_turn_leaves_no_trace(trained):
+def test_an_undone_action_is_not_run_again(trained):
+    assert trained.next_action("/greet", ActionExecuted("utter_greet"), ActionReverted()) == LISTEN
+
+
+def test_the_network_does_not_read_a_reverted_turn(short_sighted):
     reverted = [*BOT.conversation("/greet utter_greet").events, UserUtteranceReverted()]
     answer = BOT.conversation("/inform+size").events
-    after_detour = trained.scores("/order utter_ask_size", *reverted, *answer)
-    assert (after_detour == trained.scores("/order utter_ask_size /inform+size")).all()
+    after_detour = short_sighted.scores("/order utter_ask_size", *reverted, *answer)
+    assert (after_detour == short_sighted.scores("/order utter_ask_size /inform+size")).all()
+
+
+def test_the_network_alone_has_learned_the_stories(trained):
+    alone = trained.load(abstain=False)
+    for story in BOT.stories():
+        steps = [position for position, label in enumerate(story.labels) if label]
+        decisions = alone.model.decide_all([(story.states, steps)])
+        assert [decision.action for decision in decisions] == [story.labels[at] for at in steps]
+
+
+def test_the_network_takes_part_wherever_no_story_is_followed_word_for_word(trained, monkeypatch):
+    line, ranker = "/greet utter_greet /order", trained.policy.model.ranker
+    before = trained.scores(line).max()
+    monkeypatch.setattr(ranker, "temperature", -ranker.temperature)
+    assert trained.scores(line).max() < before
+    assert trained.scores("/order").max() == 1
 
 
 @pytest.mark.parametrize("event", [Restarted(), SessionStarted()])
@@ -202,7 +216,7 @@ def test_a_new_session_forgets_the_old_one(trained, event):
     assert (again == trained.scores("/greet")).all()
 
 
-def test_turns_that_only_a_rule_handles_are_hidden(trained):
+def test_the_network_does_not_read_turns_that_only_a_rule_handles(short_sighted):
     by_rule = [
         ActionExecuted(LISTEN),
         UserUttered("/help", {"name": "help"}),
@@ -211,19 +225,19 @@ def test_turns_that_only_a_rule_handles_are_hidden(trained):
         UserUttered("/affirm", {"name": "affirm"}),
     ]
     asked = "/order utter_ask_size /inform+size utter_ask_sure"
-    assert (trained.scores(asked, *by_rule) == trained.scores(f"{asked} /affirm")).all()
+    assert (short_sighted.scores(asked, *by_rule) == short_sighted.scores(f"{asked} /affirm")).all()
 
 
 def test_a_fallback_that_keeps_its_turn_leaves_the_question_open(trained):
     line = "/order utter_ask_size /martian utter_unused /inform+size"
-    assert (trained.scores(line) == trained.scores("/order utter_ask_size /inform+size")).all()
+    assert trained.next_action(line) == "utter_ask_sure"
     assert len(trained.predict(line).diagnostic_data["attention_weights"]) == 6
 
 
-def test_the_network_runs_for_a_guards_decision_only_if_its_attention_is_read(trained, monkeypatch):
+def test_the_network_runs_for_a_story_word_for_word_only_if_its_attention_is_read(trained, monkeypatch):
     ranker = trained.policy.model.ranker
     monkeypatch.setattr(ranker, "scorer", mock.Mock(wraps=ranker.scorer))
-    prediction = trained.predict("/greet utter_greet /order")
+    prediction = trained.predict("/order utter_ask_size /inform+size")
     assert prediction.max_confidence == 1 and not ranker.scorer.called
     copied = copy.deepcopy(prediction).diagnostic_data
     assert type(copied) is dict and len(copied["attention_weights"]) == 4

@@ -137,8 +137,8 @@ CASES = {
     "thanks after another task": ([*A_TAXI, "/thank"], ["utter_welcome"]),
     "an intent in no story": (["/sing"], FALLBACK),
     "an answer to no question": (["/affirm"], FALLBACK),
-    "an answer to another question": (["/book_hotel", "/affirm"], FALLBACK),
-    "an entity for another question": (["/book_hotel", PLACE], FALLBACK),
+    "an answer to another question": (["/book_hotel", "/affirm"], [*FALLBACK, "utter_ask_city"]),
+    "an entity for another question": (["/book_hotel", PLACE], ["utter_ask_city"]),
     "an answer after the task": ([*A_TAXI, "/affirm"], FALLBACK),
     "going on after a fallback": (["/book_hotel", "/sing", CITY], ["utter_ask_nights"]),
     "silence that a story shows": (["/hum"], []),
@@ -163,7 +163,7 @@ CASES = {
         [*A_HOTEL, "/complain", "/chitchat", "/book_taxi"],
         ["action_deactivate_loop", "utter_ask_place"],
     ),
-    "nonsense in a form": (["/complain", "/sing"], FALLBACK),
+    "nonsense in a form": (["/complain", "/sing"], ["utter_ask_reason"]),
 }
 
 

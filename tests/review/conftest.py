@@ -17,4 +17,4 @@ def shop(shop_folder):
     """With a model of no policies: finding and drafting need only the stories."""
     bot = read_bot(shop_folder / "domain.yml", shop_folder / "data")
     model = TrainedModel(shop_folder, bot.domain, [], {}, None)
-    return KnownBot(bot.domain, bot.graph, bot.rules, model)
+    return KnownBot(bot.domain, bot.guard, model)

@@ -6,6 +6,7 @@ from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.importing.trackers import read_session
 from ted_policy.review.replaying import Featurizer, SessionReplay
+from ted_policy.stories.states import SPOKE, State
 from tests.review.shop import logged
 
 FORM, LISTEN = ({"event": "action", "name": name} for name in ("name_form", "action_listen"))
@@ -46,5 +47,6 @@ def test_plain_events_give_the_states_that_the_policy_reads_from_a_tracker(shop,
     tracker = DialogueStateTracker.from_dict("a", copy.deepcopy(events), shop.domain.slots)
     replay = SessionReplay(shop, Featurizer(shop.domain)).take_all(events)
     states = tuple(beat.state for beat in replay.beats())
-    assert states == read_session(tracker, shop.domain)
+    live = read_session(tracker, shop.domain)
+    assert states == tuple(State(*state[:6], state.marks & ~SPOKE) for state in live)
     assert replay.situation == list(shop.follow(states))[-1]

@@ -3,7 +3,7 @@
 Each repair is given the verdict so far, and returns a better one or None.
 """
 
-from ted_policy.guard.repair.ask_again import ask_again
+from ted_policy.guard.repair.ask_again import apologise_in_place, ask_again
 from ted_policy.guard.repair.cancel import cancel
 from ted_policy.guard.repair.correct import correct
 from ted_policy.guard.repair.forms import keep_to_form
@@ -12,8 +12,9 @@ from ted_policy.guard.repair.repeat import repeat
 from ted_policy.guard.repair.requires import requires
 from ted_policy.guard.repair.resume import resume
 from ted_policy.guard.repair.turn import Turn
+from ted_policy.guard.repair.values import ask_for_missing, skip_known
 
 # A later one has the last word.
-REPAIRS = (correct, cancel, repeat, requires, ask_again, resume, keep_to_form, give_up)
+REPAIRS = (skip_known, ask_for_missing, correct, cancel, repeat, requires, ask_again, resume, keep_to_form, give_up, apologise_in_place)
 
 __all__ = ["REPAIRS", "Turn"]

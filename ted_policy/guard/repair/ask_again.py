@@ -4,25 +4,28 @@ from __future__ import annotations
 
 from ted_policy.guard.repair.turn import Turn
 from ted_policy.guard.verdict import Reason, Verdict
-from ted_policy.stories.states import LISTEN
+from ted_policy.stories.states import APOLOGY, FALLBACK, LISTEN
 
 
 def ask_again(turn: Turn) -> Verdict | None:
-    """Stories have the last word where they answer the fallback's own question, or show this turn."""
-    here, guard = turn.here, turn.guard
-    if (
-        not here.is_miss
-        or guard.graph.reader.awaits_answer(here)
-        or (here.question and turn.shown())
-    ):
+    """Stories have the last word where they answer the fallback's question, or show this turn."""
+    here, graph = turn.here, turn.guard.graph
+    is_over = turn.verdict.action == LISTEN or here.state.action not in graph.followers
+    if not (here.is_miss and is_over) or graph.reader.awaits_answer(here):
         return None
-    if turn.verdict.action != LISTEN and here.state.action in guard.graph.followers:
+    if turn.may_ask(here.waiting) and not turn.is_shown():
+        return turn.repaired(here.waiting, Reason.ASK_AGAIN)
+    return turn.verdict._replace(action=LISTEN, is_binding=True)
+
+
+def apologise_in_place(turn: Turn) -> Verdict | None:
+    """Send only the fallback's words where its undoing of the turn would keep the bot from asking.
+
+    After that undoing, an active form or the rule that ended the turn before would listen.
+    """
+    here, graph, now = turn.here, turn.guard.graph, turn.now
+    is_after_rule = here.prompt in graph.rule_endings and turn.may_ask(here.question)
+    if turn.verdict.action != FALLBACK or now.has_own_fallback or not (here.state.loop or is_after_rule):
         return None
-    is_asked = guard.guarantees.is_question(here.waiting) and guard.guarantees.may_ask_again(
-        here, here.waiting
-    )
-    return (
-        turn.repaired(here.waiting, Reason.ASK_AGAIN)
-        if is_asked
-        else turn.verdict._replace(action=LISTEN, is_binding=True)
-    )
+    action = APOLOGY if APOLOGY in graph.kinds.asks else now.form_question or here.question
+    return turn.verdict._replace(action=action, is_binding=True)

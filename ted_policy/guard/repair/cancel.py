@@ -10,7 +10,7 @@ from ted_policy.stories.states import DEACTIVATE
 def cancel(turn: Turn) -> Verdict | None:
     """The reader drops the task, as it does for any intent by which the user leaves."""
     here, settings = turn.here, turn.guard.graph.settings.cancel
-    if here.said.intent not in settings.intents or not here.question or turn.shown():
+    if here.said.intent not in settings.intents or not here.question or turn.is_shown():
         return None
     if not {DEACTIVATE, settings.action}.issuperset(here.reply):
         return None  # a story began this reply

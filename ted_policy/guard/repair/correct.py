@@ -21,7 +21,7 @@ def correct(turn: Turn) -> Verdict | None:
         return None
     if not (verdict.is_lost or is_stale) and _is_expected(turn):
         return None
-    checks = [action for action, had in task.checks if not changed.isdisjoint(had)]
+    checks = [action for action, had in task.checks.items() if not changed.isdisjoint(had)]
     forms = [action for action in checks if action in kinds.forms]
     action = next(iter(forms or checks[-1:]), task.question)
     if guard.guarantees.may_ask_again(here, action) or action in guard.guarantees.run_twice:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ted_policy.guard.repair.turn import Turn
 from ted_policy.guard.verdict import Reason, Verdict
-from ted_policy.stories.states import APOLOGY, FALLBACK, LISTEN
+from ted_policy.stories.states import LISTEN
 
 
 def keep_to_form(turn: Turn) -> Verdict | None:
@@ -16,12 +16,6 @@ def keep_to_form(turn: Turn) -> Verdict | None:
         edges = graph.edges_after(here.state.cue)
         waits = any(edge.label == LISTEN and edge.situation.state.loop for edge in edges)
         return turn.repaired(form, Reason.FORM) if turn.is_ending() and not waits else None
-    if turn.now.rejected != form:
-        # Once a form has refused a message, Rasa does not offer it the next.
-        is_for_form = verdict.is_lost or (here.task.question == form and not turn.shown())
-        return turn.repaired(form, Reason.FORM) if is_for_form else None
-    # Rasa's fallback would undo the turn, and the form would then listen without asking.
-    if verdict.action == FALLBACK:
-        action = APOLOGY if APOLOGY in graph.kinds.asks else turn.now.form_question
-        return verdict._replace(action=action or FALLBACK, is_binding=True)
-    return None
+    # Once a form has refused a message, Rasa does not offer it the next.
+    is_for_form = verdict.is_lost or (here.task.question == form and not turn.is_shown())
+    return turn.repaired(form, Reason.FORM) if is_for_form and turn.now.rejected != form else None

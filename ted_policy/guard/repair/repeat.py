@@ -13,7 +13,7 @@ def repeat(turn: Turn) -> Verdict | None:
     """A custom action is left out unless it is a safe question, and so is a retrieval action."""
     here, graph, guarantees = turn.here, turn.guard.graph, turn.guard.guarantees
     kinds = graph.kinds
-    if here.said.intent not in graph.settings.repeat.intents or here.is_miss or turn.shown():
+    if here.said.intent not in graph.settings.repeat.intents or here.is_miss or turn.is_shown():
         return None
     # Rasa hides a form's own turns, so what came before a form is no longer the last turn.
     since_form = list(
@@ -32,5 +32,5 @@ def repeat(turn: Turn) -> Verdict | None:
         and guarantees.is_safe_to_repeat(here.question)
     ):
         plan = [here.question]
-    is_ours = plan and set(plan).issuperset(here.reply)
+    is_ours = plan and set(plan).difference(kinds.forms).issuperset(here.reply)
     return turn.next_of(plan, Reason.REPEAT) if is_ours else None

@@ -11,16 +11,30 @@ from ted_policy.stories.states import LISTEN
 def requires(turn: Turn) -> Verdict | None:
     """The request is held while `otherwise` and its stories run, and is then served or dropped."""
     here, guard, verdict = turn.here, turn.guard, turn.verdict
-    edge = verdict.edge
-    served = {here.task.intent, verdict.action, *(edge.ahead if edge else ())}
-    blocking = [r for r in turn.now.unmet if not served.isdisjoint(r.names)]
-    if blocking:
-        return _hold(turn, blocking[0])
-    if not (here.task.is_held and turn.is_ending()):
+    ahead = verdict.edge.ahead if verdict.edge and not verdict.is_lost else ()
+    served = {here.task.intent, verdict.action, *ahead}
+    for requirement in turn.now.unmet:
+        if not served.isdisjoint(requirement.names):
+            return _hold(turn, requirement)
+    if not (here.task.is_held and _has_finished_detour(turn)):
         return None
     again = guard.decide(guard.at(guard.graph.reader.request_again(here)), turn.now, turn.network)
-    is_served = not (again.is_lost or again.action in here.reply)
+    is_served = not (again.is_lost or again.action in [*here.reply, *(r.otherwise for r in guard.graph.settings.requires)])
     return again._replace(is_binding=True, repair=Reason.REQUIRES) if is_served else None
+
+
+def _has_finished_detour(turn: Turn) -> bool:
+    """Return whether the stories that have `otherwise` end here, or go on with tasks of their own."""
+    here, graph, edge = turn.here, turn.guard.graph, turn.verdict.edge
+    if not here.reply or (edge and edge.task == here.task.intent and not turn.verdict.is_lost):
+        return False  # the task's own story replies to the request
+    if turn.is_ending() or turn.verdict.is_lost:
+        return True
+    requirements = [r for r in graph.settings.requires if r.otherwise in here.task.path]
+    is_met = not any(map(turn.now.unmet.__contains__, requirements))
+    is_protected = any(edge and edge.task in r.names for r in requirements)
+    rivals = [c for c in turn.guard.ranker.shortlist(here).candidates if c.edge]
+    return is_met and (is_protected or len(rivals) > 1)
 
 
 def _hold(turn: Turn, requirement: Requirement) -> Verdict | None:

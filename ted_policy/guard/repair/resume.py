@@ -7,13 +7,11 @@ from ted_policy.guard.verdict import Reason, Verdict
 
 
 def resume(turn: Turn) -> Verdict | None:
-    here, guard = turn.here, turn.guard
-    action, question = guard.graph.settings.resume.action, here.waiting
-    if not (action and here.reply and guard.guarantees.is_question(question)):
+    here, verdict, action = turn.here, turn.verdict, turn.guard.graph.settings.resume.action
+    is_over = here.state.action == action or verdict.action == here.waiting or turn.is_ending()
+    is_excluded = here.is_miss or here.has_asked or verdict.repair is Reason.REQUIRES
+    if not (action and here.reply and is_over) or is_excluded or turn.is_shown():
         return None
-    is_over = here.state.action == action or turn.verdict.action == question or turn.is_ending()
-    is_other_repair = here.is_miss or turn.verdict.repair in (Reason.REPEAT, Reason.REQUIRES)
-    if not is_over or is_other_repair or here.has_asked or turn.shown():
-        return None
-    may_ask = guard.guarantees.may_ask_again(here, question)
-    return turn.next_of([action, question], Reason.RESUME) if may_ask else None
+    is_repeat = verdict.repair is Reason.REPEAT
+    plan = [action, here.waiting]
+    return turn.next_of(plan, Reason.RESUME) if turn.may_ask(here.waiting) and not is_repeat else None

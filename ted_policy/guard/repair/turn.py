@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple, Sequence
 
-from ted_policy.guard.graph import Edge
 from ted_policy.guard.situation import Situation
 from ted_policy.guard.verdict import Network, Reason, TurnContext, Verdict
 from ted_policy.stories.states import LISTEN
@@ -20,15 +19,11 @@ class Turn(NamedTuple):
     verdict: Verdict  # so far
     network: Network | None
 
-    def shown(self) -> list[Edge]:
-        """Return the stories' steps for the same message, at the same question, in the same reply."""
-        graph, here = self.guard.graph, self.here
-        own = graph.without_stray_entities(here.said).message, here.question, here.reply
-        return [
-            edge
-            for edge in graph.edges_after(here.state.cue)
-            if (edge.situation.message, edge.situation.question, edge.situation.reply) == own
-        ]
+    def is_shown(self) -> bool:
+        """Return whether a story has this very step: the same message, reply and questions."""
+        graph = self.guard.graph
+        own = _place(self.here._replace(said=graph.without_stray_entities(self.here.said)))
+        return any(_place(edge.situation) == own for edge in graph.edges_after(self.here.state.cue))
 
     def is_ending(self) -> bool:
         """Return whether the bot is about to listen, with no question of its own to wait on."""
@@ -38,9 +33,18 @@ class Turn(NamedTuple):
             is_waiting and self.guard.guarantees.is_question(self.here.state.action)
         )
 
+    def may_ask(self, question: str) -> bool:
+        """Return whether the action is worded as a question, and may be run once more."""
+        guarantees = self.guard.guarantees
+        return guarantees.is_question(question) and guarantees.may_ask_again(self.here, question)
+
     def repaired(self, action: str, reason: Reason) -> Verdict:
         return Verdict(action, reason, is_binding=True, repair=reason)
 
     def next_of(self, plan: Sequence[str], reason: Reason) -> Verdict:
         """Return the first of the actions that this turn has not run yet, or else listening."""
         return self.repaired(next((a for a in plan if a not in self.here.reply), LISTEN), reason)
+
+
+def _place(here: Situation) -> tuple:
+    return here.message, here.question, here.reply, here.reply and here.waiting

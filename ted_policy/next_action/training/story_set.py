@@ -47,7 +47,7 @@ class StorySet:
         states = np.clip(sum(len(e.rows) for e in self.originals), *VARIED_STATES_AN_EPOCH)
         while self._vary and states > 0:
             if self._varied_states < MAX_VARIED_STATES or not self._varied:
-                story = self._without_contradictions(self._vary())
+                story = without_contradictions(self._vary(), self._index)
                 pieces = list(self._trainer.ranker.cut(self._trainer.example(story, False)))
                 self._varied += pieces
                 self._varied_states += len(story.states)
@@ -64,8 +64,9 @@ class StorySet:
         cut = self._trainer.ranker.cut
         return [p for e, kept in zip(self.originals, wrong) for p in cut(keep_steps(e, kept))]
 
-    def _without_contradictions(self, story: Story) -> Story:
-        """Where a variation looks just like a story, only the story says what to do."""
-        steps = zip(self._index.alike(story.states), story.labels)
-        labels = [label if shown.keys() <= {label} else None for shown, label in steps]
-        return Story(story.states, tuple(labels))
+
+def without_contradictions(story: Story, index: StepIndex) -> Story:
+    """Where a variation looks just like a story, only the story says what to do."""
+    steps = zip(index.alike(story.states), story.labels)
+    labels = [label if shown.keys() <= {label} else None for shown, label in steps]
+    return Story(story.states, tuple(labels))

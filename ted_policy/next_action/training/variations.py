@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import random
 from collections import defaultdict
-from typing import Collection, List, NamedTuple, Optional, Tuple
+from typing import Collection, List, Mapping, NamedTuple, Optional, Tuple
 
 from ted_policy.guard import StoryGraph
 from ted_policy.stories.conflicts import StoryStep
@@ -40,7 +40,13 @@ class Variations:
             if edge.intent not in graph.roles.answer_intents
         ]
         self._deciding = deciding_slots(graph)
-        self._at_question, self._anywhere = _side_turns(graph)
+        # The task in hand wherever a story waits for a message, by the conversation up to there.
+        self._tasks = {
+            edge.step.story.states[: edge.step.position + 1]: edge.task
+            for edge in graph.edges
+            if edge.label == LISTEN and edge.situation.state.action in graph.roles.answers
+        }
+        self._at_question, self._anywhere = _side_turns(graph, self._tasks)
 
     def draw(self) -> Story:
         choice, left_over = self._random.choice, {}
@@ -88,7 +94,7 @@ class Variations:
         for position in range(first, len(states)):
             state, label = states[position], story.labels[position]
             if position in interrupted:
-                self._digress(steps)
+                self._digress(steps, self._tasks.get(states[:position], ""))
             if left_over or skipped:  # each lasts until the story sets that slot
                 skipped &= set(state.slots)
                 own = set(state.slots) - skipped
@@ -108,11 +114,11 @@ class Variations:
     def _may_open(self, state: State) -> bool:
         return state.follows_message and state.intent not in self._graph.roles.answer_intents
 
-    def _digress(self, steps: Steps) -> None:
+    def _digress(self, steps: Steps, task: str) -> None:
         """Add side turns that leave the open question as it was."""
         last = steps[-1][0]
         question, slots, loop = last.action, last.slots, last.loop
-        choices = [*self._at_question.get(question, ()), *self._anywhere]
+        choices = [*self._at_question.get((task, question), ()), *self._anywhere]
         if question not in self._graph.roles.answers or not choices:
             return
         turn = self._random.choice(choices)
@@ -142,10 +148,10 @@ def deciding_slots(graph: StoryGraph) -> dict[str, set[str]]:
     return deciding
 
 
-def _side_turns(graph: StoryGraph) -> tuple[dict[str, list[SideTurn]], list[SideTurn]]:
-    """Return those that stories show at each question, and those with one reply everywhere."""
+def _side_turns(graph: StoryGraph, tasks: Mapping[tuple[State, ...], str]) -> tuple[dict[tuple[str, str], list[SideTurn]], list[SideTurn]]:
+    """Return those that stories show at each task's question, and those with one reply everywhere."""
     roles, settings = graph.roles, graph.settings
-    at_question, by_intent = defaultdict(set), defaultdict(set)
+    by_place, by_intent = defaultdict(set), defaultdict(set)
     for story in graph.stories:
         for turn in split_turns(story.states):
             returns = len(turn.reply) > 1 and turn.reply[-1] == turn.prompt
@@ -153,8 +159,13 @@ def _side_turns(graph: StoryGraph) -> tuple[dict[str, list[SideTurn]], list[Side
                 story.states[turn.start].message, turn.reply[: -1 if returns else None], returns
             )
             by_intent[turn.intent].add(side)
-            if returns and story.states[turn.start - 1].slots == story.states[turn.end - 1].slots:
-                at_question[turn.prompt or ""].add(side)
+            is_aside = returns and story.states[turn.start - 1].slots == story.states[turn.end - 1].slots
+            place = tasks.get(story.states[: turn.start], ""), turn.prompt or ""
+            by_place[place, side.message].add(side if is_aside else None)
+    at_question = defaultdict(list)
+    for (place, _), turns_there in sorted(by_place.items()):
+        # Where the stories count a side turn, as by handing over at the second, it is left alone.
+        at_question[place] += filter(None, turns_there if len(turns_there) == 1 else ())
     anywhere = []
     for intent, turns in sorted(by_intent.items()):
         side = max(turns, key=lambda turn: (turn.returns, turn))
@@ -164,4 +175,4 @@ def _side_turns(graph: StoryGraph) -> tuple[dict[str, list[SideTurn]], list[Side
         is_repair = intent in (*settings.cancel.intents, *settings.repeat.intents)
         if intent and side.reply and is_plain and is_aside and not (asks or is_repair):
             anywhere.append(side)
-    return {question: sorted(turns) for question, turns in at_question.items()}, anywhere
+    return dict(at_question), anywhere

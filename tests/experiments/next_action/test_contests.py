@@ -89,7 +89,8 @@ def test_a_fallback_is_wrong_and_confidence_is_taken_before_the_floor(monkeypatc
     monkeypatch.setattr(default_policy, "_decide", decide)
     ranker = SimpleNamespace(labels=list("abc"))
     model = default_policy.DialogueModel(PolicySettings(), ranker, *[None] * 6)
-    model.graph, story = None, Story((State(LISTEN),) * 3, ("a",) * 3)
+    model.graph = model.guard = None
+    story = Story((State(LISTEN),) * 3, ("a",) * 3)
     places = [(story, position) for position in range(3)]
     assert default_policy.choose(model, None, places, ()) == [
         Choice(FALLBACK, 0.3),

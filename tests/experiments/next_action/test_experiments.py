@@ -22,6 +22,8 @@ UNPINNED = {
     "priority",
     "anywhere_intents",
     "strict_actions",
+    "repair",
+    "requires",
     "ranking_length",
     "featurizers",
     "renormalize_confidences",

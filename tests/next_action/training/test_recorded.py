@@ -57,8 +57,9 @@ def test_two_slips_among_written_stories_record_none():
 
 
 def test_written_stories_still_bind(mixed):
-    line = "/ask_1 utter_1 /close utter_ask_why /why utter_ask_sure /hours utter_hours /affirm"
-    assert mixed.next_action(line) == "action_close" and mixed.scores(line).max() == 1
+    line = "/ask_1 utter_1 /close utter_ask_why /why utter_ask_sure"
+    assert mixed.next_action(f"{line} /affirm") == "action_close"
+    assert mixed.next_action(f"{line} /hours utter_hours /affirm") == "utter_ask_sure"
     stray = mixed.scores("/hours utter_hours /affirm")
     assert stray[mixed.bot.domain.index_for_action("action_close")] == 0
 
@@ -68,7 +69,7 @@ def test_where_people_differ_it_learns_the_odds(mixed):
     for n in range(3):
         usual = mixed.bot.domain.index_for_action(f"utter_{n}")
         assert 0.6 < np.mean([mixed.scores(f"{line} /ask_{n}")[usual] for line in before]) < 0.9
-    assert not mixed.predict(f"{before[0]} /ask_0").action_metadata
+    assert mixed.predict(f"{before[0]} /ask_0").action_metadata == {"reason": "network"}
 
 
 def test_the_linear_model_is_stored_exactly(mixed):

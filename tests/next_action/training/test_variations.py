@@ -2,6 +2,8 @@
 
 from ted_policy.guard import Guard
 from ted_policy.next_action.settings import KINDS
+from ted_policy.next_action.training.story_set import without_contradictions
+from ted_policy.stories.conflicts import StepIndex
 from ted_policy.next_action.training.variations import Variations
 from tests.guard.test_conversations import POST, bot_of
 from tests.policies.bots import Bot, slot
@@ -87,8 +89,10 @@ def test_digressions_that_stories_count_are_not_multiplied():
 
 
 def test_topics_are_not_glued_against_a_story():
-    stories = varied(["/greet utter_hi", "/greet utter_hi /greet utter_again", "/faq utter_faq"])
-    pairs = {pair for s in stories for pair in zip(s.labels[1::2], s.labels[3::2])}
+    written = ["/greet utter_hi", "/greet utter_hi /greet utter_again", "/faq utter_faq"]
+    index = StepIndex(Bot(written).stories(), 256)
+    stories = [without_contradictions(story, index) for story in varied(written)]
+    pairs = {story.labels[1:4:2] for story in stories}
     assert ("utter_faq", "utter_hi") in pairs and ("utter_hi", "utter_hi") not in pairs
 
 
