@@ -10,7 +10,7 @@ export TF_CPP_MIN_LOG_LEVEL ?= 3
 # Without bytecode, each start of Rasa compiles TensorFlow's sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup chat chat-generator test lint lock bench bench-generation check-install
+.PHONY: setup chat chat-generator test lint lock fit bench bench-generation check-install
 
 setup: .venv/installed
 
@@ -48,6 +48,9 @@ lock:
 	@uv --version >/dev/null 2>&1 || { echo "make lock needs uv: pip install uv" >&2; exit 1; }
 	uv pip compile setup.cfg --all-extras --universal --python-version 3.10 --quiet $(UPGRADE) \
 		--no-annotate --custom-compile-command "make lock" --output-file $(LOCK)
+
+fit: setup
+	.venv/bin/python -m fitting
 
 bench: setup
 	.venv/bin/python -m benchmarks.policy $(ROWS)

@@ -30,3 +30,8 @@ pipeline:
 policies:
   - name: RulePolicy
   - name: ted_policy.TransformerPolicy
+    repair:
+      cancel: {intents: [cancel], action: utter_cancelled}
+      repeat: {intents: [pardon]}
+      resume: {action: utter_back_to_it}
+      give_up: {after: 3, action: utter_call_us}

@@ -11,7 +11,7 @@ from benchmarks.scripted.bots import BOTS as SCRIPTED
 HERE = Path(__file__).resolve().parent
 SHARED = HERE.parents[1] / "shared"
 FOLDS = 5
-GENERATED_BOTS = 60
+GENERATED_BOTS = 40
 
 # Every fifth public bot. No design or threshold was chosen on these, and the fit never sees them.
 UNSEEN = ("clinic", "gus", "linc-restaurant", "omdena", "tfg")

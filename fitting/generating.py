@@ -28,7 +28,8 @@ class GeneratedBot:
         makers = [self._values, self._values, self._look_up, self._tree, self._topics]
         tasks = [way for make in random.choices(makers, k=random.randint(2, 4)) for way in make()]
         faqs = [[self._intent(), self._say()] for _ in range(random.randint(1, 5))]
-        stories = [*tasks, *faqs, [self._intent("leaving"), self._say()]]
+        settings = [[self._setting(), self._say()] for _ in range(random.randint(0, 1))]
+        stories = [*tasks, *faqs, *settings]
         habit = random.choice(["never interrupted", "asks again", "just waits"])
         for _ in range(random.randint(1, 3) * (habit != "never interrupted")):
             stories.append(self._interrupted(random.choice(tasks), random.choice(faqs), habit))
@@ -39,7 +40,7 @@ class GeneratedBot:
 
     @property
     def domain(self) -> dict[str, Any]:
-        entities = [name for name, slot in self._slots.items() if slot["type"] == "text"]
+        entities = [name for name, slot in self._slots.items() if "entity" in slot["mappings"][0]]
         return {
             "version": "3.1",
             "intents": self._intents,
@@ -58,13 +59,23 @@ class GeneratedBot:
                 "influence_conversation": self._random.random() < 0.5,
                 "mappings": [{"type": "from_entity", "entity": name}],
             }
+            if self._random.random() < 0.3:
+                self._slots[name].update(type="categorical", values=["x", "y", "z"])
             answer = self._inform or self._intent("answer")
             way += [self._say(True), {**answer, "entities": [{name: "x"}]}]
         return self._confirmed(way) if self._random.random() < 0.7 else [way + self._done()]
 
+    def _setting(self) -> Step:
+        """Return a request that fills a bool slot."""
+        name = self._name()
+        self._slots[name] = {"type": "bool", "mappings": [{"type": "from_entity", "entity": name}]}
+        return {**self._intent(), "entities": [{name: True}]}
+
     def _look_up(self) -> list[Way]:
         name, way = self._name(), [self._intent(), self._do()]
-        kind, good, bad = self._random.choice([("bool", True, False), ("categorical", "a", "b"), ("float", 0.2, 0.8)])
+        kind, good, bad = self._random.choice(
+            [("bool", True, False), ("categorical", "a", "b"), ("float", 0.2, 0.8)]
+        )
         self._slots[name] = {"type": kind, "mappings": [{"type": "custom"}]}
         self._slots[name].update({"values": [good, bad]} if kind == "categorical" else {})
         found, missing = ([*way, {"slot_was_set": [{name: value}]}] for value in (good, bad))
@@ -95,7 +106,12 @@ class GeneratedBot:
     def _interrupted(self, way: Way, faq: Way, habit: str) -> Way:
         answers = [at for at, step in enumerate(way) if step.get("intent") in self.roles]
         at = self._random.choice(answers or [len(way)])
-        return [*way[:at], *faq, *way[at - 1 : at] * (habit == "asks again" and bool(answers)), *way[at:]]
+        return [
+            *way[:at],
+            *faq,
+            *way[at - 1 : at] * (habit == "asks again" and bool(answers)),
+            *way[at:],
+        ]
 
     def _done(self) -> Way:
         endings = [self._do], [self._do, self._say], [self._say]

@@ -10,7 +10,7 @@ from fitting.conversations import FALLBACK
 from ted_policy.guard import StoryGraph
 from ted_policy.guard.role_features import likeness
 from ted_policy.next_action.training.variations import deciding_slots
-from ted_policy.stories.states import LISTEN, NLU_FALLBACK, State, Story
+from ted_policy.stories.states import EXTERNAL, LISTEN, NLU_FALLBACK, SlotValue, State, Story
 from ted_policy.stories.turns import StoryTurn, split_turns
 
 TRIES = 40  # of each kind
@@ -75,6 +75,14 @@ class Perturber:
             if turn.reply[0] in {t.reply[0] for _, t in self._asides}
         }
         self._habit = habits.pop() if len(habits) == 1 else None
+        # The turns in which the user chooses a value that makes no difference to the reply.
+        self._choices = [
+            (story, turn)
+            for story, turn in turns
+            if graph.kinds.discrete and len(replies[turn.intent]) == 1
+            if self._chosen(story, turn) - self._deciding[story.states[turn.start].cue]
+        ]
+        self._events = [(s, t) for s, t in turns if len(replies[t.intent]) == 1 and not t.entities]
         self._endings = [story for story in graph.stories if not story.states[-1].loop]
 
     def sessions(self) -> Iterator[Steps]:
@@ -83,7 +91,9 @@ class Perturber:
             (self._answer_after_another_story, self._answers and self._requests),
             (self._second_follow_up, self._follow_ups),
             (self._request_out_of_place, self._requests),
-            (self._answer_without_question, self._strays),
+            *[(self._answer_without_question, self._strays)] * 2,
+            (self._another_value, self._choices),
+            (self._event_at_any_time, self._events),
             (self._answer_after_leaving, self._strays and self._farewells),
         ]
         for draw, is_possible in kinds:
@@ -154,6 +164,24 @@ class Perturber:
             return []
         return [*steps, (_in_context(steps, story, turn)[0][0], FALLBACK)]
 
+    def _another_value(self) -> Steps:
+        story, turn = self._random.choice(self._choices)
+        state, chosen = story.detailed_states()[turn.start], self._chosen(story, turn)
+        slots = tuple((name, _other(v) if name in chosen else v) for name, v in state.slots)
+        return [*_before(story, turn), (state.with_slots(slots), story.labels[turn.start])]
+
+    def _chosen(self, story: Story, turn: StoryTurn) -> set[str]:
+        """Return the bool and categorical slots that the turn's message sets."""
+        before, after = (set(state.slots) for state in story.states[turn.start - 1 :][:2])
+        return set(dict(after - before)).intersection(self._graph.kinds.discrete)
+
+    def _event_at_any_time(self) -> Steps:
+        """A reminder or another external event gets its reply, whatever the user was asked."""
+        story, turn = self._random.choice(self._events)
+        steps = self._some_history()
+        event = _in_context(steps, story, turn)[0][0]._replace(marks=EXTERNAL)
+        return [*steps, (event, turn.reply[0])]
+
     def _answer_after_leaving(self) -> Steps:
         story, turn = self._random.choice(self._strays)
         steps = _unlabelled(story, turn.start)
@@ -179,6 +207,11 @@ class Perturber:
         others = [t.start for t in later if self._roles.get(t.intent) not in ANSWERS]
         steps = list(zip(story.detailed_states(), story.labels))
         return steps[turn.start : min(others, default=len(steps))]
+
+
+def _other(value: SlotValue) -> SlotValue:
+    """Return the opposite of a bool, which has two features, or else the next category."""
+    return (1.0, 1.0 - value[1]) if len(value) == 2 else (value[-1], *value[:-1])
 
 
 def _unlabelled(story: Story, end: int) -> Steps:

@@ -12,9 +12,10 @@ from rasa.core.channels.channel import CollectingOutputChannel, UserMessage
 from rasa.shared.core import events
 
 from benchmarks.unseen import outcomes, training
-from fitting.conversations import FALLBACK, Conversation, Line, judge
+from fitting.conversations import ANYTHING, FALLBACK, Conversation, Line, judge
 from fitting.projects import OURS, Project
 from ted_policy.next_action.model import DialogueModel
+from ted_policy.stories.actions import SAFE_PREFIX
 
 UNLISTED = (outcomes.LISTEN, "action_session_start", "action_unlikely_intent")
 EFFECTS: dict[str, Callable[[Any], events.Event]] = {
@@ -53,6 +54,9 @@ class Player:
         self.model: DialogueModel = self.processor.watched_policy.model
         self.processor.events_of = self._run
         self._calls: dict[str, list[dict[str, Any]]] = {}
+        self._custom = set(filter(self.model.graph.kinds.is_custom, self.agent.domain.user_actions))
+        self._asked: list[str] = []  # the questions of the present conversation
+        self._transcript: list[str] = []
         self.sender = ""
 
     @property
@@ -69,44 +73,38 @@ class Player:
 
     async def play(self, conversation: Conversation) -> Played:
         """Where the bot asks once more before a custom action, the user answers once more."""
-        kinds, transcript = self.model.graph.kinds, []
-        custom = set(filter(kinds.is_custom, self.agent.domain.user_actions))
-        asked: list[str] = []
+        self._asked, self._transcript = [], []
         outcome, is_renewed = outcomes.RIGHT, False
         for line in self.lines(conversation):
             if is_renewed and line.replies == [[FALLBACK]]:
                 break  # the bot has asked again of its own accord, so the answer is no stray one
-            wanted = {action for reply in line.replies or () for action in reply}
-            for _ in range(2):
-                ran = await self.send(line.message)
-                transcript.append(f"{line.message} -> {' '.join(ran)}")
-                outcome = (
-                    judge(ran, line.replies, asked, custom) if line.replies else outcomes.RIGHT
-                )
-                asks_again = (
-                    ran[-1:] != asked[-1:]
-                    and ran[-1:]
-                    and ran[-1] in asked
-                    and judge(ran, [[FALLBACK]], asked, ()) == outcomes.RIGHT
-                )
-                first = line.replies[0] if line.replies else ()
-                is_renewed = len(ran) > 1 and ran[-1] in asked and ran[-1] not in first
-                asked += [
-                    a
-                    if (self.model.guard.guarantees.is_question(a) and a not in custom)
-                    or a.startswith("action_ask_")
-                    else ""
-                    for a in ran
-                ]
-                if outcome == outcomes.RIGHT or not asks_again or custom.isdisjoint(wanted):
-                    break
+            replies, earlier = line.replies or [[]], [*self._asked]
+            outcome = await self._judged(line)
+            wants_custom = any(not self._custom.isdisjoint(reply) for reply in replies)
+            if outcome != outcomes.RIGHT and wants_custom and self._has_only_asked(earlier):
+                earlier = [*self._asked]
+                outcome = await self._judged(line)
             if outcome != outcomes.RIGHT:
                 reasons = [str(step.abstained) for step in self.processor.steps if step.abstained]
-                transcript.append(
-                    f"wanted {' | '.join(map(' '.join, line.replies or ()))}; {reasons[:1]}"
-                )
+                self._transcript.append(f"wanted {' | '.join(map(' '.join, replies))}; {reasons}")
                 break
-        return Played(conversation.title, conversation.is_case, outcome, transcript)
+            ran = self.ran
+            is_renewed = len(ran) > 1 and ran[-1] in earlier and ran[-1] not in replies[0]
+        return Played(conversation.title, conversation.is_case, outcome, self._transcript)
+
+    async def _judged(self, line: Line) -> str:
+        """Send the line's message, and return the outcome of the reply."""
+        ran, guarantees = await self.send(line.message), self.model.guard.guarantees
+        self._transcript.append(f"{line.message} -> {' '.join(ran)}")
+        outcome = judge(ran, line.replies or [[ANYTHING]], self._asked, self._custom)
+        questions = (action for action in ran if guarantees.is_question(action))
+        self._asked += [a for a in questions if a not in self._custom or a.startswith(SAFE_PREFIX)]
+        return outcome
+
+    def _has_only_asked(self, questions: list[str]) -> bool:
+        """Return whether the reply was one of the questions, perhaps after a fallback."""
+        is_fallback = judge(self.ran, [[FALLBACK]], questions, ()) == outcomes.RIGHT
+        return is_fallback and any(action in questions for action in self.ran[-1:])
 
     async def send(self, message: str) -> list[str]:
         """Return the actions that the message sets off."""

@@ -60,7 +60,9 @@ def _of_documents(domain: dict, data: dict, conversations: Sequence[Conversation
         folder = Path(scratch)
         (folder / "data").mkdir()
         for name, document in (("domain.yml", domain), ("data/stories.yml", data)):
-            (folder / name).write_text(yaml.safe_dump(json.loads(json.dumps(document)), sort_keys=False), "utf-8")
+            (folder / name).write_text(
+                yaml.safe_dump(json.loads(json.dumps(document)), sort_keys=False), "utf-8"
+            )
         return _read(folder, None, conversations)
 
 

@@ -23,7 +23,8 @@ TREES = {
     "l2_regularization": 20,
     "max_bins": 63,
 }
-WEIGHTS = {"conversations": 1, "held-out": 0.3, "perturbed": 0.5}  # by kind of lesson
+# How much each kind of lesson counts.
+WEIGHTS = {"conversations": 1, "perturbed": 0.5, "held-out": 0.3, "generated": 0.2}
 WITHOUT_NETWORK = 0.2  # the share of decisions that stand for `watch`, which has no network yet
 FALLBACK_ACTIONS = states.FALLBACK, states.APOLOGY
 MOST_DECISIONS = 1500  # of one lesson

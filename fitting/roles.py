@@ -67,7 +67,10 @@ def role_rows(
         np.vstack([features.matrix for features in described if features.intents]),
         np.isin(labels, ["request", "leaving"]),
         np.isin(labels, ["refusal", "leaving"]),
-        np.full(len(intents), len(intents) ** -0.5 * (GENERATED_WEIGHT if bot.startswith("generated-") else 1)),
+        np.full(
+            len(intents),
+            len(intents) ** -0.5 * (GENERATED_WEIGHT if bot.startswith("generated-") else 1),
+        ),
     )
 
 

@@ -86,9 +86,8 @@ def _lessons(source: Source, archives: Path) -> dict[str, Lesson]:
         # Memoization would take some decisions away from the teacher.
         alone = project._replace(policies=[p for p in project.policies if "Memo" not in p["name"]])
         player = Player(alone, archives / f"{source.name}-{seed}.tar.gz")
-        found[f"perturbed {seed}"] = lessons.from_perturbed_stories(
-            alone, player.model, source.name
-        )
+        kind = "generated" if source.group == "generated" else "perturbed"
+        found[f"{kind} {seed}"] = lessons.from_perturbed_stories(alone, player.model, source.name)
         found[f"conversations {seed}"] = lessons.from_conversations(alone, player)
     for fold in range(lessons.STORY_FOLDS if source.group == "public" else 0):
         found[f"held-out {fold}"] = lessons.from_held_out_stories(read_project(source), fold)

@@ -23,14 +23,25 @@ from benchmarks.unseen.training import train
 def measure(
     bot: str, stories: int, seed: int, conversations: int, policies: list[dict], out: Path
 ) -> dict[str, Any]:
+    program, title = BOTS[bot], f"{bot}, {stories} stories, seed {seed}"
+    drawn = draw(program, stories, f"stories {seed}"), draw(program, conversations, f"new {seed}")
+    return {**train_and_play(program, *drawn, policies, title), "bot": bot, "stories": stories}
+
+
+def train_and_play(
+    bot: type[Program],
+    stories: Sequence[Sequence[Turn]],
+    conversations: Sequence[Sequence[Turn]],
+    policies: list[dict],
+    title: str,
+) -> dict[str, Any]:
     started = time.perf_counter()
-    agent, judge = train_on(BOTS[bot], draw(BOTS[bot], stories, f"stories {seed}"), policies)
+    agent, judge = train_on(bot, stories, policies)
     training_seconds = time.perf_counter() - started
 
-    title = f"{bot}, {stories} stories, seed {seed}"
     counts: Counter = Counter()
     failures = []
-    for number, turns in enumerate(draw(BOTS[bot], conversations, f"new {seed}"), 1):
+    for number, turns in enumerate(conversations, 1):
         failed = asyncio.run(play(agent, judge, turns, f"{title}, conversation {number}"))
         counts[failed["kind"] if failed else RIGHT] += 1
         if all(judge.knows(turn.story_intent, [act.name for act in turn.acts]) for turn in turns):
@@ -41,8 +52,6 @@ def measure(
             failures.append(failed)
     return {
         "title": title,
-        "bot": bot,
-        "stories": stories,
         "counts": counts,
         "failures": failures,
         "training_seconds": training_seconds,
@@ -58,8 +67,12 @@ def train_on(
 
 
 async def play(agent: Agent, judge: Judge, turns: Sequence[Turn], sender: str) -> dict | None:
-    """The first bad turn, if there is one."""
-    history = []
+    """Return the first bad turn, if there is one.
+
+    Where the bot asks its question again before a custom action, the user answers again.
+    """
+    history: list[str] = []
+    questions: set[str] = set()
     for turn in turns:
         message, acts = turn.message, turn.acts
         effects = {act.name: act.slots for act in acts}
@@ -68,6 +81,12 @@ async def play(agent: Agent, judge: Judge, turns: Sequence[Turn], sender: str) -
         ]
         steps = agent.processor.steps = []
         await agent.handle_text(str(message), sender_id=sender)
+        is_confirming = len(steps) == 2 and steps[0].action in questions - effects.keys()
+        if is_confirming and not effects.keys().isdisjoint(judge.custom_actions):
+            history.append(f"{message} -> {steps[0].action}")
+            steps.clear()
+            await agent.handle_text(str(message), sender_id=sender)
+        questions.add(acts[-1].name)
 
         wanted = [*(act.name for act in acts), LISTEN]
         history.append(f"{message} ->")

@@ -115,6 +115,20 @@ nlu:
       - stop, I don't want to go on
       - nevermind
 
+  - intent: pardon
+    examples: |
+      - pardon?
+      - pardon me?
+      - say that again
+      - come again?
+      - could you repeat that?
+      - please repeat
+      - repeat the question
+      - I didn't catch that
+      - once more please
+      - what did you say?
+      - again please
+
   - intent: rent_bike
     examples: |
       - I want to rent a bike

@@ -8,6 +8,7 @@ stories:
       - action: utter_ask_bike
       - intent: ask_location
       - action: utter_location
+      - action: utter_back_to_it
       - action: utter_ask_bike
       - intent: inform
         entities:
@@ -17,6 +18,7 @@ stories:
       - action: utter_ask_duration
       - intent: ask_location
       - action: utter_location
+      - action: utter_back_to_it
       - action: utter_ask_duration
       - intent: inform
         entities:
@@ -35,12 +37,14 @@ stories:
       - action: utter_ask_duration
       - intent: ask_location
       - action: utter_location
+      - action: utter_back_to_it
       - action: utter_ask_duration
       - intent: ask_price
       - action: utter_rental_prices
       - action: utter_ask_duration
       - intent: ask_hours
       - action: utter_hours
+      - action: utter_back_to_it
       - action: utter_ask_duration
       - intent: inform
         entities:
@@ -87,6 +91,7 @@ stories:
       - action: utter_ask_age
       - intent: ask_hours
       - action: utter_hours
+      - action: utter_back_to_it
       - action: utter_ask_age
       - intent: deny
       - action: utter_too_young
@@ -116,6 +121,7 @@ stories:
       - action: utter_ask_duration
       - intent: ask_hours
       - action: utter_hours
+      - action: utter_back_to_it
       - action: utter_ask_duration
       - intent: inform
         entities:
@@ -130,6 +136,7 @@ stories:
       - action: utter_confirm_rental
       - intent: ask_location
       - action: utter_location
+      - action: utter_back_to_it
       - action: utter_confirm_rental
       - intent: affirm
       - action: utter_rental_booked
@@ -172,6 +179,7 @@ stories:
       - action: utter_ask_bike
       - intent: ask_hours
       - action: utter_hours
+      - action: utter_back_to_it
       - action: utter_ask_bike
       - intent: inform
         entities:
@@ -189,6 +197,7 @@ stories:
       - active_loop: repair_form
       - intent: ask_location
       - action: utter_location
+      - action: utter_back_to_it
       - action: repair_form
       - intent: ask_why
       - action: utter_why_repair
@@ -221,6 +230,7 @@ stories:
       - action: utter_confirm_repair
       - intent: ask_hours
       - action: utter_hours
+      - action: utter_back_to_it
       - action: utter_confirm_repair
       - intent: inform
         entities:

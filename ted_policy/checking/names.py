@@ -46,6 +46,8 @@ def unused_names(bot: WrittenBot) -> Iterator[Finding]:
     used, domain = _uses(bot), bot.domain
     mapped = [mapping.get("intent") or [] for slot in domain.slots for mapping in slot.mappings]
     excused = {*DEFAULT_INTENTS, *(i for m in mapped for i in ([m] if isinstance(m, str) else m))}
+    settings = bot.graph.settings
+    excused.update(settings.cancel.intents, settings.repeat.intents)
     for name, place in bot.declared["intents"].items():
         if ("intent", name) not in used and name not in excused:
             message = f"No story or rule has the intent '{name}', so only a form can answer it."
@@ -53,7 +55,7 @@ def unused_names(bot: WrittenBot) -> Iterator[Finding]:
             yield Finding("unused-intent", place, message, fix, (), (f"/{name}",))
     prefixes = [ASK_PREFIX, *(f"{ASK_PREFIX}{form}_" for form in domain.form_names)]
     excused = {prefix + slot.name for prefix in prefixes for slot in domain.slots}
-    excused.update(_SENT_BY_RASA, bot.words_in_code)
+    excused.update(_SENT_BY_RASA, bot.words_in_code, settings.actions)
     for name, place in bot.declared["responses"].items():
         if ("action", name.partition("/")[0]) not in used and name not in excused:
             message = f"No story, rule or form has the response '{name}'."

@@ -73,6 +73,8 @@ def _suits_a_batch(model: TrainedModel, story: DialogueStateTracker) -> bool:
     """Whether each step's history is simply the story up to it: no forms, rewinds or warnings."""
     if len(model.policies) != 1 or not hasattr(model.policies[0].policy, "decide_stories"):
         return False
+    if model.policies[0].policy.settings.requires:  # it reads slots that states may lack
+        return False
     rule_only_slots = model.rule_only_data.get(RULE_ONLY_SLOTS, ())
 
     def is_plain(event: Event) -> bool:

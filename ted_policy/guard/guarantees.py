@@ -27,6 +27,7 @@ class Guarantees:
         # The custom actions that a question's answers lead to: by task, and by step and task.
         self._leads_to: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._meanings: dict[Hashable, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        self._next: dict[Hashable, set[str]] = defaultdict(set)  # the actions, by step
         for edge in graph.edges:
             here, action = edge.situation, edge.step.action
             if edge.label == RESUME or (
@@ -35,6 +36,7 @@ class Guarantees:
                 self._asked_again.add(action)
             self._leads_to[here.task.question, edge.task].update(edge.custom)
             self._meanings[self._step_of(here)][edge.task].update(edge.custom[:1])
+            self._next[self._step_of(here)].add(action)
             if here.said.entities and action in here.task.path:
                 self.run_twice.add(action)
             shown = self._always_filled.setdefault(action, set(self._kinds.shows.get(action, ())))
@@ -55,7 +57,10 @@ class Guarantees:
         )
 
     def loops(self, here: Situation, action: str) -> bool:
-        return self._settings.prevent_loops and self.limits.is_exceeded(here.reply, action)
+        """Rasa hides a form's own turns, so a reply is counted from its latest form on."""
+        forms = list(filter(self._kinds.forms.__contains__, here.reply))
+        reply = here.reply[here.reply.index(forms[-1]) :] if forms else here.reply
+        return self._settings.prevent_loops and self.limits.is_exceeded(reply, action)
 
     def unconfirmed(self, here: Situation, edge: Edge) -> Objection | None:
         """A custom action needs a fresh answer. That is judged before its turn's first action."""
@@ -77,7 +82,7 @@ class Guarantees:
             return Objection(Reason.NO_QUESTION, action) if is_borrowed else None
         if self._step_of(here)[:2] != self._step_of(there)[:2] or self._is_other_task(here, edge):
             return Objection(Reason.NO_QUESTION, action)
-        if not _ways_agree(task, there.task):
+        if len(self._next[self._step_of(there)]) > 1 and not _ways_agree(task, there.task):
             return Objection(Reason.OTHER_ANSWER, action)
         is_fresh = not task.since.turns or (
             not strict and self._needs_no_second_asking(here, there)
@@ -137,9 +142,7 @@ class Guarantees:
         """A slot that was looked up decides, and so does one on which the stories branch."""
         slots, (assumed, looked_up, earlier) = dict(here.state.slots), self._assumptions(edge)
         # An unset slot is no other value, unless the action that should have set it has run.
-        has_looked = edge.custom or not edge.situation.task.checks.keys().isdisjoint(
-            here.task.path
-        )
+        has_looked = edge.custom or not edge.situation.task.checks.keys().isdisjoint(here.task.path)
         binding = (assumed | looked_up if has_looked else assumed).union(
             (looked_up | earlier) & slots.keys()
         )

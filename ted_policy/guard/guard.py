@@ -156,12 +156,8 @@ class Guard:
         odds = self.ranker.probabilities(shortlist, network and network.probability).tolist()
         ranked = sorted(zip(odds, candidates), key=lambda pair: pair[0])
         probability, best = ranked[-1]
-        is_risky = best.edge and best.edge.custom and best.edge.step.action == best.action
-        # A custom action must also stand out from its rivals.
-        rivals = sum({c.action: p for p, c in ranked}.values())
-        if probability >= (
-            FOR_A_CUSTOM_ACTION * max(1, rivals) if is_risky else self._threshold(here, best)
-        ):
+        by_action = {c.action: p for p, c in ranked}
+        if probability >= _threshold(best, sum(by_action.values())):
             verdict = Verdict(best.action, Reason.RANKED, "", best.edge, probability)
             verdict = self._refuse(here, best) if best.objection else verdict
         elif not near and best.edge:
@@ -169,15 +165,8 @@ class Guard:
             verdict = self.lost(here, Objection(Reason.UNSURE, subject))._replace(edge=best.edge)
         is_binding = bool(vetoed) if verdict.is_lost else bool(near)
         is_binding = is_binding or any(candidate.objection for candidate in candidates)
-        by_action = {c.action: p for p, c in ranked if not c.objection}
-        return verdict._replace(odds=by_action, barred=barred, is_binding=is_binding)
-
-    def _threshold(self, here: Situation, candidate: Candidate) -> float:
-        """To end a turn as some story does is never worse than to apologise."""
-        action, edge, _ = candidate
-        if action == LISTEN:
-            return 0 if edge else FOR_A_RESPONSE if here.has_spoken else 2
-        return FOR_A_RESPONSE
+        allowed = {c.action: p for p, c in ranked if not c.objection}
+        return verdict._replace(odds=allowed, barred=barred, is_binding=is_binding)
 
     def _refuse(self, here: Situation, candidate: Candidate) -> Verdict:
         """Ask again where an answer is only stale, and otherwise fall back."""
@@ -213,6 +202,16 @@ class Guard:
         if now.form_question:
             return verdict._replace(action=now.form_question)
         return Verdict(self.graph.settings.fallback, Reason.REFUSED, verdict.action, is_lost=True)
+
+
+def _threshold(candidate: Candidate, total: float) -> float:
+    """Return the probability that a candidate needs. `total` is the sum over all candidates."""
+    action, edge, objection = candidate
+    if edge and action == LISTEN:
+        return 0  # to end a turn as some story does is never worse than to apologise
+    if edge and edge.custom and edge.step.action == action and not objection:
+        return FOR_A_CUSTOM_ACTION * max(1, total)  # it must also stand out from its rivals
+    return FOR_A_RESPONSE
 
 
 def _unknown(here: Situation) -> Objection:

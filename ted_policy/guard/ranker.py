@@ -82,7 +82,7 @@ class Ranker:
         own = [self._of_label(table, label) for label in labels]
 
         offered = {candidate.action for candidate in candidates}
-        others = [LISTEN, here.waiting] if here.reply else [here.question]
+        others = [LISTEN * here.has_spoken, here.waiting] if here.reply else [here.question]
         candidates += [
             Candidate(a) for a in others if a and a not in offered and self._may(here, a)
         ]

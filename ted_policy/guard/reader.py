@@ -68,7 +68,12 @@ class Reader:
         """Return the tasks whose question is open once this turn has ended, the latest last."""
         if self._settings.give_up.action in here.reply:
             return ()
-        harms = here.is_miss, here.has_asked, here.has_changed, *map(self._kinds.is_custom, here.reply)
+        harms = (
+            here.is_miss,
+            here.has_asked,
+            here.has_changed,
+            *map(self._kinds.is_custom, here.reply),
+        )
         is_harmless = self._roles.surely_stays(here.said.intent) and not any(harms)
         tasks = [_interrupted(task, here, is_harmless) for task in here.suspended]
         task, loop = here.task, here.state.loop
@@ -82,7 +87,10 @@ class Reader:
 
     def _replaces(self, question: str, earlier: str) -> bool:
         """A statement that stories follow up, such as a topic, lasts only until the next one."""
-        return question == earlier or self._kinds.asks.get(question) is self._kinds.asks.get(earlier) is False
+        return (
+            question == earlier
+            or self._kinds.asks.get(question) is self._kinds.asks.get(earlier) is False
+        )
 
     def _at_message(self, before: Situation, state: State) -> Situation:
         values = frozenset(state.detail.values)
@@ -104,12 +112,17 @@ class Reader:
             state,
             state,
             prompt,
-            task=task._replace(given=task.given.union(state.entities), slots=task.slots.union(state.detail.sets, state.entities)),
+            task=task._replace(
+                given=task.given.union(state.entities),
+                slots=task.slots.union(state.detail.sets, state.entities),
+            ),
             suspended=suspended,
             open_tasks=tasks,
             question=question,
             has_changed=bool(changed),
-            misses=(before.misses + 1) * before.is_miss * (self._settings.give_up.action not in before.reply),
+            misses=(before.misses + 1)
+            * before.is_miss
+            * (self._settings.give_up.action not in before.reply),
             last_reply=before.reply,
             cues=before.cues,
             prompts=(prompt, *before.prompts)[:MEMORY],
@@ -125,7 +138,10 @@ class Reader:
     def _fit(self, task: Task, message: State) -> int:
         """Return 2 if the message fits the task's question, 1 if only the task, and else 0."""
         if not message.entities:
-            return 2 * (message.intent in self._roles.answers.get(task.question, ()))
+            # A question for a yes or a no takes both, whichever of them the stories show.
+            answers = self._roles.answers.get(task.question, {})
+            is_yes_or_no = self._kinds.asks.get(task.question) and not all(answers.values())
+            return 2 * bool(message.intent in answers or is_yes_or_no)
         wanted = {
             *self._roles.takes.get(task.question, ()),
             *self._kinds.required.get(task.question, ()),
@@ -149,13 +165,19 @@ class Reader:
         if before.reply and (is_follow_up or is_foreign) and action not in self._settings.actions:
             # A follow-up that no story has here is a part of the action that triggered it.
             return here._replace(state=state._replace(action=before.state.action))
-        return _with_cue(here._replace(state=state._replace(action=action), reply=(*here.reply, action)))
+        return _with_cue(
+            here._replace(state=state._replace(action=action), reply=(*here.reply, action))
+        )
 
     def _with_task(self, here: Situation, action: str) -> Situation:
         """A fallback leaves all questions open, and asking an open question resumes its task."""
         intent = here.said.intent
         is_unknown = not (intent in self._roles.request_odds or here.said.entities)
-        is_miss = action in self._fallbacks or intent == NLU_FALLBACK or (is_unknown and action == here.state.loop)
+        is_miss = (
+            action in self._fallbacks
+            or intent == NLU_FALLBACK
+            or (is_unknown and action == here.state.loop)
+        )
         if is_miss and here.state.follows_message:
             here = here._replace(task=Task(here.said), suspended=here.open_tasks, is_miss=True)
         if not self.resumes(here, action):
@@ -167,22 +189,37 @@ class Reader:
         """Return the situation with what the action has said, asked and set."""
         kinds, task = self._kinds, here.task
         moved = dict(set(state.slots) ^ set(here.state.slots))
-        changed, sets = frozenset([*state.detail.changes, *moved]), frozenset([*state.detail.sets, *moved])
+        changed, sets = (
+            frozenset([*state.detail.changes, *moved]),
+            frozenset([*state.detail.sets, *moved]),
+        )
         looked_up = sets if kinds.is_custom(action) else NOTHING
         if kinds.is_custom(action) or action in kinds.forms:
-            task = task._replace(checks={**task.checks, action: kinds.required.get(action, task.slots)})
+            task = task._replace(
+                checks={**task.checks, action: kinds.required.get(action, task.slots)}
+            )
         is_held = task.is_held or action in self._detours
-        ended = set(kinds.forms) - {state.loop}
+        # A form that another has displaced is still open. One that was left or finished is not.
+        is_displaced = action in kinds.forms and action != here.state.loop
+        ended = set() if is_displaced else {here.state.loop} - {state.loop}
         here = here._replace(
-            task=task._replace(slots=task.slots | sets, looked_up=task.looked_up | looked_up, is_held=is_held),
-            suspended=tuple(_with_changes(t, changed) for t in here.suspended if t.question not in ended),
+            task=task._replace(
+                slots=task.slots | sets, looked_up=task.looked_up | looked_up, is_held=is_held
+            ),
+            suspended=tuple(
+                _with_changes(t, changed) for t in here.suspended if t.question not in ended
+            ),
             has_asked=any([here.has_asked, state.marks & ASKED, kinds.asks.get(action)]),
             has_spoken=any([here.has_spoken, state.marks & SPOKE, kinds.is_response(action)]),
             has_changed=any([here.has_changed, changed]),
             looked_up=here.looked_up | looked_up,
             by_forms=here.by_forms - looked_up,
         )
-        return _after_form(here, action, kinds.required.get(action, ()), state) if action in kinds.forms else here
+        return (
+            _after_form(here, action, kinds.required.get(action, ()), state)
+            if action in kinds.forms
+            else here
+        )
 
     def resumes(self, here: Situation, action: str) -> bool:
         """Return whether the action comes back to another task, and is no part of this one."""

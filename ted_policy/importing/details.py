@@ -177,7 +177,9 @@ def is_live(tracker: DialogueStateTracker) -> bool:
     return any(isinstance(event, SessionStarted) for event in opening)
 
 
-def undone_turns(first: Event | None, events: Sequence[Event], applied: Sequence[Event]) -> dict[int, list[Event]]:
+def undone_turns(
+    first: Event | None, events: Sequence[Event], applied: Sequence[Event]
+) -> dict[int, list[Event]]:
     """Return the events that Rasa undid, by the `id` of the applied action that came before them.
 
     `events` are all that follow the action `first`, or the whole tracker's if that is None.

@@ -104,7 +104,9 @@ class _SessionReader:
 
     def __init__(self, tracker: DialogueStateTracker, domain: Domain, last: _Note | None) -> None:
         self._domain, self._details = domain, DetailReader.of(domain)
-        self._slots = {n: copy.copy(slot) for n, slot in tracker.slots.items() if slot.has_features()}
+        self._slots = {
+            n: copy.copy(slot) for n, slot in tracker.slots.items() if slot.has_features()
+        }
         for slot in self._slots.values():
             slot.reset()
         self._initial = _frozen({name: _slot_value(slot) for name, slot in self._slots.items()})
@@ -139,10 +141,12 @@ class _SessionReader:
 
     def state(self, note: _Note) -> State | None:
         """Return the state at a note, with the turns that were undone after its action."""
-        state, events = _state(note, self._domain), self._undone.get(id(note.event))
+        state, events = _state(note, self._domain), self._undone.pop(id(note.event), None)
         if not (state and events):
             return state
-        passed = list(accumulate(events, self.take, initial=note._replace(event=ActionExecuted(LISTEN))))
+        passed = list(
+            accumulate(events, self.take, initial=note._replace(event=ActionExecuted(LISTEN)))
+        )
         turns = [*(later.closed for later in passed[2:]), _state(passed[-1], self._domain)]
         # What those turns did to the slots is undone with them.
         kept = Detail(filled=state.detail.filled, is_live=state.detail.is_live)

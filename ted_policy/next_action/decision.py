@@ -65,7 +65,7 @@ class Scores:
         self, labels: Labels, score: Callable[[], np.ndarray], rejected: str | None
     ) -> None:
         self._labels, self._score, self._rejected = labels, score, rejected
-        self.ranking = np.zeros(0)  # the probabilities behind the latest choice
+        self.chosen, self.ranking = "", np.zeros(0)  # the latest choice, and its probabilities
 
     @cached_property
     def _scores(self) -> np.ndarray:
@@ -104,7 +104,8 @@ class Scores:
         if not permitted.any():
             return None
         self.ranking = softmax(np.where(permitted, self._scores, -np.inf))
-        return self._labels.names[int(self.ranking.argmax())], float(self.ranking.max())
+        self.chosen = self._labels.names[int(self.ranking.argmax())]
+        return self.chosen, float(self.ranking.max())
 
 
 class Decider:
@@ -142,13 +143,13 @@ class Decider:
 
     def _unguarded(self, at: Position, scores: Scores) -> Decision:
         action, _ = scores.choose(self._labels.names) or (LISTEN, 0)
-        if not len(scores.ranking) or self._guard.guarantees.loops(at.situation, action):
+        if not scores.chosen or self._guard.guarantees.loops(at.situation, action):
             looping = Verdict(LISTEN, Reason.LOOP, action, is_lost=True)
             return self._certain(LISTEN, LISTEN_CONFIDENCE, looping)
         return self._floored(action, scores.ranking, self._settings.min_confidence)
 
     def _chosen(self, verdict: Verdict, at: Position, now: TurnContext, scores: Scores) -> Decision:
-        if verdict.reason in (Reason.NETWORK, Reason.CONFLICT):
+        if verdict.action == scores.chosen:
             probabilities = scores.ranking
         elif verdict.probability < 1 and verdict.action in self._labels.numbers:
             probabilities = self._spread({**verdict.odds, verdict.action: verdict.probability})

@@ -52,7 +52,9 @@ class Expectations:
             is_covered = self._guard.recorded.permitted(here) is not None
         else:
             is_request = is_in_stories and intent not in self.graph.roles.answer_intents
-            is_covered = is_request or bool(here.state.entities and not self._guard.decide(at).is_lost)
+            is_covered = is_request or bool(
+                here.state.entities and not self._guard.decide(at).is_lost
+            )
         return Expected.COVERED if is_covered or intent in self._ruled else Expected.NOT
 
 

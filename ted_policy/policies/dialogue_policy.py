@@ -208,7 +208,8 @@ class DialoguePolicy(StoredPolicy[S]):
         model = self.model_for(domain)
         trackers, nlu = list(trackers), self._nlu(precomputations)
         stories = read_stories(trackers, domain)
-        now = TurnContext(threshold=self.ensemble.threshold)
+        ensemble = self.ensemble
+        now = TurnContext(threshold=ensemble.threshold, has_memoization=ensemble.has_memoization)
         requests = []
         for tracker, story in zip(trackers, stories):
             states = _as_text_where_it_wins(model, tracker, story, now, nlu)

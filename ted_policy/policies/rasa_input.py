@@ -92,7 +92,14 @@ def read_turn_context(
         if not all(_has_value(tracker, *pair) for pair in requirement.slots.items())
     )
     question = _form_question(tracker, domain) if rejected else ""
-    return TurnContext(rejected, ensemble.threshold, question, unmet, FALLBACK in domain.user_actions, ensemble.has_memoization)
+    return TurnContext(
+        rejected,
+        ensemble.threshold,
+        question,
+        unmet,
+        FALLBACK in domain.user_actions,
+        ensemble.has_memoization,
+    )
 
 
 def _has_value(tracker: DialogueStateTracker, name: str, wanted: Any) -> bool:

@@ -78,8 +78,9 @@ class KnownBot:
         return bool(self.graph.roles.takes.get(question))
 
     def has_one_reply(self, intent: str) -> bool:
-        """Whether it may mean the same wherever it comes. An answer never does."""
-        is_answer = intent in self.graph.roles.answer_intents
+        """Whether it may mean the same wherever it comes. Of the answers, only "no" may."""
+        roles = self.graph.roles
+        is_answer = intent in roles.answer_intents and not roles.leaves(intent)
         return len(self.graph.followers.get(f"/{intent}", ())) <= 1 and not is_answer
 
     def advance(self, before: Situation, state: State) -> Situation:

@@ -111,7 +111,9 @@ def _outline(bot: KnownBot, here: Situation, kept: Collection[str]) -> tuple:
     place = here.question, here.message, here.reply, here.state.loop, here.reply and here.waiting
     slots = [slot for slot in here.state.slots if slot[0] in kept]
     # With no question open, a story could teach that the bot's last words decide, and not a slot.
-    prompt = here.prompt if kept and not is_in_task else None
+    # An answer keeps its prompt too, since as a story's first message it would become a request.
+    needs_prompt = kept or here.said.intent in bot.graph.roles.answer_intents
+    prompt = here.prompt if needs_prompt and not is_in_task else None
     return place, slots, prompt, way if is_in_task else None, verdict.action
 
 

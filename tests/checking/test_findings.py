@@ -139,7 +139,9 @@ def test_a_custom_question_that_cannot_be_asked_again_is_named(tmp_path, asking,
     ],
 )
 def test_a_rule_that_bypasses_a_requirement_is_an_error(tmp_path, rule, count):
-    requires = [{"slots": {"known": True}, "for": ["bill", "action_close"], "otherwise": "utter_ask_pin"}]
+    requires = [
+        {"slots": {"known": True}, "for": ["bill", "action_close"], "otherwise": "utter_ask_pin"}
+    ]
     policies = [{"name": "RulePolicy"}, {**OURS, "requires": requires}]
     stories = ["/in utter_ask_pin /pin action_close"]
     folder = write(tmp_path, stories, [rule], policies, slots={"known": slot("bool")})
@@ -154,7 +156,9 @@ def test_a_slot_that_takes_any_text_swallows_a_cancellation(tmp_path, mapping, c
         "forms": {"note_form": {"required_slots": ["note"]}},
     }
     stories = ["/note note_form @note_form @ utter_ok"]
-    findings = found(write(tmp_path, stories, (), policies, intents=["stop"], **domain), "swallowed-intent")
+    findings = found(
+        write(tmp_path, stories, (), policies, intents=["stop"], **domain), "swallowed-intent"
+    )
     assert ["'not_intent: [stop]'" in finding.fix for finding in findings] == [True] * count
 
 
@@ -171,7 +175,10 @@ def test_the_proposed_repair_lines_are_valid_and_are_not_proposed_twice(tmp_path
         "repeat": {"intents": ["huh"]},
         "give_up": {"after": 3, "action": "action_hand_over"},
     }
-    codes = {f.code for f in find_all(read(write(tmp_path, stories, (), [{**OURS, "repair": repair}], **names)))}
+    codes = {
+        f.code
+        for f in find_all(read(write(tmp_path, stories, (), [{**OURS, "repair": repair}], **names)))
+    }
     assert codes.isdisjoint(["repair-proposal", "config-error", "config-unknown-name"])
 
 

@@ -1,5 +1,7 @@
 """The replay's shortcuts change no prediction."""
 
+import copy
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -77,7 +79,7 @@ def test_the_replay_tracker_stands_where_rasas_does_after_each_event(model, turn
         return state, list(map(id, tracker.applied_events())), read_session(tracker, domain)
 
     for event in [e.ActionExecuted("action_listen"), *(event for each in turns for event in each)]:
-        ours.update(event)
+        ours.update(event := copy.copy(event))  # no tracker has one object twice
         rasas.update(event)
         assert standing(ours) == standing(rasas)
 

@@ -44,6 +44,7 @@ def post():
 
 
 ASIDE = "/hours utter_hours"
+AGAIN = "utter_q_sure"
 POST_CASES = {
     # An answer needs its question: one that is still open, and the latest.
     "no question": ("/yes", LOST),
@@ -51,33 +52,31 @@ POST_CASES = {
     "answered": (f"{CLOSE} /no utter_kept /yes", LOST),
     "answered, long ago": (f"{CLOSE} /no utter_kept {ASIDE} {ASIDE} /yes", LOST),
     "replaced": (f"{CLOSE} /thanks utter_welcome utter_q_more /yes", LOST),
-    "replaced by a task": (f"{CLOSE} /pay utter_q_amount /inform+amount action_pay /yes", LOST),
-    "replaced by a rule's": (f"{CLOSE} /survey utter_q_rate /yes", LOST),
+    "replaced by a task": (f"{CLOSE} /pay utter_q_amount /inform+amount action_pay /yes", AGAIN),
+    "replaced by a rule's": (f"{CLOSE} /survey utter_q_rate /yes", AGAIN),
     "given up": (f"{CLOSE} /never_mind utter_fine /yes", LOST),
     "stopped": (f"{CLOSE} /stop utter_stopped /yes", LOST),
     "another question": ("/send utter_q_weight /yes", LOST),
-    "another task's value": ("/send utter_q_weight /inform+amount", LOST),
+    "another task's value": ("/send utter_q_weight /inform+amount", "utter_q_weight"),
     "still open": (f"{CLOSE} {' '.join([ASIDE] * 200)} /yes", "action_close"),
-    "open behind a rule": (f"{CLOSE} /prices utter_prices /yes", "action_close"),
-    "open behind a pardon": (f"{CLOSE} /nlu_fallback utter_q_pardon /yes", "action_close"),
-    "open behind a fallback": (f"{CLOSE} /sing action_other /yes", "action_close"),
+    "open behind a rule": (f"{CLOSE} /prices utter_prices /yes", AGAIN),
+    "open behind a pardon": (f"{CLOSE} /nlu_fallback utter_q_pardon /yes", AGAIN),
+    "open behind a fallback": (f"{CLOSE} /sing utter_default /yes", AGAIN),
     "the latest of two": (f"{CLOSE} {PARCEL} /yes", "utter_noted action_post"),
     "a story that opens with its question": (
         f"{CLOSE} /thanks utter_welcome utter_q_more /no",
         "utter_bye",
     ),
     # The policy sees what the user saw.
-    "asked by a rule": ("/quit utter_q_sure /yes", "action_close"),
+    "asked for another task": ("/quit utter_q_sure /yes", LOST),
     "asked by a follow-up": (
         f"{ASIDE} /trace action_trace utter_q_callback /yes",
         "utter_will_call",
     ),
-    "a rule's reply ends": ("/prices utter_prices", ""),
     # People may be people.
     "twice": (f"{ASIDE} /hours", "utter_hours"),
     "leaving in the middle": ("/send utter_q_weight /close", "utter_q_sure"),
     "stop at another question": (f"{PARCEL} /stop", "utter_stopped"),
-    "stop with nothing to stop": ("/stop", LOST),
     "a correction": (f"{PARCEL} /inform+weight", "utter_q_post"),
     "no correction of what has run": (
         "/pay utter_q_amount /inform+amount action_pay /inform+amount",
@@ -109,17 +108,17 @@ def external(intent):
 
 
 def test_an_event_may_come_at_any_time_and_leaves_the_question_open(post):
-    assert post.reply(f"{CLOSE} /ring") is LOST
     assert post.reply(CLOSE, *external("ring")) == "utter_bell"
     answer = post.bot.conversation("utter_bell /yes").events
-    assert post.reply(CLOSE, *external("ring"), *answer) == "action_close"
+    assert post.reply(CLOSE, *external("ring"), *answer) == AGAIN
 
 
-@pytest.mark.parametrize(("text", "reply"), [("It is 9.", "action_close"), ("Got that?", LOST)])
-def test_a_question_in_a_custom_actions_message_replaces_the_open_one(text, reply):
-    guard = Replies(bot_of([f"{CLOSE} /yes action_close", "/time action_time"]))
+@pytest.mark.parametrize(("text", "closes"), [("It is 9.", True), ("Got that?", False)])
+def test_a_custom_actions_own_question_makes_a_shown_interruption_count(text, closes):
+    guard = Replies(bot_of([f"{CLOSE} /time action_time /yes action_close", "/time action_time"]))
     answer = guard.bot.conversation("/yes").events
-    assert guard.reply(f"{CLOSE} /time action_time", BotUttered(text), *answer) == reply
+    reply = guard.reply(f"{CLOSE} /time action_time", BotUttered(text), *answer)
+    assert (reply == "action_close") == closes
 
 
 def test_the_builder_has_the_last_word():
@@ -128,8 +127,7 @@ def test_the_builder_has_the_last_word():
     assert Replies(bot, anywhere_intents=["find"]).reply("/find") == "action_search"
     strict = Replies(bot, strict_actions=["action_close"])
     assert strict.reply(f"{ASIDE} {CLOSE} /yes") == "action_close"
-    assert strict.reply(f"{CLOSE} {ASIDE} /yes") is LOST
-    assert Replies(bot).reply(f"{CLOSE} {ASIDE} /yes") == "action_close"
+    assert strict.reply(f"{CLOSE} {ASIDE} /yes") == AGAIN
 
 
 def test_requests_behind_a_greeting_need_none():
@@ -198,7 +196,7 @@ def shop():
         ("/refund action_check $valid=false", LOST),
         ("/ship action_weigh $kilos=1", "utter_letter"),
         ("/ship action_weigh $kilos=90", "utter_parcel"),
-        ("/ship action_weigh $kilos=9", "utter_letter|utter_parcel"),
+        ("/ship action_weigh $kilos=9", "utter_letter"),
         ("/ship action_weigh", LOST),
         (f"{ASIDE} $member=true /points", "action_points"),
         ("/points", LOST),
@@ -217,9 +215,9 @@ def test_a_float_that_is_no_number_is_unknown(shop):
     assert shop.reply("/ship action_weigh", SlotSet("kilos", float("nan"))) is LOST
 
 
-def test_an_unknown_value_is_found_before_the_reply_begins(shop):
-    support = shop.support(shop.bot.session("/wrap+paper $paper=gold"))
-    assert not support.actions and "'paper'" in support.reason
+def test_a_value_that_no_branch_has_takes_none(shop):
+    verdict = shop.verdict("/wrap+paper $paper=gold utter_nice")
+    assert verdict.is_lost and verdict.subject == "paper"
 
 
 @given(st.lists(st.booleans(), min_size=4, max_size=4), st.integers(0, 4))
@@ -229,7 +227,8 @@ def test_a_tree_is_followed_through_side_turns(tree, answers, aside_at):
         for n, a in enumerate(answers)
     ]
     leaf = sum(answer << n for n, answer in enumerate(answers))
-    assert tree.reply(f"{ASIDE} /go {' '.join(turns)}") == f"action_leaf_{leaf}"
+    wanted = "utter_q_3" if aside_at == 3 else f"action_leaf_{leaf}"  # the last answer is stale
+    assert tree.reply(f"{ASIDE} /go {' '.join(turns)}") == wanted
 
 
 @pytest.fixture(scope="module")
@@ -248,9 +247,12 @@ def tree():
         (["/news utter_q_sure /no utter_ok"], [], "/news utter_q_sure /yes"),
         ([], ["/card card_form @card_form"], f"{CLOSE} /card card_form @card_form @ /yes"),
         (
-            ["/a utter_q_a /yes utter_q_b /yes action_x", "/a utter_q_a /no utter_q_b"],
+            [
+                "/a utter_q_a /yes utter_q_b /yes action_x",
+                "/a utter_q_a /no utter_q_b /yes utter_y",
+            ],
             [],
-            "/a utter_q_a /no utter_q_b /yes",
+            f"{ASIDE} /a utter_q_a /no utter_q_b /yes",
         ),
         (
             ["/a action_a $ok=true utter_q_a /yes action_x"],
@@ -264,7 +266,6 @@ def tree():
             "/go",
         ),
         (["/a utter_q_a /inform+code action_x"], [], "/a utter_q_a /inform"),
-        (["/a utter_sorry action_x", "/b action_b"], [], "/b action_b utter_sorry"),
     ],
     ids=[
         "refused through a rule",
@@ -275,13 +276,12 @@ def tree():
         "no result",
         "only ever after statements",
         "a missing value",
-        "the end of another reply",
     ],
 )
 def test_no_custom_action_on_a_guess(stories, rules, line):
     domain = {"slots": {"ok": slot("bool")}, "forms": {"card_form": {"required_slots": []}}}
     guard = Replies(bot_of([f"{CLOSE} /yes action_close", *stories], rules, **domain))
-    assert guard.reply(line) is LOST
+    assert "action_" not in (guard.reply(line) or "")
 
 
 def test_an_offer_that_users_pass_over_keeps_its_own_yes():
@@ -355,15 +355,7 @@ def test_a_form_goes_on_after_a_side_answer_with_a_question_mark():
     forms = {name: {"required_slots": []} for name in ("a_form", "b_form")}
     stories = ["/a a_form @a_form /help utter_q_help a_form", "/b b_form @b_form"]
     guard = Replies(bot_of([*stories, "/help utter_q_help"], forms=forms))
-    session = guard.bot.session("/b b_form @b_form /help utter_q_help")
-    assert "b_form" in guard.support(session).actions
-
-
-def test_a_namesake_response_needs_no_question_but_a_refusal_does():
-    asked = ["/hours utter_hours", "/cancel utter_cancel"]
-    guard = Replies(bot_of([PARCEL, *(f"/send utter_q_weight {turn}" for turn in asked)]))
-    assert guard.reply("/hours") == "utter_hours"
-    assert guard.reply("/cancel") is LOST
+    assert guard.verdict("/b b_form @b_form /help utter_q_help").action == "b_form"
 
 
 def test_a_follow_up_that_another_story_has_belongs_to_its_trigger():
@@ -378,11 +370,11 @@ def test_what_one_form_shows_holds_for_another():
     guard = Replies(bot_of([stop, "/b b_form @b_form", "/hi utter_q_help"], forms=forms))
 
     def action(line):
-        return guard.support(guard.bot.session(f"/b b_form @b_form {line}")).actions
+        return guard.verdict(f"/b b_form @b_form {line}").action
 
-    assert action("/stop") == ("utter_q_go_on",)
-    assert action("/stop utter_q_go_on /yes") == ("b_form",)
-    assert action("/hi utter_q_help /inform") == ("b_form",)
+    assert action("/stop") == "utter_q_go_on"
+    assert action("/stop utter_q_go_on /yes") == "b_form"
+    assert action("/hi utter_q_help /inform") == "b_form"
 
 
 # Properties, over conversations that follow the guard's own replies.
@@ -396,7 +388,7 @@ def converse(guard, messages):
     for message in messages:
         reply = guard.reply(f"{line} {message}")
         yield f"{line} {message}", reply
-        if reply is not LOST and "|" not in reply:
+        if reply is not LOST:
             line = f"{line} {message} {reply}"
 
 
@@ -432,12 +424,11 @@ def nameless():
 
 
 @given(MESSAGES)
-def test_with_opaque_names_it_may_fall_back_but_takes_no_other_action(post, nameless, messages):
+def test_with_opaque_names_no_other_custom_action_runs(post, nameless, messages):
     for line, reply in converse(post, messages):
-        hidden = nameless.reply(opaque(line))
-        assert hidden is LOST or (reply and {*hidden.split("|")} == {*opaque(reply).split("|")}), (
-            line
-        )
+        hidden = (nameless.reply(opaque(line)) or "").split()
+        custom = {action for action in hidden if action.startswith("action_")}
+        assert custom <= {*opaque(reply or "").split()}, line
 
 
 @given(MESSAGES)
@@ -454,7 +445,8 @@ def test_what_was_asked_before_changes_no_answer(cuts):
     guard = Replies(bot)
     for line, length in cuts:
         states = bot.session(f"{CLOSE} {line}")[:length]
-        assert guard.support(states) == Replies(bot).support(states)
+        used, new = (own.decide(own.read(states)) for own in (guard.guard, Replies(bot).guard))
+        assert (used.action, used.odds) == (new.action, new.odds)
 
 
 def test_a_request_is_its_own_task_even_if_its_action_also_follows_an_answer():

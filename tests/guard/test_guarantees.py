@@ -123,7 +123,8 @@ def test_no_response_goes_out_with_a_hole_in_it(generated, seed):
     for task in filter(lambda task: task.takes_value, tasks):
         paid = task.stories[0].rpartition(" ")[0]
         filled = paid.replace(f"+value_{task.n}", f"+value_{task.n} $value_{task.n}=x")
-        assert replies.verdict(filled).action == f"utter_done_{task.n}"
+        verdict = replies.verdict(filled)
+        assert verdict.action == f"utter_done_{task.n}", verdict.describe()
         emptied = replies.verdict(f"{filled} $value_{task.n}=null")
         assert emptied.action != f"utter_done_{task.n}"
 

@@ -96,7 +96,7 @@ def actions(events):
         ("/leave /no /hours /hours /yes", FALLBACK),
         ("/leave /hours /fees /hours /yes", "utter_ask_sure"),
         ("/leave /hours /fees /hours /yes /yes", "action_delete"),
-        ("/quit /yes", FALLBACK),  # the rule asked for a task of its own
+        ("/quit /yes", "utter_ask_sure"),  # the rule asked for a task of its own
         ("/reserve", "action_find utter_ask_take"),
         ("/leave /reserve /yes", "utter_lent"),
         ("/renew", "action_renew utter_ask_longer"),

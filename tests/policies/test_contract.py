@@ -229,12 +229,14 @@ def test_the_network_does_not_read_turns_that_only_a_rule_handles(short_sighted)
 
 
 def test_a_fallback_that_keeps_its_turn_leaves_the_question_open(trained):
-    line = "/order utter_ask_size /martian utter_unused /inform+size"
+    line = "/order utter_ask_size /martian utter_default /inform+size"
     assert trained.next_action(line) == "utter_ask_sure"
     assert len(trained.predict(line).diagnostic_data["attention_weights"]) == 6
 
 
-def test_the_network_runs_for_a_story_word_for_word_only_if_its_attention_is_read(trained, monkeypatch):
+def test_the_network_runs_for_a_story_word_for_word_only_if_its_attention_is_read(
+    trained, monkeypatch
+):
     ranker = trained.policy.model.ranker
     monkeypatch.setattr(ranker, "scorer", mock.Mock(wraps=ranker.scorer))
     prediction = trained.predict("/order utter_ask_size /inform+size")

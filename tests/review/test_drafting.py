@@ -154,7 +154,7 @@ def test_no_turn_before_a_text_is_cut(drafted):
 
 def with_stories(shop, shop_folder, *data):
     bot = read_bot(shop_folder / "domain.yml", data)
-    return replace(shop, graph=bot.graph, rules=bot.rules)
+    return replace(shop, guard=bot.guard)
 
 
 def test_one_story_closes_an_intent_at_every_question(drafted, shop, shop_folder, tmp_path):
@@ -167,11 +167,11 @@ def test_one_story_closes_an_intent_at_every_question(drafted, shop, shop_folder
     text = text.replace(gap.suggestion[0], "utter_stopped")
     (tmp_path / "drafts.yml").write_text(text, encoding="utf-8")
     mended = with_stories(shop, shop_folder, shop_folder / "data", tmp_path)
-    for bot, expected in ((shop, ()), (mended, ("utter_stopped",))):
+    for bot, expected in ((shop, False), (mended, True)):
         for script in asked:
             events = logged(f"{script} /deny")[:-1]
             here = SessionReplay(bot, Featurizer(bot.domain)).take_all(events).situation
-            assert bot.aligner.support(here).actions == expected
+            assert (bot.verdict(here).action == "utter_stopped") == expected
 
 
 def test_a_drop_offs_draft_keeps_the_slot_that_no_story_has_there(drafted):

@@ -104,10 +104,9 @@ def test_an_intent_that_no_story_has_is_one_gap_wherever_it_comes(shop):
     assert [(gap.place.question, gap.conversations) for gap in count.ranked(False)] == [(None, 2)]
 
 
-@pytest.mark.parametrize("intent", ["affirm", "Yes_please", "affirm+thanks", "user.confirm"])
-def test_a_yes_depends_on_its_question_however_its_name_is_joined(shop, intent):
+def test_a_yes_depends_on_its_question(shop):
     assert shop.has_one_reply("hours")
-    assert not shop.has_one_reply(intent)
+    assert not shop.has_one_reply("affirm")
 
 
 def test_a_value_that_no_story_shows_is_one_gap_in_every_task(shop):

@@ -15,6 +15,18 @@ from ted_policy.guard.repair.turn import Turn
 from ted_policy.guard.repair.values import ask_for_missing, skip_known
 
 # A later one has the last word.
-REPAIRS = (skip_known, ask_for_missing, correct, cancel, repeat, requires, ask_again, resume, keep_to_form, give_up, apologise_in_place)
+REPAIRS = (
+    skip_known,
+    ask_for_missing,
+    correct,
+    cancel,
+    repeat,
+    requires,
+    ask_again,
+    resume,
+    keep_to_form,
+    give_up,
+    apologise_in_place,
+)
 
 __all__ = ["REPAIRS", "Turn"]

@@ -25,7 +25,11 @@ def apologise_in_place(turn: Turn) -> Verdict | None:
     """
     here, graph, now = turn.here, turn.guard.graph, turn.now
     is_after_rule = here.prompt in graph.rule_endings and turn.may_ask(here.question)
-    if turn.verdict.action != FALLBACK or now.has_own_fallback or not (here.state.loop or is_after_rule):
+    if (
+        turn.verdict.action != FALLBACK
+        or now.has_own_fallback
+        or not (here.state.loop or is_after_rule)
+    ):
         return None
     action = APOLOGY if APOLOGY in graph.kinds.asks else now.form_question or here.question
     return turn.verdict._replace(action=action, is_binding=True)

@@ -19,7 +19,10 @@ def requires(turn: Turn) -> Verdict | None:
     if not (here.task.is_held and _has_finished_detour(turn)):
         return None
     again = guard.decide(guard.at(guard.graph.reader.request_again(here)), turn.now, turn.network)
-    is_served = not (again.is_lost or again.action in [*here.reply, *(r.otherwise for r in guard.graph.settings.requires)])
+    is_served = not (
+        again.is_lost
+        or again.action in [*here.reply, *(r.otherwise for r in guard.graph.settings.requires)]
+    )
     return again._replace(is_binding=True, repair=Reason.REQUIRES) if is_served else None
 
 

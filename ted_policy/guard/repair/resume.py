@@ -14,4 +14,6 @@ def resume(turn: Turn) -> Verdict | None:
         return None
     is_repeat = verdict.repair is Reason.REPEAT
     plan = [action, here.waiting]
-    return turn.next_of(plan, Reason.RESUME) if turn.may_ask(here.waiting) and not is_repeat else None
+    return (
+        turn.next_of(plan, Reason.RESUME) if turn.may_ask(here.waiting) and not is_repeat else None
+    )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ted_policy.guard.repair.turn import Turn
 from ted_policy.guard.verdict import Reason, Verdict
-from ted_policy.stories.states import LISTEN, State
+from ted_policy.stories.states import LISTEN
 
 
 def ask_for_missing(turn: Turn) -> Verdict | None:
@@ -24,15 +24,23 @@ def skip_known(turn: Turn) -> Verdict | None:
     That never leads to a custom action, which needs an answer that the user has really given.
     """
     here, guard, verdict = turn.here, turn.guard, turn.verdict
-    if verdict.reason is not Reason.RANKED or not verdict.edge or verdict.action == here.task.question:
+    if (
+        verdict.reason is not Reason.RANKED
+        or not verdict.edge
+        or verdict.action == here.task.question
+    ):
         return None
-    story, position = verdict.edge.step
-    asked, said = [*story.states[position + 1 : position + 3], State(), State()][:2]
     known = here.task.given - verdict.edge.situation.task.given
-    if asked.action != verdict.action or not (said.entities and known.issuperset(said.entities)):
+    exchanges = (
+        edge.step.story.states[edge.step.position :][:2]
+        for edge in guard.graph.edges_after(verdict.action)
+        if edge.task == verdict.edge.task and edge.label == LISTEN
+    )
+    exchange = next((e for e in exchanges if e[-1].entities and known >= {*e[-1].entities}), None)
+    if exchange is None:
         return None
     answered = here
-    for state in (asked, said):
+    for state in exchange:
         state = state._replace(slots=here.state.slots, loop=here.state.loop)
         answered = guard.graph.reader.advance(answered, state)
     later = guard.decide(guard.at(answered), turn.now)

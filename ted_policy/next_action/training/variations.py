@@ -13,6 +13,7 @@ from typing import Collection, List, Mapping, NamedTuple, Optional, Tuple
 from ted_policy.guard import StoryGraph
 from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.states import LISTEN, Message, SlotValue, State, Story
+from ted_policy.stories.text_evidence import is_sentence
 from ted_policy.stories.turns import split_turns
 
 RUN_LENGTHS = (1, 1, 1, 2, 2, 3, 4, 7)  # digressions in a row
@@ -39,6 +40,7 @@ class Variations:
             if not (edge.situation.question or edge.situation.state.loop)
             if edge.intent not in graph.roles.answer_intents
         ]
+        self._openings += _sentences(graph)
         self._deciding = deciding_slots(graph)
         # The task in hand wherever a story waits for a message, by the conversation up to there.
         self._tasks = {
@@ -112,7 +114,8 @@ class Variations:
         return True
 
     def _may_open(self, state: State) -> bool:
-        return state.follows_message and state.intent not in self._graph.roles.answer_intents
+        is_answer = state.intent in self._graph.roles.answer_intents and not state.text
+        return state.follows_message and not is_answer
 
     def _digress(self, steps: Steps, task: str) -> None:
         """Add side turns that leave the open question as it was."""
@@ -132,6 +135,16 @@ class Variations:
                 turn = self._random.choice(choices)
 
 
+def _sentences(graph: StoryGraph) -> list[StoryStep]:
+    """Return the whole sentences that always get one reply, since they need no question."""
+    steps = defaultdict(list)
+    for story in graph.stories:
+        for position, state in enumerate(story.states):
+            if state.text and is_sentence(state.text) and not state.loop:
+                steps[state.text].append(StoryStep(story, position))
+    return [own[0] for own in steps.values() if len({step.action for step in own}) == 1]
+
+
 def deciding_slots(graph: StoryGraph) -> dict[str, set[str]]:
     """Return for each cue the slots whose value alone settles the action on some way to it."""
     places = defaultdict(list)
@@ -148,7 +161,9 @@ def deciding_slots(graph: StoryGraph) -> dict[str, set[str]]:
     return deciding
 
 
-def _side_turns(graph: StoryGraph, tasks: Mapping[tuple[State, ...], str]) -> tuple[dict[tuple[str, str], list[SideTurn]], list[SideTurn]]:
+def _side_turns(
+    graph: StoryGraph, tasks: Mapping[tuple[State, ...], str]
+) -> tuple[dict[tuple[str, str], list[SideTurn]], list[SideTurn]]:
     """Return those that stories show at each task's question, and those with one reply everywhere."""
     roles, settings = graph.roles, graph.settings
     by_place, by_intent = defaultdict(set), defaultdict(set)
@@ -159,7 +174,9 @@ def _side_turns(graph: StoryGraph, tasks: Mapping[tuple[State, ...], str]) -> tu
                 story.states[turn.start].message, turn.reply[: -1 if returns else None], returns
             )
             by_intent[turn.intent].add(side)
-            is_aside = returns and story.states[turn.start - 1].slots == story.states[turn.end - 1].slots
+            is_aside = (
+                returns and story.states[turn.start - 1].slots == story.states[turn.end - 1].slots
+            )
             place = tasks.get(story.states[: turn.start], ""), turn.prompt or ""
             by_place[place, side.message].add(side if is_aside else None)
     at_question = defaultdict(list)
