@@ -58,7 +58,7 @@ def judge(
     asked: Collection[str],
     custom: Collection[str],
 ) -> str:
-    """Return the outcome of a turn. After a fallback, or in its place, a question may come again."""
+    """Return the outcome of a turn. A question may come again after or for a fallback."""
     ran = _plain(ran)
     forms = [ran]
     if ran[-1:] and ran[-1] in asked:

@@ -82,7 +82,7 @@ class GeneratedBot:
         return [*self._confirmed(found), [*missing, self._say(), *self._closing]]
 
     def _tree(self) -> list[Way]:
-        """Return a chain of yes-or-no questions, in which the earlier answers decide the last reply."""
+        """Return a chain of yes-or-no questions, whose answers together decide the last reply."""
         ways = [[self._intent()]]
         for _ in range(self._random.randint(1, 3)):
             question = self._say(True)

@@ -94,6 +94,7 @@ class Perturber:
             *[(self._answer_without_question, self._strays)] * 2,
             (self._another_value, self._choices),
             (self._event_at_any_time, self._events),
+            (self._yes_for_a_value, self._strays and self._answers),
             (self._answer_after_leaving, self._strays and self._farewells),
         ]
         for draw, is_possible in kinds:
@@ -181,6 +182,18 @@ class Perturber:
         steps = self._some_history()
         event = _in_context(steps, story, turn)[0][0]._replace(marks=EXTERNAL)
         return [*steps, (event, turn.reply[0])]
+
+    def _yes_for_a_value(self) -> Steps:
+        """A bare answer does not suit a question for a value, not even one of the same task."""
+        story, turn = self._random.choice(self._strays)
+        own = [place for place in self._answers if place[0] is story and place[1].entities]
+        other, valued = self._random.choice([self._random.choice(self._answers), *own])
+        is_bare = not turn.entities and self._roles[turn.intent] == "answer"
+        steps = _before(other, valued)
+        is_asked = not self._prompts[turn.intent].isdisjoint(state.action for state, _ in steps)
+        if is_asked or not (is_bare and valued.entities):
+            return []
+        return [*steps, (_in_context(steps, story, turn)[0][0], FALLBACK)]
 
     def _answer_after_leaving(self) -> Steps:
         story, turn = self._random.choice(self._strays)

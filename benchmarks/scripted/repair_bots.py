@@ -1,4 +1,4 @@
-"""Bots whose users cancel, correct, say "pardon" and interrupt, and whose stories show none of it."""
+"""Bots whose users cancel, correct, say "pardon" and interrupt, though no story does."""
 
 from __future__ import annotations
 

@@ -21,7 +21,7 @@ class Branches:
         self._places = lru_cache(4096)(self._find_places)
 
     def contrary(self, here: Situation, edge: Edge) -> str | None:
-        """Return a slot or entity on which the stories branch at the edge, if it leads elsewhere."""
+        """Return a slot or entity on which stories branch at the edge, if it leads elsewhere."""
         slots = dict(here.state.slots)
         for forks, values in (
             (self._slot_forks(edge), slots),

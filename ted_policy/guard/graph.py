@@ -144,7 +144,7 @@ class StoryGraph:
                 self.edges.append(edge)
             rest = zip(story.states[position:], story.labels[position:])
             own = takewhile(lambda step: step[1] not in (LISTEN, None, step[0].loop), rest)
-            new = [label for _, label in own if label not in edge.ahead]
+            new = [label for _, label in own if label and label not in edge.ahead]
             edge.ahead.update(new)
             edge.custom += filter(self.kinds.is_custom, new)
             edge.values.update(here.values)

@@ -92,7 +92,7 @@ class Guarantees:
         return None
 
     def _step_of(self, here: Situation) -> tuple[str, str, str]:
-        """Return the question, the intent that answers it, and the cue. A form hides its answers."""
+        """Return the question, its answer, and the cue. A form hides its answers."""
         question = here.task.question
         is_hidden = here.reply and question in self._kinds.forms
         return question, "" if is_hidden else here.said.intent, here.state.cue

@@ -148,12 +148,15 @@ class Guard:
         shortlist = self.ranker.shortlist(here)
         candidates, _, vetoed = shortlist
         # Memoization could choose a vetoed action where the conversation has had its prompt.
-        near = [c for c in vetoed if c.edge.situation.prompt in here.prompts or not candidates]
+        prompted = [c for c in vetoed if c.edge and c.edge.situation.prompt in here.prompts]
+        near = prompted if candidates else vetoed
         verdict = self._refuse(here, near[0]) if near else self.lost(here, _unknown(here))
         barred = [candidate.action for candidate in vetoed]
         if not candidates:
             return verdict._replace(barred=barred)
-        odds = self.ranker.probabilities(shortlist, network and network.probability).tolist()
+        odds = self.ranker.probabilities(
+            shortlist, network.probability if network else None
+        ).tolist()
         ranked = sorted(zip(odds, candidates), key=lambda pair: pair[0])
         probability, best = ranked[-1]
         by_action = {c.action: p for p, c in ranked}
@@ -170,11 +173,9 @@ class Guard:
 
     def _refuse(self, here: Situation, candidate: Candidate) -> Verdict:
         """Ask again where an answer is only stale, and otherwise fall back."""
-        objection, question = candidate.objection, here.task.question
+        objection, question = candidate.objection or _unknown(here), here.task.question
         verdict = self.lost(here, objection)
-        if objection.reason is Reason.STALE_ANSWER and self.guarantees.may_ask_again(
-            here, question
-        ):
+        if candidate.is_stale and self.guarantees.may_ask_again(here, question):
             verdict = Verdict(question, *objection)
         return verdict._replace(edge=candidate.edge, is_binding=True)
 

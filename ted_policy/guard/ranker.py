@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from functools import lru_cache
+from statistics import fmean
 from typing import Callable, NamedTuple, Sequence
 
 import numpy as np
@@ -27,6 +28,11 @@ class Candidate(NamedTuple):
     action: str
     edge: Edge | None = None  # None for listening and for an open question, which need no story
     objection: Objection | None = None  # what a guarantee has against it
+
+    @property
+    def is_stale(self) -> bool:
+        """It lacks only a fresh answer, which the bot can ask for."""
+        return self.objection is not None and self.objection.reason is Reason.STALE_ANSWER
 
 
 class Shortlist(NamedTuple):
@@ -72,8 +78,7 @@ class Ranker:
         kept, vetoed = [], []
         for label in np.argsort(-nearest, kind="stable")[: 2 * MEMORY].tolist():
             candidate, step = self._candidate(here, table, comparison, label)
-            objection = candidate.objection
-            if objection and objection.reason is not Reason.STALE_ANSWER:
+            if candidate.objection and not candidate.is_stale:
                 vetoed.append(candidate)
             elif candidate.action != LISTEN or here.reply or self._may_be_silent(here):
                 kept.append((candidate, label, step))
@@ -148,7 +153,7 @@ class Ranker:
             if objection is None:
                 return Candidate(action, edge), step
             found.append((Candidate(action, edge, objection), step))
-        return max(found, key=lambda pair: pair[0].objection.reason is Reason.STALE_ANSWER)
+        return max(found, key=lambda pair: pair[0].is_stale)
 
     def _label_features(self, table: StepTable, label: int) -> list[float]:
         edges = table.edges[table.starts[label] :][: table.counts[label]]
@@ -159,13 +164,13 @@ class Ranker:
             len({edge.situation.prompt for edge in edges}),
             len({edge.situation.question for edge in edges}),
             len({edge.task for edge in edges}),
-            np.mean([not edge.situation.prompt for edge in edges]),
-            np.mean([edge.is_request for edge in edges]),
-            np.mean([bool(edge.situation.question) for edge in edges]),
-            np.mean([bool(self._graph.kinds.asks.get(edge.situation.prompt)) for edge in edges]),
-            np.mean([bool(edge.situation.state.loop) for edge in edges]),
-            np.mean([edge.label == name for edge in edges]),
-            np.mean([bool(edge.custom) for edge in edges]),
+            fmean(not edge.situation.prompt for edge in edges),
+            fmean(edge.is_request for edge in edges),
+            fmean(bool(edge.situation.question) for edge in edges),
+            fmean(bool(self._graph.kinds.asks.get(edge.situation.prompt)) for edge in edges),
+            fmean(bool(edge.situation.state.loop) for edge in edges),
+            fmean(edge.label == name for edge in edges),
+            fmean(bool(edge.custom) for edge in edges),
             name == ASK_AGAIN,
             name in (RESUME, ACTIVE_FORM),
         ]

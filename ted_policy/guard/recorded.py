@@ -67,7 +67,7 @@ class Recorded:
     @cached_property
     def _by_place(self) -> dict[tuple[str | None, str], set[str]]:
         """The first actions of the replies, by prompt and cue."""
-        replies = defaultdict(set)
+        replies: dict[tuple[str | None, str], set[str]] = defaultdict(set)
         for story in self._graph.stories:
             for turn in split_turns(story.states):
                 replies[turn.prompt or START, f"/{turn.intent}"].add(turn.first_action)

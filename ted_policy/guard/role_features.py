@@ -71,7 +71,8 @@ class RoleFeatures:
         self._opening_after = {p: len(i & self._openers) for p, i in self._intents_after.items()}
         self.intents = sorted(by_intent)
         of_bot = [len(self._openers) / max(1, len(by_intent)), any(kinds.asks.values())]
-        rows = [[*self._row(own), *of_bot] for own in [[_BLANK], *map(by_intent.get, self.intents)]]
+        groups = [[_BLANK], *(by_intent[intent] for intent in self.intents)]
+        rows = [[*self._row(own), *of_bot] for own in groups]
         self.matrix = np.array(rows, float)[1:]  # the blank gives a bot without intents its columns
 
     def _row(self, seen: Sequence[Sighting]) -> list[float]:

@@ -9,11 +9,14 @@ from ted_policy.stories.states import FALLBACK
 
 
 class Pattern(NamedTuple):
-    """The settings of one repair. With the defaults it is off."""
+    """The settings of one repair."""
 
     intents: Collection[str] = ()
     action: str = ""
     after: int = 0
+
+
+OFF = Pattern()
 
 
 class Requirement(NamedTuple):
@@ -31,10 +34,10 @@ class GuardSettings:
     ignore_stray_entities: bool = True
     prevent_loops: bool = True
     fallback: str = FALLBACK  # `core_fallback_action_name` of the `RulePolicy` beside ours
-    cancel: Pattern = Pattern()
-    repeat: Pattern = Pattern()
-    resume: Pattern = Pattern()
-    give_up: Pattern = Pattern()
+    cancel: Pattern = OFF
+    repeat: Pattern = OFF
+    resume: Pattern = OFF
+    give_up: Pattern = OFF
     requires: tuple[Requirement, ...] = ()
 
     @property

@@ -160,7 +160,7 @@ def _takes(mapping: Mapping[str, Any], intent: str | None) -> bool:
         names = mapping.get(key) or []
         return names if isinstance(names, list) else [names]
 
-    return intent in (listed("intent") or [intent]) and intent not in listed("not_intent")
+    return intent in (listed("intent") or [intent or ""]) and intent not in listed("not_intent")
 
 
 def _text(value: Any) -> str:

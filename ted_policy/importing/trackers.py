@@ -217,9 +217,10 @@ def read_with_events(
                 (
                     state._replace(loop="") if state.loop == SHOULD_NOT_BE_SET else state,
                     None if label == RULE_SNIPPET_ACTION_NAME else label,
-                    *rest,
+                    event,
+                    detail,
                 )
-                for state, label, *rest in steps
+                for state, label, event, detail in steps
                 if state.action != RULE_SNIPPET_ACTION_NAME
             ]
         states, labels, events, details = zip(*steps) if steps else ((), (), (), ())

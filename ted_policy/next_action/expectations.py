@@ -41,7 +41,7 @@ class Expectations:
 
     def _of(self, at: Position) -> Expected:
         here, replies = at.situation, self.graph.roles.replies
-        intent, places = here.state.intent, (here.prompt, here.question or None)
+        intent, places = here.state.intent, (here.prompt, here.question or here.prompt)
         is_in_stories = here.state.cue in self.graph.followers
         if is_in_stories and any(intent in replies.get(place, ()) for place in places):
             return Expected.SHOWN

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache, partial
-from typing import Any, Iterator, Mapping, Sequence
+from typing import Any, Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -107,8 +107,8 @@ class DialogueModel:
             result = partial(tuple, next(scored)) if is_asked else run
             text = states[position].text
             own = now._replace(is_readable=self._can_read(text, nlu)) if text else now
-            decision = self._decider(at, own, lambda result=result: result()[0])
-            decision.attend = lambda result=result: result()[1]
+            decision = self._decider(at, own, partial(_part, result, 0))
+            decision.attend = partial(_part, result, 1)
             decision.from_text = bool(text) and not decision.abstained
             yield decision
 
@@ -224,3 +224,8 @@ class DialogueModel:
             Summary(**document["summary"]),
             LinearModel.from_stored(document["linear"], arrays) if "linear" in document else None,
         )
+
+
+def _part(result: Callable[[], Sequence[np.ndarray]], number: int) -> np.ndarray:
+    """Return the scores (0) or the attention (1). The network may run only now."""
+    return result()[number]

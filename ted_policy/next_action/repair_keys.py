@@ -49,4 +49,5 @@ def _faults(place: str, given: Any, rules: Mapping[str, Rule]) -> Iterator[str]:
 def _unknown_keys(place: str, given: Mapping[Any, Any], known: Collection[str]) -> Iterator[str]:
     for key in given:
         if key not in known:
-            yield f"'{place}' has the unknown key '{key}'. Did you mean '{nearest(str(key), known)}'?"
+            meant = nearest(str(key), known)
+            yield f"'{place}' has the unknown key '{key}'. Did you mean '{meant}'?"

@@ -27,7 +27,7 @@ def requires(turn: Turn) -> Verdict | None:
 
 
 def _has_finished_detour(turn: Turn) -> bool:
-    """Return whether the stories that have `otherwise` end here, or go on with tasks of their own."""
+    """Return whether the stories with `otherwise` end here, or go on with their own tasks."""
     here, graph, edge = turn.here, turn.guard.graph, turn.verdict.edge
     if not here.reply or (edge and edge.task == here.task.intent and not turn.verdict.is_lost):
         return False  # the task's own story replies to the request

@@ -69,7 +69,7 @@ class Variations:
             left_over = dict(last.slots) if "slots" in self._kinds else {}
 
     def vet(self, glued: Story) -> Story:
-        """Return a story that Rasa glued, without labels from any answer that lacks its question."""
+        """Return a story that Rasa glued, unlabelled from any answer that lacks its question."""
         roles = self._graph.roles
         strays = (
             turn.start
@@ -127,7 +127,7 @@ class Variations:
         turn = self._random.choice(choices)
         for _ in range(self._random.choice(RUN_LENGTHS)):
             reply = [*turn.reply, question] if turn.returns or question == loop else turn.reply
-            states = [State(LISTEN, *turn.message, slots, loop)]
+            states = [State(LISTEN, *turn.message)._replace(slots=slots, loop=loop)]
             states += [State(action, slots=slots, loop=loop) for action in reply]
             # Whether the bot comes back to a question after other side turns is for the guard.
             steps += zip(states, [*reply, LISTEN if reply[-1] == question else None])
@@ -164,7 +164,7 @@ def deciding_slots(graph: StoryGraph) -> dict[str, set[str]]:
 def _side_turns(
     graph: StoryGraph, tasks: Mapping[tuple[State, ...], str]
 ) -> tuple[dict[tuple[str, str], list[SideTurn]], list[SideTurn]]:
-    """Return those that stories show at each task's question, and those with one reply everywhere."""
+    """Return the side turns at each task's question, and those with one reply everywhere."""
     roles, settings = graph.roles, graph.settings
     by_place, by_intent = defaultdict(set), defaultdict(set)
     for story in graph.stories:
@@ -179,7 +179,7 @@ def _side_turns(
             )
             place = tasks.get(story.states[: turn.start], ""), turn.prompt or ""
             by_place[place, side.message].add(side if is_aside else None)
-    at_question = defaultdict(list)
+    at_question: dict[tuple[str, str], list[SideTurn]] = defaultdict(list)
     for (place, _), turns_there in sorted(by_place.items()):
         # Where the stories count a side turn, as by handing over at the second, it is left alone.
         at_question[place] += filter(None, turns_there if len(turns_there) == 1 else ())
