@@ -82,6 +82,7 @@ class Perturber:
             if graph.kinds.discrete and len(replies[turn.intent]) == 1
             if self._chosen(story, turn) - self._deciding[story.states[turn.start].cue]
         ]
+        self._shared = _shared_questions(graph, self._answers)
         self._events = [(s, t) for s, t in turns if len(replies[t.intent]) == 1 and not t.entities]
         self._endings = [story for story in graph.stories if not story.states[-1].loop]
 
@@ -95,6 +96,7 @@ class Perturber:
             (self._another_value, self._choices),
             (self._event_at_any_time, self._events),
             (self._yes_for_a_value, self._strays and self._answers),
+            (self._answer_to_a_shared_question, self._shared),
             (self._answer_after_leaving, self._strays and self._farewells),
         ]
         for draw, is_possible in kinds:
@@ -195,6 +197,15 @@ class Perturber:
             return []
         return [*steps, (_in_context(steps, story, turn)[0][0], FALLBACK)]
 
+    def _answer_to_a_shared_question(self) -> Steps:
+        """A question such as "anything else?" gets the same reply whichever story has asked it."""
+        (story, turn), (other, end) = self._random.choice(self._shared)
+        steps = _unlabelled(other, end)
+        if self._random.random() < 0.3:
+            steps = _unlabelled(self._random.choice(self._endings), None) + steps[1:]
+        labels = story.labels[turn.start : turn.end]
+        return steps + [(s, a) for (s, _), a in zip(_in_context(steps, story, turn), labels)]
+
     def _answer_after_leaving(self) -> Steps:
         story, turn = self._random.choice(self._strays)
         steps = _unlabelled(story, turn.start)
@@ -222,12 +233,33 @@ class Perturber:
         return steps[turn.start : min(others, default=len(steps))]
 
 
+def _shared_questions(
+    graph: StoryGraph, answers: Sequence[Place]
+) -> list[tuple[Place, tuple[Story, int]]]:
+    """Pair each answer that has one reply with the stories that end on its question."""
+    replies = defaultdict(set)
+    for _, turn in answers:
+        replies[turn.prompt, turn.intent].add(turn.reply)
+    examples = {
+        (turn.prompt, turn.intent): (story, turn)
+        for story, turn in answers
+        if len(replies[turn.prompt, turn.intent]) == 1 and not turn.entities
+        if graph.kinds.asks.get(turn.prompt or "") and all(map(graph.kinds.is_response, turn.reply))
+    }
+    return [
+        (place, (story, len(story.states)))
+        for (question, _), place in examples.items()
+        for story in graph.stories
+        if story.states[-1].action == question and not story.states[-1].loop
+    ]
+
+
 def _other(value: SlotValue) -> SlotValue:
     """Return the opposite of a bool, which has two features, or else the next category."""
     return (1.0, 1.0 - value[1]) if len(value) == 2 else (value[-1], *value[:-1])
 
 
-def _unlabelled(story: Story, end: int) -> Steps:
+def _unlabelled(story: Story, end: int | None) -> Steps:
     return [(state, None) for state in story.detailed_states()[:end]]
 
 

@@ -12,6 +12,7 @@ from rasa.core.agent import Agent
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import SlotSet
 from rasa.shared.core.training_data.story_reader.yaml_story_reader import YAMLStoryReader
+from rasa.shared.core.training_data.structures import StoryStep
 
 from benchmarks.scripted.bots import BOTS
 from benchmarks.scripted.program import Program, Turn
@@ -61,9 +62,15 @@ def train_and_play(
 def train_on(
     bot: type[Program], conversations: Sequence[Sequence[Turn]], policies: list[dict]
 ) -> tuple[Agent, Judge]:
+    return train(*story_blocks(bot, conversations), policies)
+
+
+def story_blocks(
+    bot: type[Program], conversations: Sequence[Sequence[Turn]]
+) -> tuple[Domain, list[StoryStep]]:
     domain = Domain.from_dict(domain_of(bot))
     reader = YAMLStoryReader(domain, "stories.yml")
-    return train(domain, reader.read_from_parsed_yaml(training_data(bot, conversations)), policies)
+    return domain, reader.read_from_parsed_yaml(training_data(bot, conversations))
 
 
 async def play(agent: Agent, judge: Judge, turns: Sequence[Turn], sender: str) -> dict | None:

@@ -22,6 +22,8 @@ class Guarantees:
         self._assumptions = lru_cache(4096)(self._find_assumptions)
         self._asked_again: set[str] = set()
         self.run_twice: set[str] = set()  # in one task, each time on a value, as a check is
+        # Each entity with the questions that some story asks straight after it, with no check.
+        self.unchecked: set[tuple[str, str]] = set()
         self._always_filled: dict[str, set[str]] = {}  # of the slots that each response shows
         self._asking_tasks: dict[str, set[str]] = defaultdict(set)  # by question
         # The custom actions that a question's answers lead to: by task, and by step and task.
@@ -37,6 +39,7 @@ class Guarantees:
             self._leads_to[here.task.question, edge.task].update(edge.custom)
             self._meanings[self._step_of(here)][edge.task].update(edge.custom[:1])
             self._next[self._step_of(here)].add(action)
+            self.unchecked.update((entity, action) for entity in here.state.entities)
             if here.said.entities and action in here.task.path:
                 self.run_twice.add(action)
             shown = self._always_filled.setdefault(action, set(self._kinds.shows.get(action, ())))

@@ -459,3 +459,10 @@ def test_a_request_is_its_own_task_even_if_its_action_also_follows_an_answer():
     guard = Replies(bot_of(stories))
     assert guard.reply("/pay utter_q_else /track+order") == "action_track"
     assert guard.reply("/pay utter_q_else /inform+order") is LOST
+
+
+def test_a_value_that_a_story_confirms_unchecked_is_corrected_without_the_login():
+    stories = ["/buy+size action_log_in utter_q_buy /yes action_buy"]
+    stories += ["/buy action_log_in utter_q_size /inform+size utter_q_buy /yes action_buy"]
+    guard = Replies(bot_of(stories))
+    assert guard.reply("/buy+size=s action_log_in utter_q_buy /inform+size=m") == "utter_q_buy"

@@ -148,6 +148,16 @@ BY_KEYS = {
         /inform{{"shop":"north"}} => utter_in_stock utter_back utter_q_which
         /inform{{"number":"1"}} => action_swap utter_swapped utter_back utter_q_sure
         /yes => action_hire utter_hired""",
+    "a form inside a form": """
+        !action_log_in {"known": true}
+        /hire{"tool":"saw"} => hire_form
+        /log_in => pin_form
+        /inform{"pin":"1"} => pin_form action_log_in utter_welcome utter_back hire_form
+        /inform{"days":"2"} => hire_form utter_q_sure""",
+    "a task's own question is no return to an earlier one": """
+        /swap => utter_q_which
+        /hours => utter_hours utter_back utter_q_which
+        /swap => utter_q_which""",
     "the third miss, whatever its kind": f"""
         /swap => utter_q_which
         /nlu_fallback => utter_rephrase

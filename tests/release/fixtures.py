@@ -18,6 +18,8 @@ from rasa.shared.core.events import ActionExecuted
 
 from ted_policy import seq2seq
 from ted_policy.evaluation.models import is_learned, load_model
+from ted_policy.importing.trackers import read_session
+from ted_policy.next_action.ranker import NO_NLU
 from ted_policy.storage import FORMAT_VERSION
 from tests.policies.bots import Bot, slot
 from tests.seq2seq import test_conditioned, toy
@@ -90,6 +92,18 @@ def policy_answers(archive):
     return {**answers, "stories": ", ".join(story.name for story in stories)}
 
 
+def network_scores(folder):
+    """What the three networks make of each history. `scores.json` has it from the release."""
+    model, scores = load_model(folder / "bot.tar.gz", is_learned), {}
+    for loaded in model.policies[:3]:
+        for history in HISTORIES:
+            session = read_session(BOT.conversation(history), model.domain)
+            requests = [(session, [len(session) - 1])]
+            own, _ = next(loaded.policy.model_for(model.domain).scores(requests, NO_NLU))
+            scores[f"{type(loaded.policy).__name__}, {history}"] = own.round(4).tolist()
+    return scores
+
+
 def live_answers(archive):
     async def talk():
         agent = Agent.load(archive)
@@ -148,6 +162,7 @@ def main():
             seq2seq.train(replace(data, origin={}), folder / name, settings)
         expected = {part: answers(folder, part) for part in parts(FORMAT_VERSION)}
     (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
+    (folder / "scores.json").write_text(json.dumps(network_scores(folder)) + "\n")
 
 
 if __name__ == "__main__":

@@ -23,6 +23,8 @@ def correct(turn: Turn) -> Verdict | None:
         return None
     checks = [action for action, had in task.checks.items() if not changed.isdisjoint(had)]
     forms = [action for action in checks if action in kinds.forms]
+    if guard.guarantees.unchecked.issuperset((name, task.question) for name in changed):
+        checks = []  # a story goes straight from such a value to this question
     action = next(iter(forms or checks[-1:]), task.question)
     if guard.guarantees.may_ask_again(here, action) or action in guard.guarantees.run_twice:
         return turn.repaired(action, Reason.CORRECTION)

@@ -8,7 +8,10 @@ from ted_policy.guard.verdict import Reason, Verdict
 
 def resume(turn: Turn) -> Verdict | None:
     here, verdict, action = turn.here, turn.verdict, turn.guard.graph.settings.resume.action
-    is_over = here.state.action == action or verdict.action == here.waiting or turn.is_ending()
+    is_back = verdict.action == here.state.loop or turn.guard.graph.reader.resumes(
+        here, verdict.action
+    )
+    is_over = here.state.action == action or is_back or turn.is_ending()
     is_excluded = here.is_miss or here.has_asked or verdict.repair is Reason.REQUIRES
     if not (action and here.reply and is_over) or is_excluded or turn.is_shown():
         return None
