@@ -158,6 +158,7 @@ stories:
       - action: utter_ask_age
       - intent: ask_price
       - action: utter_rental_prices
+      - action: utter_back_to_it
       - action: utter_ask_age
       - intent: affirm
       - action: utter_ask_duration

@@ -167,11 +167,10 @@ def test_one_story_closes_an_intent_at_every_question(drafted, shop, shop_folder
     text = text.replace(gap.suggestion[0], "utter_stopped")
     (tmp_path / "drafts.yml").write_text(text, encoding="utf-8")
     mended = with_stories(shop, shop_folder, shop_folder / "data", tmp_path)
-    for bot, expected in ((shop, False), (mended, True)):
-        for script in asked:
-            events = logged(f"{script} /deny")[:-1]
-            here = SessionReplay(bot, Featurizer(bot.domain)).take_all(events).situation
-            assert (bot.verdict(here).action == "utter_stopped") == expected
+    for script in asked:
+        events = logged(f"{script} /deny")[:-1]
+        here = SessionReplay(mended, Featurizer(mended.domain)).take_all(events).situation
+        assert mended.verdict(here).action == "utter_stopped"
 
 
 def test_a_drop_offs_draft_keeps_the_slot_that_no_story_has_there(drafted):

@@ -8,14 +8,16 @@ from ted_policy.stories.states import LISTEN
 
 
 def ask_for_missing(turn: Turn) -> Verdict | None:
-    """Ask again where a message gives other values than the one that was asked for."""
-    here, guard = turn.here, turn.guard
+    """Ask again where an answer has other values than the one asked for, or is a bare "yes"."""
+    here, roles, edge = turn.here, turn.guard.graph.roles, turn.verdict.edge
     question, given = here.task.question, here.state.entities
-    wanted = guard.graph.roles.takes.get(question)
-    is_missing = given and wanted and wanted.isdisjoint(given) and wanted - here.task.given
-    if not is_missing or here.corrected or turn.is_shown() or not turn.may_ask(question):
+    wanted = roles.takes.get(question, frozenset())
+    is_missing = wanted.isdisjoint(given) and wanted - here.task.given and not here.reply
+    is_borrowed = edge and not turn.verdict.is_lost and edge.situation.question != question
+    is_unfit = given or (is_borrowed and not roles.leaves(here.said.intent))
+    if not (is_missing and is_unfit) or here.corrected or turn.is_shown():
         return None
-    return turn.repaired(question, Reason.MISSING_VALUE)
+    return turn.repaired(question, Reason.MISSING_VALUE) if turn.may_ask(question) else None
 
 
 def skip_known(turn: Turn) -> Verdict | None:
