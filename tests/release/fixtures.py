@@ -161,8 +161,8 @@ def main():
             data = test_conditioned.bot(Path("told")) if name == "conditioned" else toy.dataset()
             seq2seq.train(replace(data, origin={}), folder / name, settings)
         expected = {part: answers(folder, part) for part in parts(FORMAT_VERSION)}
+        (folder / "scores.json").write_text(json.dumps(network_scores(folder)) + "\n")
     (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
-    (folder / "scores.json").write_text(json.dumps(network_scores(folder)) + "\n")
 
 
 if __name__ == "__main__":
