@@ -159,6 +159,7 @@ class Guarantees:
         Third come those that an earlier task looked up, which bind only a custom action.
         """
         there, discrete = edge.situation, edge.slots.keys() & self._kinds.discrete
+        discrete -= self._rejoined(edge)
         opening = set(edge.step.story.states[0].slots).intersection(there.state.slots)
         assumed = discrete.intersection(dict(opening - self._graph.initial_slots))
         return (
@@ -166,6 +167,18 @@ class Guarantees:
             discrete & there.task.looked_up,
             discrete & there.looked_up if edge.custom else set(),
         )
+
+    def _rejoined(self, edge: Edge) -> set[str]:
+        """Return the slots whose branches have met again at the question, as at "anything else?".
+
+        They no longer bind a response on which all stories agree.
+        """
+        there = edge.situation
+        has_custom = any(map(self._kinds.is_custom, [*there.reply, *edge.custom]))
+        if has_custom or edge.is_request or len(self._next[self._step_of(there)]) > 1:
+            return set()
+        asked = self._graph.edges_after(there.task.question)
+        return {name for name in edge.slots if len({e.slots.get(name) for e in asked}) > 1}
 
     def hole(self, here: Situation, action: str) -> Objection | None:
         """No response goes out with an empty slot that its stories always have filled."""

@@ -463,3 +463,11 @@ def test_a_value_that_a_story_confirms_unchecked_is_corrected_without_the_login(
     stories += ["/buy action_log_in utter_q_size /inform+size utter_q_buy /yes action_buy"]
     guard = Replies(bot_of(stories))
     assert guard.reply("/buy+size=s action_log_in utter_q_buy /inform+size=m") == "utter_q_buy"
+
+
+def test_branches_that_meet_again_share_a_response_but_no_custom_action():
+    paid, due = "/bill action_load $due=false utter_paid", "/bill action_load $due=true utter_due"
+    stories = [f"{due} utter_q_more /no utter_bye", f"{due} utter_q_more /yes action_link"]
+    guard = Replies(bot_of([f"{paid} utter_q_more", *stories], slots={"due": slot("bool")}))
+    assert guard.reply(f"{paid} utter_q_more /no") == "utter_bye"
+    assert guard.reply(f"{paid} utter_q_more /yes") is LOST
