@@ -50,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--policies", nargs="+", choices=POLICIES, default=list(POLICIES))
-    add("--seeds", nargs="+", type=int, default=[1, 2])
+    add("--seeds", nargs="+", type=int, default=[2], help="seed 1 was used in development")
     add("--conversations", type=runs.positive, default=100, help="new ones for each training")
     add("--show", nargs="?", type=int, const=8, metavar="TURNS", help="print each failure")
     add("--out", type=Path, default=runs.ROOT / "runs" / "unseen", help="where results are kept")
