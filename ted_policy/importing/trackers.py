@@ -118,7 +118,10 @@ class _SessionReader:
     def take(self, note: _Note, event: Event) -> _Note:
         if isinstance(event, UserUttered) and (note.action != LISTEN or note.memory.is_message):
             # Around a pause, a message can come though the bot has not listened for it.
-            listening = self.take(note, ActionExecuted(LISTEN))
+            # Turns that were undone after the last action came later than this message.
+            listening = self.take(
+                note._replace(event=ActionExecuted(LISTEN)), ActionExecuted(LISTEN)
+            )
             return self.take(listening, event)._replace(closed=listening.closed, event=note.event)
         values, memory, action, message, loop, marks, _, latest = note
         closed, slots, memory = None, self._slots, self._details.after(memory, event)
