@@ -55,7 +55,7 @@ class Guard:
         self, at: Position, now: TurnContext = TurnContext(), network: Network | None = None
     ) -> Verdict:
         """Return the next action. Without a network, the ranker goes by the stories alone."""
-        verdict = self._by_stories(at, now, network)
+        verdict = self.by_stories(at, now, network)
         turn = Turn(self, at.situation, now, verdict, network)
         for repair in REPAIRS:
             turn = turn._replace(verdict=repair(turn) or turn.verdict)
@@ -89,7 +89,8 @@ class Guard:
             prefix = last = last if earlier.is_miss and prefix == OFF_THE_STORIES else prefix
         return Position(here, self.graph.prefix_after(prefix, here), last)
 
-    def _by_stories(self, at: Position, now: TurnContext, network: Network | None) -> Verdict:
+    def by_stories(self, at: Position, now: TurnContext, network: Network | None = None) -> Verdict:
+        """Return the next action as it is before any repair."""
         here = at.situation
         written = {a: e for a, e in self.written(at).items() if a != now.rejected}
         is_recorded = self.recorded.applies(here)

@@ -107,7 +107,10 @@ class Roles:
             own.add(("".join(reply[-1:]), intent))
         for prompt, intent, reply, entities, *_ in seen:
             places = prompts[intent, reply[:1]]
-            is_yes_or_no = len(self.replies[prompt]) <= 2 or len(replies[intent]) > 1
+            rivals = self.replies[prompt] - {intent}
+            # The question is no menu if it has few replies, or one of the others is an answer.
+            has_answer = not self.answer_intents.isdisjoint(rivals) and reply[-1:] != (prompt,)
+            is_yes_or_no = len(rivals) < 2 or has_answer or len(replies[intent]) > 1
             is_confirmation = is_yes_or_no and not entities and all(map(asks, places))
             is_unsure = self.request_odds[intent] < SURE and intent not in self.replies[START]
             # A request that is repeated at its own question, and gets further, answers it.

@@ -487,3 +487,17 @@ def test_a_fallback_does_not_uncover_a_request_that_was_made_during_a_pause(post
         UserUtteranceReverted(),
     ]
     assert post.verdict(ASIDE, request, *undone).action == LISTEN
+
+
+def test_a_yes_that_is_taken_for_a_request_still_needs_its_question():
+    others = ["/no utter_kept", "/hours utter_hours", "/fees utter_fees"]
+    bot = bot_of([f"{CLOSE} {turn}" for turn in ["/yes action_close", *others]])
+    roles = bot.graph().roles
+    assert ("utter_q_sure", "yes", False) in roles.bound
+    assert Replies(bot).reply(f"{CLOSE} /no utter_kept /yes") is LOST
+
+
+def test_questions_that_lead_to_each_other_are_not_skipped_for_ever():
+    circle = "/go utter_q_a /inform+a utter_q_b /inform+b utter_q_a /inform+a utter_q_b"
+    guard = Replies(bot_of([circle, "/go+a utter_q_b /inform+b utter_q_a", ASIDE]))
+    assert guard.reply(f"{ASIDE} /go+a+b") in ("utter_q_a", "utter_q_b")

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 from ted_policy.guard.repair.turn import Turn
+from ted_policy.guard.situation import Situation
 from ted_policy.guard.verdict import Reason, Verdict
 from ted_policy.stories.states import LISTEN
 
@@ -25,26 +28,30 @@ def skip_known(turn: Turn) -> Verdict | None:
 
     That never leads to a custom action, which needs an answer that the user has really given.
     """
-    here, guard, verdict = turn.here, turn.guard, turn.verdict
-    if (
-        verdict.reason is not Reason.RANKED
-        or not verdict.edge
-        or verdict.action == here.task.question
-    ):
+    here, later, skipped = turn.here, turn.verdict, set()
+    while later.action not in skipped and (answered := _with_known_answer(turn, here, later)):
+        skipped.add(later.action)
+        here, later = answered, turn.guard.by_stories(turn.guard.at(answered), turn.now)
+    is_harmless = later.edge and not (later.is_lost or later.edge.custom or later.action == LISTEN)
+    is_new = skipped and later.action not in skipped
+    return (
+        later._replace(is_binding=True, repair=Reason.KNOWN_VALUE)
+        if is_new and is_harmless
+        else None
+    )
+
+
+def _with_known_answer(turn: Turn, here: Situation, verdict: Verdict) -> Situation | None:
+    """Return the situation after the verdict's question and its answer, if that value is known."""
+    graph, asking = turn.guard.graph, verdict.edge
+    if verdict.reason is not Reason.RANKED or not asking or verdict.action == here.task.question:
         return None
-    known = here.task.given - verdict.edge.situation.task.given
+    known = here.task.given - asking.situation.task.given
     exchanges = (
         edge.step.story.states[edge.step.position :][:2]
-        for edge in guard.graph.edges_after(verdict.action)
-        if edge.task == verdict.edge.task and edge.label == LISTEN
+        for edge in graph.edges_after(verdict.action)
+        if edge.task == asking.task and edge.label == LISTEN
     )
-    exchange = next((e for e in exchanges if e[-1].entities and known >= {*e[-1].entities}), None)
-    if exchange is None:
-        return None
-    answered = here
-    for state in exchange:
-        state = state._replace(slots=here.state.slots, loop=here.state.loop)
-        answered = guard.graph.reader.advance(answered, state)
-    later = guard.decide(guard.at(answered), turn.now)
-    is_harmless = later.edge and not (later.is_lost or later.edge.custom or later.action == LISTEN)
-    return later._replace(is_binding=True, repair=Reason.KNOWN_VALUE) if is_harmless else None
+    exchange = next((e for e in exchanges if e[-1].entities and known >= {*e[-1].entities}), ())
+    states = [state._replace(slots=here.state.slots, loop=here.state.loop) for state in exchange]
+    return reduce(graph.reader.advance, states, here) if states else None
