@@ -298,8 +298,9 @@ def test_a_model_of_stock_policies(command, explainer, stories, tmp_path, monkey
 def test_the_other_policies_are_explained(policy, attends):
     model = load_model(STORED / "version-1" / "bot.tar.gz", lambda kind: kind.__name__ == policy)
     talk = converse(model, ["/order", "/joke"])
-    step = explaining.explain(Explainer(model), [talk], MESSAGES).conversations[0].steps[3]
+    steps = explaining.explain(Explainer(model), [talk], MESSAGES).conversations[0].steps
+    joke, step = steps[2:4]
     assert (step.winner, step.predicted) == (policy, "utter_ask_size")
-    assert step.nearest_stories[0].name == "story 2" and step.flip.action != step.predicted
+    assert step.nearest_stories[0].name == "story 2" and joke.flip.action != joke.predicted
     assert bool(step.attention) == attends
     assert sum(state.weight for state in step.attention) == pytest.approx(int(attends), abs=0.01)

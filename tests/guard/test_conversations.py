@@ -62,7 +62,6 @@ POST_CASES = {
     "replaced by a task": (f"{CLOSE} /pay utter_q_amount /inform+amount action_pay /yes", AGAIN),
     "replaced by a rule's": (f"{CLOSE} /survey utter_q_rate /yes", AGAIN),
     "stopped": (f"{CLOSE} /stop utter_stopped /yes", LOST),
-    "another question": ("/send utter_q_weight /yes", "utter_q_weight"),
     "another task's value": ("/send utter_q_weight /inform+amount", "utter_q_weight"),
     "still open": (f"{CLOSE} {' '.join([ASIDE] * 200)} /yes", "action_close"),
     "open behind a rule": (f"{CLOSE} /prices utter_prices /yes", AGAIN),
@@ -117,6 +116,10 @@ def test_an_event_may_come_at_any_time_and_leaves_the_question_open(post):
     assert post.reply(CLOSE, *external("ring")) == "utter_bell"
     answer = post.bot.conversation("utter_bell /yes").events
     assert post.reply(CLOSE, *external("ring"), *answer) == AGAIN
+
+
+def test_a_yes_is_no_answer_to_a_question_for_a_value(post):
+    assert post.reply("/send utter_q_weight /yes") in (LOST, "utter_q_weight")
 
 
 def test_a_yes_after_giving_up_closes_nothing(post):

@@ -50,7 +50,7 @@ def outline(text):
         # Finished tasks and side turns are left out.
         (
             f"{DECLINED} /close utter_ask_pin /hours utter_hours /deny FALLBACK",
-            "/close utter_ask_pin /deny utter_ask_pin",
+            "/close utter_ask_pin /deny utter_stopped",
         ),
         (f"{DECLINED} /refund FALLBACK", "/refund utter_refund"),
         # "No" gets its reply from a question with a like answer.

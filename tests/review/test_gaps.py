@@ -35,8 +35,8 @@ def kinds(bot, events):
         ("/greet utter_hello@0.5", ["unsure"]),
         ("/greet utter_hello@0.5 utter_hello utter_hello", ["loop"]),
         (
-            "/buy utter_ask_pin" + " /deny utter_ask_pin" * 4 + " /close utter_stopped",
-            ["loop"],
+            "/buy utter_ask_pin" + " /deny utter_ask_pin" * 4,
+            ["loop", "abandoned"],
         ),
         (BUY, ["abandoned"]),
         (f"{BUY} /hours utter_hours", ["abandoned"]),
