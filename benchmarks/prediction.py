@@ -18,6 +18,7 @@ from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted
 from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.core.training_data.structures import StoryStep
+from rasa.shared.importers.importer import TrainingDataImporter
 
 from benchmarks.common import add_folders, new_parser
 from benchmarks.held_out.locations import bot_files
@@ -27,10 +28,10 @@ from benchmarks.scripted.project import draw
 from benchmarks.unseen.training import write_archive
 from ted_policy.evaluation.models import is_learned, load_model
 from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.importing import load_domain, load_story_steps
 from ted_policy.support.tables import markdown_table
 
 POLICIES = [
+    {"name": "RulePolicy", "check_for_contradictions": False},
     {"name": "ted_policy.TransformerPolicy"},
     {"name": "TEDPolicy", "epochs": 1, "max_history": 10},
 ]
@@ -78,8 +79,9 @@ def main() -> None:
     add_folders(parser)
     domain_file, data = bot_files(parser.parse_args().bots / "sara")
     quiet_rasa()
-    domain, shop = load_domain(domain_file), BOTS["shop"]
-    rows = [*measure("sara", domain, load_story_steps(data, domain))]
+    sara = TrainingDataImporter.load_from_dict({}, None, str(domain_file), [str(data)])
+    shop = BOTS["shop"]
+    rows = [*measure("sara", sara.get_domain(), sara.get_stories().story_steps)]
     rows += measure("2,000 stories", *story_blocks(shop, draw(shop, 2000, "stories")))
     print(markdown_table(["Bot", "Decided", "Steps", "Stock", "Ours", "Ratio"], rows))
 
