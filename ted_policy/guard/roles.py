@@ -41,7 +41,7 @@ class Roles:
         settings: GuardSettings,
         weights: Weights,
     ) -> None:
-        self._kinds = kinds
+        self._kinds, self._strict = kinds, set(settings.strict_actions)
         seen = sightings(stories, rules)
         features = RoleFeatures(seen, kinds)
         intents = features.intents
@@ -112,7 +112,9 @@ class Roles:
             has_answer = not self.answer_intents.isdisjoint(rivals) and reply[-1:] != (prompt,)
             is_yes_or_no = len(rivals) < 2 or has_answer or len(replies[intent]) > 1
             is_confirmation = is_yes_or_no and not entities and all(map(asks, places))
-            is_unsure = self.request_odds[intent] < SURE and intent not in self.replies[START]
+            # No estimate is sure enough for a strict action.
+            is_sure = self.request_odds[intent] >= SURE and self._strict.isdisjoint(reply)
+            is_unsure = not is_sure and intent not in self.replies[START]
             # A request that is repeated at its own question, and gets further, answers it.
             is_repeat = asks(prompt) and (prompt, intent) in own and reply[-1:] != (prompt,)
             if is_repeat or (any(map(is_custom, reply)) and (is_confirmation or is_unsure)):

@@ -504,3 +504,14 @@ def test_questions_that_lead_to_each_other_are_not_skipped_for_ever():
     circle = "/go utter_q_a /inform+a utter_q_b /inform+b utter_q_a /inform+a utter_q_b"
     guard = Replies(bot_of([circle, "/go+a utter_q_b /inform+b utter_q_a", ASIDE]))
     assert guard.reply(f"{ASIDE} /go+a+b") in ("utter_q_a", "utter_q_b")
+
+
+def test_a_strict_action_needs_its_question_even_if_every_intent_is_taken_for_a_request():
+    weights = load_weights()
+    always = weights.request._replace(leaves=weights.request.leaves * 0 + 1)
+    turns = ["/yes action_close", "/no utter_kept", "/hours utter_hours"]
+    bot = bot_of([f"{CLOSE} {turn}" for turn in turns])
+    guard = Replies(bot, weights._replace(request=always), strict_actions=["action_close"])
+    assert guard.reply(f"{CLOSE} /yes") == "action_close"
+    assert guard.reply(f"{CLOSE} /no utter_kept /yes") != "action_close"
+    assert guard.reply("/yes") is LOST

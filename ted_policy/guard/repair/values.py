@@ -47,6 +47,8 @@ def _with_known_answer(turn: Turn, here: Situation, verdict: Verdict) -> Situati
     if verdict.reason is not Reason.RANKED or not asking or verdict.action == here.task.question:
         return None
     known = here.task.given - asking.situation.task.given
+    if not known:
+        return None
     exchanges = (
         edge.step.story.states[edge.step.position :][:2]
         for edge in graph.edges_after(verdict.action)
