@@ -93,7 +93,7 @@ async def play(agent: Agent, judge: Judge, turns: Sequence[Turn], sender: str) -
             history.append(f"{message} -> {steps[0].action}")
             steps.clear()
             await agent.handle_text(str(message), sender_id=sender)
-        questions.add(acts[-1].name)
+        questions.update(act.name for act in acts[-1:])
 
         wanted = [*(act.name for act in acts), LISTEN]
         history.append(f"{message} ->")

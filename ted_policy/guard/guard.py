@@ -150,10 +150,11 @@ class Guard:
         candidates, _, vetoed = shortlist
         # Memoization could choose a vetoed action where the conversation has had its prompt.
         prompted = [c for c in vetoed if c.edge and c.edge.situation.prompt in here.prompts]
-        near = prompted if candidates else vetoed
+        has_choice = any(c.edge or c.action != LISTEN for c in candidates)  # silence alone is none
+        near = prompted if has_choice else vetoed
         verdict = self._refuse(here, near[0]) if near else self.lost(here, _unknown(here))
         barred = [candidate.action for candidate in vetoed]
-        if not candidates:
+        if not has_choice:
             return verdict._replace(barred=barred)
         odds = self.ranker.probabilities(
             shortlist, network.probability if network else None

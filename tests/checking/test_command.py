@@ -93,14 +93,14 @@ def test_a_model_is_tried_after_every_question(here, command):
 
 
 def test_a_conversation_is_laid_on_the_drawing(tmp_path):
-    bot = read(write(tmp_path, ["/go utter_ask_x /yes|/sure utter_ok", "/faq utter_faq"]))
+    bot = read(write(tmp_path, ["/go utter_ask_x /yes|/no utter_ok", "/faq utter_faq"]))
     diagram = Diagram(bot.graph)
     assert {(a.task, a.source, *sorted(a.messages), a.reply) for a in diagram.arrows} == {
         ("/go", None, "/go", ("utter_ask_x",)),
-        ("/go", ("utter_ask_x",), "/sure", "/yes", ("utter_ok",)),
+        ("/go", ("utter_ask_x",), "/no", "/yes", ("utter_ok",)),
         ("/faq", None, "/faq", ("utter_faq",)),
     }
-    (talk,) = Bot(["/go utter_ask_x /faq utter_faq /sure utter_ok /faq utter_other"]).stories()
+    (talk,) = Bot(["/go utter_ask_x /faq utter_faq /no utter_ok /faq utter_other"]).stories()
     tasks = [arrow and arrow.task for _, arrow in diagram.follow(talk.states)]
     assert tasks == ["/go", "/faq", "/go", None]
 
@@ -112,15 +112,15 @@ def test_the_page_works_offline_and_by_keyboard(here, command):
     def named(bot):
         bot.data["stories"][1]["story"] = markup
 
-    write(here, [*CONFLICT, "/b utter_ask_b /c utter_d"], edit=named)
+    write(here, [*CONFLICT, "/b action_b /yes action_d"], edit=named)
     command("check", "--html", "page.html")
     with open_browser(here / "profile") as browser:
         browser.open(here / "page.html")
         assert markup in browser.text(".details") and "utter_b" in browser.text(":focus")
         assert browser.evaluate("document.querySelectorAll('.turn.marked').length") == 2
         browser.press("n")
-        assert "close-call" in browser.text(".details") and "/c" in browser.text(":focus")
+        assert "unrepeatable" in browser.text(".details") and "/yes" in browser.text(":focus")
         browser.press("ArrowUp")
-        assert "utter_ask_b" in browser.text(":focus")
+        assert "action_b" in browser.text(":focus")
         assert len(browser.seen("Network.requestWillBeSent")) == 1
         assert browser.seen("Runtime.exceptionThrown") == browser.seen("Log.entryAdded") == []

@@ -26,9 +26,18 @@ def correct(turn: Turn) -> Verdict | None:
     if guard.guarantees.unchecked.issuperset((name, task.question) for name in changed):
         checks = []  # a story goes straight from such a value to this question
     action = next(iter(forms or checks[-1:]), task.question)
+    if action == task.question and _comes_back(turn):
+        return None
     if guard.guarantees.may_ask_again(here, action) or action in guard.guarantees.run_twice:
         return turn.repaired(action, Reason.CORRECTION)
     return guard.lost(here, Objection(Reason.UNSAFE_REPEAT, action))._replace(is_binding=True)
+
+
+def _comes_back(turn: Turn) -> bool:
+    """Return whether the story's own reply asks the question again, as after a "why?"."""
+    edge = turn.verdict.edge
+    is_harmless = edge and not (turn.verdict.is_lost or edge.custom)
+    return bool(edge and is_harmless and edge.situation.task.question in edge.ahead)
 
 
 def _is_expected(turn: Turn) -> bool:
