@@ -13,6 +13,7 @@ from ted_policy.checking.config_names import unknown_config_names
 from ted_policy.checking.findings import Finding, Place
 from ted_policy.checking.story_files import place_of
 from ted_policy.errors import nearest
+from ted_policy.importing.details import listed
 from ted_policy.stories.actions import ASK_PREFIX
 
 _SENT_BY_RASA = ("utter_default", "utter_restart", "utter_ask_rephrase")
@@ -44,8 +45,8 @@ def unknown_names(bot: WrittenBot) -> Iterator[Finding]:
 
 def unused_names(bot: WrittenBot) -> Iterator[Finding]:
     used, domain = _uses(bot), bot.domain
-    mapped = [mapping.get("intent") or [] for slot in domain.slots for mapping in slot.mappings]
-    excused = {*DEFAULT_INTENTS, *(i for m in mapped for i in ([m] if isinstance(m, str) else m))}
+    mappings = [mapping for slot in domain.slots for mapping in slot.mappings]
+    excused = set(DEFAULT_INTENTS).union(*(listed(mapping, "intent") for mapping in mappings))
     settings = bot.graph.settings
     excused.update(settings.cancel.intents, settings.repeat.intents)
     for name, place in bot.declared["intents"].items():

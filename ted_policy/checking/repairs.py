@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Iterable, Iterator, Mapping
+from typing import Iterable, Iterator
 
 from rasa.shared.core.events import SlotSet
 
@@ -12,6 +12,7 @@ from ted_policy.checking.expansion import StoryPath
 from ted_policy.checking.findings import Finding, quoted
 from ted_policy.checking.wording import title
 from ted_policy.guard.settings import Requirement
+from ted_policy.importing.details import listed
 from ted_policy.stories.conflicts import StoryStep
 
 # These only word a proposal. No decision of the bot depends on them.
@@ -68,10 +69,10 @@ def swallowed_intents(bot: WrittenBot) -> Iterator[Finding]:
     intents = [*settings.cancel.intents, *settings.repeat.intents]
     slots = {slot.name: slot for slot in bot.domain.slots}
     for form, names in bot.kinds.required.items() if intents else ():
-        ignored = _listed(bot.domain.forms[form], "ignored_intents")
+        ignored = listed(bot.domain.forms[form], "ignored_intents")
         for name in filter(slots.__contains__, names):
             for mapping in slots[name].mappings:
-                excluded, only = _listed(mapping, "not_intent"), _listed(mapping, "intent")
+                excluded, only = listed(mapping, "not_intent"), listed(mapping, "intent")
                 taken = [
                     i for i in intents if i not in (*ignored, *excluded) and i in (only or [i])
                 ]
@@ -80,15 +81,10 @@ def swallowed_intents(bot: WrittenBot) -> Iterator[Finding]:
                         f"In {form}, the slot '{name}' takes any text, so it takes {quoted(taken)} "
                         "as its value and no repair can act."
                     )
-                    listed = ", ".join([*excluded, *taken])
-                    fix = f"Give its from_text mapping 'not_intent: [{listed}]'."
+                    joined = ", ".join([*excluded, *taken])
+                    fix = f"Give its from_text mapping 'not_intent: [{joined}]'."
                     place = bot.declared["slots"].get(name) or bot.config.places["repair"]
                     yield Finding("swallowed-intent", place, message, fix, (), (form, name))
-
-
-def _listed(holder: Mapping[str, Any], key: str) -> list[str]:
-    names = holder.get(key) or []
-    return names if isinstance(names, list) else [names]
 
 
 def repair_proposal(bot: WrittenBot) -> Iterator[Finding]:

@@ -156,11 +156,14 @@ def _label(entity: Mapping[str, Any]) -> tuple[str, ...]:
 
 
 def _takes(mapping: Mapping[str, Any], intent: str | None) -> bool:
-    def listed(key: str) -> list[str]:
-        names = mapping.get(key) or []
-        return names if isinstance(names, list) else [names]
+    only, excluded = listed(mapping, "intent"), listed(mapping, "not_intent")
+    return intent in (only or [intent or ""]) and intent not in excluded
 
-    return intent in (listed("intent") or [intent or ""]) and intent not in listed("not_intent")
+
+def listed(holder: Mapping[str, Any], key: str) -> list[str]:
+    """Return the names under a key of a slot mapping or a form, which may be one or a list."""
+    names = holder.get(key) or []
+    return names if isinstance(names, list) else [names]
 
 
 def _text(value: Any) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache, partial
-from typing import Any, Callable, Iterator, Mapping, Sequence
+from typing import Any, Callable, Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.packing import pack_stories, unpack_stories
 from ted_policy.stories.states import FALLBACK, LISTEN, NLU_FALLBACK, State, Story, window
 from ted_policy.stories.text_evidence import NEAR, RELATED, SAME, TextEvidence, is_sentence
-from ted_policy.stories.turns import split_turns
+from ted_policy.stories.turns import always_ruled, split_turns
 
 PLAIN = TurnContext()
 
@@ -54,6 +54,11 @@ class DialogueModel:
     @cached_property
     def guard(self) -> Guard:
         return Guard(self.graph)
+
+    @cached_property
+    def ruled_intents(self) -> Collection[str]:
+        """The intents that a rule answers wherever they come."""
+        return always_ruled(self.rules)
 
     @cached_property
     def rule_intents(self) -> set[str]:

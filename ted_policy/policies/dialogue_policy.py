@@ -44,7 +44,7 @@ from ted_policy.policies.rasa_input import (
 from ted_policy.policies.training_notes import augmentation_note, with_lines
 from ted_policy.storage import StoredModel
 from ted_policy.stories.states import LISTEN, NLU_FALLBACK, State, Story
-from ted_policy.stories.turns import always_ruled, split_turns
+from ted_policy.stories.turns import split_turns
 from ted_policy.support.settings import KeyFault, refuse
 
 # `rasa test` fails on entities from a policy under any other name.
@@ -280,7 +280,7 @@ def _is_left_to_us(
     if tracker.active_loop_name and not tracker.is_active_loop_rejected:
         return False
     is_built_in = intent in DEFAULT_INTENTS and intent not in (NLU_FALLBACK, "out_of_scope")
-    return not (is_built_in or intent in always_ruled(model.rules))
+    return not (is_built_in or intent in model.ruled_intents)
 
 
 def _check_names(settings: PolicySettings, domain: Domain) -> None:
