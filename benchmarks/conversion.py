@@ -22,10 +22,10 @@ from benchmarks.common import new_parser, peak_megabytes
 from ted_policy.corpora import read_multiwoz
 from ted_policy.corpora.fields import object_entries
 from ted_policy.corpora.markdown.bot import read_markdown_bot
-from ted_policy.corpora.project.contents import Step
 from ted_policy.corpora.project.from_corpus import corpus_project
 from ted_policy.corpora.source import Source
-from ted_policy.support.tables import text_table
+from ted_policy.support.wording import text_table
+from ted_policy.tools.results import StepResult
 
 
 def write_release(source: Path, folder: Path, size: int) -> None:
@@ -77,7 +77,7 @@ def speed(arguments: argparse.Namespace) -> None:
     print(text_table(header, rows))
 
 
-def exchanges(steps: list[Step]) -> list[dict[str, Any]]:
+def exchanges(steps: list[StepResult]) -> list[dict[str, Any]]:
     """Each user turn with its answer, in terms that both conversions share."""
     found: list[dict[str, Any]] = []
     statuses: dict[str, str] = {}
@@ -98,7 +98,7 @@ def exchanges(steps: list[Step]) -> list[dict[str, Any]]:
     return found
 
 
-def _is_prefixed(step: Step) -> bool:
+def _is_prefixed(step: StepResult) -> bool:
     return step["action"].startswith(("utter_", "action_"))
 
 

@@ -19,10 +19,10 @@ from typing import Callable, Iterator, NamedTuple, Sequence
 from benchmarks.common import EXAMPLE_BOT, ROOT, add_folders, new_parser, parse_with_names, timed
 from benchmarks.unseen.runs import RELEASE, positive, unpack
 from ted_policy.support.files import read_json, read_text, write_file
-from ted_policy.support.tables import markdown_table
+from ted_policy.support.wording import markdown_table
 
 TRAIN = ["-m", "rasa", "train", "core", "--augmentation", "0"]
-LATENCY, OLD_LATENCY = "ted_policy.evaluation.comparison.latency", "ted_policy.evaluation.latency"
+LATENCY, OLD_LATENCY = "ted_policy.tools.evaluate.latency", "ted_policy.tools.evaluate.latency"
 TURNS = (40, 160)
 MESSAGES = (
     *("/greet", "/rent_bike", '/inform{"bike": "electric"}', "/ask_hours", "/affirm"),

@@ -17,10 +17,10 @@ from benchmarks.common import CORPORA, new_parser
 from benchmarks.policy_rows import seconds_per_pass
 from benchmarks.policy_runs import OURS, STOCK, Run
 from ted_policy.corpora import convert
-from ted_policy.evaluation.comparison.configs import read_config
-from ted_policy.evaluation.comparison.training_runs import TrainingJob, train_bot
-from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.support.tables import markdown_table
+from ted_policy.rasa_io.config import read_config
+from ted_policy.rasa_io.output import quiet_rasa
+from ted_policy.rasa_io.training import TrainingJob, train_bot
+from ted_policy.support.wording import markdown_table
 
 
 def config_with(bot: Path, **policy: Any) -> dict[str, Any]:

@@ -21,9 +21,9 @@ from rasa.shared.importers.rasa import RasaFileImporter
 from rasa.shared.nlu.training_data.training_data import TrainingData
 
 from benchmarks.common import BOTS, new_parser
-from ted_policy.evaluation.comparison.training_runs import TrainingJob, train_bot
 from ted_policy.importing.importer import FastImporter
-from ted_policy.support.tables import markdown_table
+from ted_policy.rasa_io.training import TrainingJob, train_bot
+from ted_policy.support.wording import markdown_table
 
 
 class Reading(NamedTuple):

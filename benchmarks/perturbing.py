@@ -19,8 +19,8 @@ from rasa.shared.core.generator import TrainingDataGenerator
 from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.core.training_data.structures import StoryGraph
 
-from ted_policy.evaluation.stories import read_stories
-from ted_policy.importing import load_story_steps
+from ted_policy.rasa_io.loading import load_story_steps
+from ted_policy.rasa_io.testing_stories import read_test_stories
 
 LISTEN = "action_listen"
 
@@ -66,7 +66,7 @@ def read_tests(tests: Path, domain: Domain) -> list[Conversation]:
     """The test stories that start with a message."""
     return _in_order(
         story
-        for story in read_stories(tests, domain)
+        for story in read_test_stories(tests, domain)
         if len(story.events) > 1 and isinstance(story.events[1], UserUttered)
     )
 

@@ -14,7 +14,7 @@ from benchmarks.policy_report import report
 from benchmarks.policy_rows import BOTS, KINDS, TIMED_KINDS, Row, all_rows
 from benchmarks.policy_runs import TrainedRuns
 from ted_policy.errors import InputError, TedPolicyError, nearest
-from ted_policy.evaluation.rasa_logs import quiet_rasa
+from ted_policy.rasa_io.output import quiet_rasa
 
 GROUPS = {"timed": TIMED_KINDS, "untimed": tuple(k for k in KINDS if k not in TIMED_KINDS)}
 

@@ -7,7 +7,7 @@ from typing import Any, Iterator, Sequence
 
 from benchmarks.policy_rows import Row
 from benchmarks.policy_runs import Run, TrainedRuns
-from ted_policy.support.tables import markdown_table
+from ted_policy.support.wording import markdown_table
 
 HEADER = ["Bot", "Measure", "Stock", "Ours", "Ratio"]
 MISSING = "not run"

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Sequence
 
 from benchmarks.policy_runs import CORPUS_KEYS, MEMOIZATION, OURS, STOCK, Run, TrainedRuns
-from ted_policy.evaluation.scoring import score
 from ted_policy.support.files import read_text
+from ted_policy.tools.evaluate.scoring import score
 
 BOTS = ("redp", "multiwoz", "sara", "financial-demo", "helpdesk-assistant")
 KINDS = ("training", "pass", "prediction", "loading", "memory", "accuracy")
@@ -65,7 +65,7 @@ def seconds_per_pass(run: Run, archive: Path, bot: Path) -> float:
         first, whole = _seconds(clocks["1"]), _seconds(clocks[str(epochs)])
         return (whole - first) / (epochs - 1) if epochs > 1 else first
 
-    from ted_policy.evaluation.models import load_model
+    from ted_policy.rasa_io.archives import load_model
 
     return load_model(archive).policies[0].policy.summary.seconds_per_epoch
 
@@ -75,17 +75,19 @@ def _seconds(clock: str) -> int:
 
 
 def _latency(run: Run, archive: Path, bot: Path) -> dict[str, float]:
-    from ted_policy.evaluation.comparison.latency import measure_latency
+    from ted_policy.tools.evaluate.latency import measure_latency
 
     return asdict(measure_latency(archive, bot / "tests", bot))
 
 
 def _scores(run: Run, archive: Path, bot: Path) -> dict[str, Any]:
-    from ted_policy.evaluation.comparison.comparing import score_archive
-    from ted_policy.evaluation.stories import read_stories
-    from ted_policy.importing import load_domain
+    from ted_policy.rasa_io.loading import load_domain
+    from ted_policy.rasa_io.testing_stories import read_test_stories
+    from ted_policy.tools.evaluate.compare import score_archive
 
-    results = score_archive(archive, read_stories(bot / "tests", load_domain(bot / "domain.yml")))
+    results = score_archive(
+        archive, read_test_stories(bot / "tests", load_domain(bot / "domain.yml"))
+    )
     bare = results.stories_without_memoization or results.stories
     return {"ensemble": asdict(score(results.stories)), "without_memoization": asdict(score(bare))}
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, Callable
 
 from benchmarks.common import EXAMPLE_BOT, ROOT
-from ted_policy.evaluation.comparison.configs import read_config
-from ted_policy.evaluation.comparison.training_runs import TrainingJob, train_bot
+from ted_policy.rasa_io.config import read_config
+from ted_policy.rasa_io.training import TrainingJob, train_bot
 from ted_policy.support.files import whole_folder
 from ted_policy.support.sweeps import JobStore, fingerprint, job_key
 
@@ -150,5 +150,5 @@ class TrainedRuns:
 
 @lru_cache(maxsize=None)
 def _measuring_code() -> str:
-    sources = [*ROOT.glob("benchmarks/*.py"), *ROOT.glob("ted_policy/evaluation/**/*.py")]
+    sources = [*ROOT.glob("benchmarks/*.py"), *ROOT.glob("ted_policy/tools/evaluate/**/*.py")]
     return fingerprint(*sorted(sources))

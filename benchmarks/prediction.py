@@ -26,9 +26,9 @@ from benchmarks.scripted.bots import BOTS
 from benchmarks.scripted.playing import story_blocks
 from benchmarks.scripted.project import draw
 from benchmarks.unseen.training import write_archive
-from ted_policy.evaluation.models import is_learned, load_model
-from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.support.tables import markdown_table
+from ted_policy.rasa_io.archives import is_learned, load_model
+from ted_policy.rasa_io.output import quiet_rasa
+from ted_policy.support.wording import markdown_table
 
 POLICIES = [
     {"name": "RulePolicy", "check_for_contradictions": False},

@@ -17,11 +17,11 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from benchmarks.common import EXAMPLE_BOT, add_folders, new_parser, parse_with_names
 from benchmarks.perturbing import LISTEN, Conversation, Exchange, Perturber, read_known, read_tests
 from benchmarks.policy_runs import OURS, STOCK, BesideRules, Run, TrainedRuns
-from ted_policy.evaluation.models import TrainedModel, load_model
-from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.evaluation.scoring import Step
-from ted_policy.evaluation.stepping import advance, decide_as_if_forms_ran
-from ted_policy.support.tables import markdown_table
+from ted_policy.rasa_io.archives import TrainedModel, load_model
+from ted_policy.rasa_io.output import quiet_rasa
+from ted_policy.support.wording import markdown_table
+from ted_policy.tools.results import StepResult
+from ted_policy.tools.stepping import advance, decide_as_if_forms_ran
 
 # Ours, and its peer. On redp, stock needs the whole history, and with Rasa's augmentation that
 # takes many hours. There it is the accuracy benchmark's model, without augmentation.
@@ -40,7 +40,9 @@ KINDS = ("topics", "entities", "slots", "digressions")
 MAX_ACTIONS_A_TURN = 10
 
 
-def answer(model: TrainedModel, tracker: DialogueStateTracker, exchange: Exchange) -> list[Step]:
+def answer(
+    model: TrainedModel, tracker: DialogueStateTracker, exchange: Exchange
+) -> list[StepResult]:
     """Lets the bot answer. While it follows the story, the story supplies the actions' effects."""
     advance(tracker, ActionExecuted(LISTEN))
     advance(tracker, exchange.message)
@@ -61,7 +63,7 @@ def answer(model: TrainedModel, tracker: DialogueStateTracker, exchange: Exchang
     return steps
 
 
-def converse(model: TrainedModel, conversation: Conversation, first: int) -> list[Step]:
+def converse(model: TrainedModel, conversation: Conversation, first: int) -> list[StepResult]:
     """The steps from exchange `first` on. The earlier ones happen as written."""
     tracker = DialogueStateTracker("user", model.domain.slots)
     for exchange in conversation[:first]:

@@ -30,14 +30,16 @@ from benchmarks.common import (
     peak_megabytes,
 )
 from ted_policy import TransformerPolicy
-from ted_policy.evaluation.stories import read_stories as read_trackers
 from ted_policy.experiments.next_action.datasets import BagOfWords
 from ted_policy.guard import Guard, StoryGraph
-from ted_policy.importing import load_domain
-from ted_policy.importing.trackers import read_session, read_stories
-from ted_policy.next_action.training.train import TrainingData, train_model
+from ted_policy.next_action.training.data import TrainingData
+from ted_policy.next_action.training.train import train_model
+from ted_policy.rasa_io.loading import load_domain
+from ted_policy.rasa_io.sessions import read_session
+from ted_policy.rasa_io.stories import read_stories
+from ted_policy.rasa_io.testing_stories import read_test_stories as read_trackers
 from ted_policy.stories.states import LISTEN, State, Story
-from ted_policy.support.tables import markdown_table
+from ted_policy.support.wording import markdown_table
 
 
 def new_policy(**config: Any) -> Any:

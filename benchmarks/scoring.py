@@ -16,12 +16,12 @@ from rasa.shared.importers.rasa import RasaFileImporter
 
 from benchmarks.common import add_folders, new_parser, timed
 from benchmarks.policy_runs import OURS, Run, TrainedRuns
-from ted_policy.evaluation.models import load_model
-from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.evaluation.replay import replay_stories
-from ted_policy.evaluation.scoring import score
-from ted_policy.evaluation.stories import read_stories
-from ted_policy.support.tables import markdown_table
+from ted_policy.rasa_io.archives import load_model
+from ted_policy.rasa_io.output import quiet_rasa
+from ted_policy.rasa_io.testing_stories import read_test_stories
+from ted_policy.support.wording import markdown_table
+from ted_policy.tools.evaluate.scoring import score
+from ted_policy.tools.replay import replay_stories
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     theirs, rasa_seconds = timed(lambda: asyncio.run(testing))
     importer = RasaFileImporter(None, str(bot / "domain.yml"), [str(bot / "tests")])
     _, rasa_reading = timed(importer.get_conversation_tests)
-    stories, reading = timed(lambda: read_stories(bot / "tests", model.domain))
+    stories, reading = timed(lambda: read_test_stories(bot / "tests", model.domain))
     ours, scoring = timed(lambda: score(replay_stories(model, stories)))
 
     seconds = {

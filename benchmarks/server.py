@@ -26,9 +26,9 @@ import requests
 from benchmarks.common import EXAMPLE_BOT, add_folders, new_parser, parse_with_names
 from benchmarks.perturbing import Exchange, read_tests
 from benchmarks.policy_runs import MEMOIZATION, OURS, STOCK, BesideRules, TrainedRuns
-from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.importing import load_domain
-from ted_policy.support.tables import markdown_table
+from ted_policy.rasa_io.loading import load_domain
+from ted_policy.rasa_io.output import quiet_rasa
+from ted_policy.support.wording import markdown_table
 
 LOOPBACK = "127.0.0.1"
 CONVERSATIONS, TOPICS_EACH = 50, 3

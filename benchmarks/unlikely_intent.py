@@ -34,11 +34,10 @@ from benchmarks.held_out.locations import bot_files
 from benchmarks.perturbing import LISTEN, Conversation, conversation_of, read_known, read_tests
 from benchmarks.policy_runs import RASA_DEFAULTS, Run, TrainedRuns
 from ted_policy import UnlikelyIntentPolicy
-from ted_policy.checking.story_files import rasas_remarks
-from ted_policy.evaluation.models import is_learned, load_model
-from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.importing import load_domain, load_story_steps
-from ted_policy.support.tables import markdown_table
+from ted_policy.rasa_io.archives import is_learned, load_model
+from ted_policy.rasa_io.loading import load_domain, load_story_steps
+from ted_policy.rasa_io.output import muted_rasa, quiet_rasa
+from ted_policy.support.wording import markdown_table
 
 WITH_TESTS = (EXAMPLE_BOT, "financial-demo", "sara")
 # The policy was tuned on the first five.
@@ -119,7 +118,7 @@ def separation(run: Run, archive: Path, bot: Path) -> dict[str, float]:
 def without_a_fold(bot: Path, fold: int) -> tuple[UnlikelyIntentPolicy, Domain, list[Query]]:
     """Our policy, trained as if the fold had not been written, and the fold's queries."""
     domain_path, data = bot_files(bot)
-    with rasas_remarks():
+    with muted_rasa():
         domain = load_domain(domain_path)
         steps = load_story_steps(data, domain)
         held_out = deal(steps, FOLDS, seed=1)[fold]

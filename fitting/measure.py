@@ -16,14 +16,15 @@ from fitting.lessons import Lesson
 from fitting.playing import Played, Player
 from fitting.projects import read_project, with_opaque_intents
 from fitting.workshop import Workshop
-from ted_policy.evaluation.confidence import expected_calibration_error
-from ted_policy.evaluation.scoring import Choice, Step
+from ted_policy.corpora.project.contents import Step
 from ted_policy.guard import StoryGraph
 from ted_policy.guard.trees import Weights, load_weights
 from ted_policy.next_action.decision import Decider
 from ted_policy.next_action.settings import PolicySettings
 from ted_policy.stories.states import LISTEN
-from ted_policy.support.tables import text_table
+from ted_policy.support.wording import text_table
+from ted_policy.tools.evaluate.confidence import expected_calibration_error
+from ted_policy.tools.results import Choice
 
 OUTCOMES = (
     outcomes.RIGHT,

@@ -20,15 +20,15 @@ from benchmarks.scripted.project import domain_of, draw, training_data
 from fitting.catalogue import Source
 from fitting.conversations import Conversation, from_script, read_conversations
 from fitting.generating import GeneratedBot
-from ted_policy.checking.bot import WrittenBot
-from ted_policy.checking.reading import read_bot
+from ted_policy.rasa_io.bot import Bot
+from ted_policy.rasa_io.reading import read_bot
 
 OURS = "ted_policy.TransformerPolicy"
 SCRIPTED_CONVERSATIONS = 60
 
 
 class Project(NamedTuple):
-    bot: WrittenBot
+    bot: Bot
     policies: list[dict[str, Any]]
     conversations: Sequence[Conversation]
 
@@ -78,7 +78,7 @@ def _read(folder: Path, config: Path | None, conversations: Sequence[Conversatio
     return Project(bot, policies, conversations)
 
 
-def _with_used_names(bot: WrittenBot) -> Domain:
+def _with_used_names(bot: Bot) -> Domain:
     """The public bots lack the NLU files from which Rasa would add their retrieval actions."""
     events = [event for story in bot.written for event in story.events]
     actions = {e.action_name for e in events if isinstance(e, ActionExecuted)} - {None, "..."}

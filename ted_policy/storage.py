@@ -110,3 +110,10 @@ def _damaged(path: Path, cause: str) -> ModelError:
 
 def _checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def lacking_folder(name: str) -> str:
+    """Return the words for an archive that has lost the folder of one of its components."""
+    return (
+        f"the model is damaged: it lacks the folder components/{name}. Restore it, or train again."
+    )

@@ -16,7 +16,7 @@ import rasa
 import rasa.core.test
 from rasa.core.agent import Agent
 
-from ted_policy.importing import load_domain, load_story_steps
+from ted_policy.rasa_io.loading import load_domain, load_story_steps
 from tests.conftest import ROOT
 
 SOURCE = ROOT / "example_bot"

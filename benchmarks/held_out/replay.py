@@ -29,7 +29,7 @@ from rasa.shared.importers.importer import TrainingDataImporter
 
 from benchmarks.held_out.folds import Paths, Turn, deal, without
 from benchmarks.held_out.locations import bot_files
-from benchmarks.unseen.outcomes import LISTEN, RIGHT, Judge, Step, failure
+from benchmarks.unseen.outcomes import LISTEN, RIGHT, Judge, StepResult, failure
 from benchmarks.unseen.processor import WatchedProcessor
 from benchmarks.unseen.runs import digest, write_whole
 from benchmarks.unseen.training import train
@@ -100,7 +100,9 @@ def replay(
             yield failed
 
 
-def take_step(processor: WatchedProcessor, tracker: DialogueStateTracker, wanted: str) -> Step:
+def take_step(
+    processor: WatchedProcessor, tracker: DialogueStateTracker, wanted: str
+) -> StepResult:
     """Predicts, and then adds the wanted action to the tracker as a live bot would have."""
     action, prediction = processor.predict_next_with_tracker_if_should(tracker)
     if action.name() == tracker.active_loop_name != wanted:

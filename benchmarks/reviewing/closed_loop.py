@@ -23,7 +23,7 @@ from benchmarks.scripted.bots import BOTS, HALF_OF
 from benchmarks.scripted.program import Turn
 from benchmarks.scripted.project import draw
 from ted_policy.support.sweeps import JobStore, fingerprint, job_key
-from ted_policy.support.tables import text_table
+from ted_policy.support.wording import text_table
 
 if TYPE_CHECKING:
     from benchmarks.reviewing.workshop import Workshop

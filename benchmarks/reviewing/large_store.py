@@ -24,7 +24,7 @@ from typing import Sequence
 from benchmarks import common
 from benchmarks.scripted.bots import BOTS
 from benchmarks.scripted.project import draw
-from ted_policy.support.tables import text_table
+from ted_policy.support.wording import text_table
 
 logger = logging.getLogger("benchmarks")
 

@@ -22,7 +22,7 @@ from benchmarks.scripted.project import domain_of, training_data
 from benchmarks.unseen.outcomes import Judge
 from benchmarks.unseen.processor import WatchedProcessor
 from ted_policy.cli.main import main as ted_policy
-from ted_policy.evaluation.rasa_logs import quiet_rasa
+from ted_policy.rasa_io.output import quiet_rasa
 
 POLICY = "ted_policy.TransformerPolicy"
 

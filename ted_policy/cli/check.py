@@ -8,11 +8,15 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, Iterator, Sequence
 
-from ted_policy.checking.findings import CODES, ERROR, SEVERITIES, Finding
-from ted_policy.cli.bot_files import existing, find_archive, find_domain
+from ted_policy.cli.flags import (
+    add_bot_flags,
+    add_ignore_flag,
+    find_archive,
+    find_bot_files,
+)
 from ted_policy.cli.output import add_json_flag, print_json, printable
-from ted_policy.errors import nearest
-from ted_policy.evaluation.rasa_logs import quiet_rasa
+from ted_policy.rasa_io.findings import CODES, ERROR, SEVERITIES, Finding
+from ted_policy.rasa_io.output import quiet_rasa
 from ted_policy.support.files import write_file
 
 _SHOWN_OF_A_CODE = 5  # warnings or notes
@@ -23,15 +27,6 @@ def add_parser(commands: Any) -> None:
     parser = commands.add_parser(
         "check", help=summary, description=f"F{summary[1:]}. Errors give the exit status 1."
     )
-    parser.add_argument("-c", "--config", type=Path, help="default: config.yml, if there is one")
-    parser.add_argument("-d", "--domain", type=Path, help="default: domain.yml, or domain/")
-    parser.add_argument(
-        "--data",
-        type=Path,
-        nargs="+",
-        default=[Path("data")],
-        help="the training data (default: data)",
-    )
     parser.add_argument(
         "-m",
         "--model",
@@ -41,15 +36,7 @@ def add_parser(commands: Any) -> None:
         help="also try every intent after every question on this archive, or on a folder's newest "
         "(alone: models)",
     )
-    parser.add_argument(
-        "--ignore",
-        type=finding_code,
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="CODE",
-        help="leave out the findings with these codes",
-    )
+    add_ignore_flag(parser)
     parser.add_argument("--all", action="store_true", help="list every warning and note")
     parser.add_argument(
         "--html",
@@ -58,24 +45,22 @@ def add_parser(commands: Any) -> None:
         help="draw the story graph and the findings in this file",
     )
     add_json_flag(parser)
+    add_bot_flags(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    domain = find_domain(arguments.domain)
-    data = [existing(path, "--data") for path in arguments.data]
-    usual = next(filter(Path.exists, map(Path, ("config.yml", "config.yaml"))), None)
-    config = existing(arguments.config, "-c") if arguments.config else usual
+    files = find_bot_files(arguments)
     archive = arguments.model and find_archive(arguments.model)
     quiet_rasa()
 
-    from ted_policy.checking.linter import find_all
-    from ted_policy.checking.reading import read_bot
-    from ted_policy.checking.report import render_findings, summary
+    from ted_policy.rasa_io.reading import read_bot
+    from ted_policy.tools.check.linter import find_all
+    from ted_policy.tools.check.report import render_findings, summary
 
-    bot, tried = read_bot(domain, data, config), []
+    bot, tried = read_bot(files.domain, files.data, files.config), []
     if archive:
-        from ted_policy.evaluation.probing import probe
+        from ted_policy.tools.check.probing import probe
 
         tried = probe(bot, archive)
     findings = find_all(bot, arguments.ignore, tried)
@@ -106,11 +91,3 @@ def _lines(findings: Sequence[Finding], shows_all: bool) -> Iterator[str]:
         if alike[most:]:
             yield f"And {len(alike) - most} more with the code {code}. --all lists them."
         yield ""
-
-
-def finding_code(text: str) -> str:
-    if text not in CODES:
-        raise argparse.ArgumentTypeError(
-            f"there is no code '{text}'. Did you mean '{nearest(text, CODES)}'?"
-        )
-    return text

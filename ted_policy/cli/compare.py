@@ -5,19 +5,27 @@ from __future__ import annotations
 import argparse
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Iterator, Sequence
 
-from ted_policy.cli.bot_files import existing, find_domain
-from ted_policy.cli.output import add_json_flag, print_json
-from ted_policy.cli.steps import add_all_flag, choice, out_of, place, shortened
-from ted_policy.evaluation.changes import Disagreement, disagreements
-from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.evaluation.scoring import StoryResult, score
-from ted_policy.support.tables import text_table
+from ted_policy.cli.flags import add_bot_flags, at_least, existing, find_bot_files
+from ted_policy.cli.output import (
+    add_all_flag,
+    add_json_flag,
+    choice,
+    out_of,
+    place,
+    print_json,
+    shortened,
+)
+from ted_policy.rasa_io.output import quiet_rasa
+from ted_policy.support.wording import text_table
+from ted_policy.tools.evaluate.changes import Disagreement, disagreements
+from ted_policy.tools.evaluate.scoring import score
+from ted_policy.tools.results import StoryResult
 
 if TYPE_CHECKING:
-    from ted_policy.evaluation.comparison.comparing import Trial
-    from ted_policy.evaluation.comparison.configs import ConfigEdit
+    from ted_policy.tools.evaluate.compare import Trial
+    from ted_policy.tools.evaluate.configs import ConfigEdit
 
 _COSTS = (  # title, key, unit, factor from seconds or megabytes
     ("Training the learned policies", "policy_seconds", "s", 1),
@@ -33,27 +41,18 @@ def add_parser(commands: Any) -> None:
     parser = commands.add_parser(
         "compare", help=summary, description=f"T{summary[1:]}. No file of the bot is altered."
     )
-    parser.add_argument(
-        "-c",
-        "--config",
-        type=Path,
-        nargs="+",
-        default=[Path("config.yml")],
-        help="one config, whose policies are swapped, or several to compare (default: config.yml)",
-    )
-    parser.add_argument("-d", "--domain", type=Path, help="default: domain.yml, or domain/")
-    parser.add_argument(
-        "--data", type=Path, default=Path("data"), help="the training data (default: data)"
+    add_bot_flags(
+        parser, "the bot's files (one config has its policies swapped; several are compared)", "-c"
     )
     parser.add_argument(
         "-s", "--stories", type=Path, help="test stories (default: tests, else cross-validate)"
     )
     parser.add_argument(
-        "--augmentation", type=_at_least(0), metavar="N", help="passed to `rasa train`"
+        "--augmentation", type=at_least(0), metavar="N", help="passed to `rasa train`"
     )
     parser.add_argument(
         "--folds",
-        type=_at_least(2),
+        type=at_least(2),
         default=3,
         metavar="N",
         help="of cross-validation (default: 3)",
@@ -64,11 +63,12 @@ def add_parser(commands: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ted_policy.evaluation.comparison.configs import check_configs, edits, stock_and_ours
-    from ted_policy.support.config_file import read_config
+    from ted_policy.rasa_io.config import read_config
+    from ted_policy.tools.evaluate.configs import check_configs, edits, stock_and_ours
 
-    configs = [read_config(existing(path, "-c")) for path in arguments.config]
-    domain, data = find_domain(arguments.domain), existing(arguments.data, "--data")
+    files = find_bot_files(arguments, needs_config=True)
+    paths = [existing(path, "-c") for path in arguments.config or [files.config]]
+    configs = list(map(read_config, paths))
     tests = arguments.stories and existing(arguments.stories, "-s")
     quiet_rasa()
     if len(configs) == 1:
@@ -79,22 +79,21 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         check_configs(configs)
 
-    from ted_policy.evaluation.comparison.comparing import Bot, compare
-    from ted_policy.evaluation.stories import has_stories
+    from ted_policy.rasa_io.testing_stories import has_stories
+    from ted_policy.tools.evaluate.compare import compare
 
     if tests is None and has_stories(Path("tests")):
         tests = Path("tests")
-    bot = Bot(Path.cwd(), domain, data, tests)
-    trials = compare(bot, configs, arguments.augmentation, arguments.folds)
+    trials = compare(files._replace(tests=tests), configs, arguments.augmentation, arguments.folds)
     changes = [edits(configs[0], config) for config in configs]
     if arguments.json:
         print_json(_document(trials, changes, cross_validated=tests is None))
         return 0
-    print(f"Tested on {tests or f'{data}, cross-validated by story'}\n")
+    print(f"Tested on {tests or f'{files.data[0]}, cross-validated by story'}\n")
     for section in [*_disagreements(trials, arguments.all), _table(trials)]:
         print(section, end="\n\n")
     for trial, lines in zip(trials[1:], changes[1:]):
-        print(_advice(trials[0], trial, lines, arguments.config[0]))
+        print(_advice(trials[0], trial, lines, paths[0]))
     return 0
 
 
@@ -196,12 +195,3 @@ def _advice(first: Trial, other: Trial, changes: Sequence[ConfigEdit], config: P
         lines.append(f"  line {edit.line}")
         lines += [f"  - {line}" for line in edit.remove] + [f"  + {line}" for line in edit.add]
     return "\n".join(lines)
-
-
-def _at_least(minimum: int) -> Callable[[str], int]:
-    def whole_number(text: str) -> int:
-        if not text.isdecimal() or int(text) < minimum:
-            raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of {minimum} or more")
-        return int(text)
-
-    return whole_number

@@ -9,7 +9,7 @@ from typing import Any
 
 from ted_policy.cli.output import add_json_flag, print_json
 from ted_policy.errors import InputError
-from ted_policy.support.tables import text_table
+from ted_policy.support.wording import text_table
 
 _FORMATS = ("redp", "markdown", "multiwoz", "dstc2", "babi", "m2m", "star")
 _FORMATS_OF_OPTION = {

@@ -8,20 +8,29 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Iterator, Sequence
 
-from ted_policy.checking.findings import ERROR
-from ted_policy.cli.bot_files import existing, find_archive
-from ted_policy.cli.bot_sources import add_source_flags, data_path, read_sources
-from ted_policy.cli.conversation_flags import (
+from ted_policy.cli.flags import (
     SOURCES,
+    add_bot_flags,
     add_selection_flags,
     are_conversations,
+    existing,
+    find_archive,
+    read_bot_if_there,
     selected_conversations,
 )
-from ted_policy.cli.output import add_json_flag, print_json, printable
-from ted_policy.cli.steps import add_all_flag, choice, place, shortened
+from ted_policy.cli.output import (
+    add_all_flag,
+    add_json_flag,
+    choice,
+    place,
+    print_json,
+    printable,
+    shortened,
+)
 from ted_policy.errors import InputError
-from ted_policy.evaluation.changes import UNKNOWN, VERDICTS, WORSE, ChangedDecision
-from ted_policy.evaluation.rasa_logs import quiet_rasa
+from ted_policy.rasa_io.findings import ERROR
+from ted_policy.rasa_io.output import quiet_rasa
+from ted_policy.tools.evaluate.changes import UNKNOWN, VERDICTS, WORSE, ChangedDecision
 
 FAIL_ON = ("worse", "worse-in-training", "change")
 
@@ -71,7 +80,7 @@ def add_parser(commands: Any) -> None:
     )
     add_all_flag(parser)
     add_json_flag(parser)
-    add_source_flags(parser)
+    add_bot_flags(parser, "the bot's files, which are read if they are there", several="")
     add_selection_flags(parser)
     parser.set_defaults(run=run)
 
@@ -81,8 +90,8 @@ def run(arguments: argparse.Namespace) -> int:
     stories = existing(arguments.stories, "-s")
 
     quiet_rasa()
-    bot = None if arguments.skip_training else read_sources(arguments)
-    data = data_path(arguments)
+    bot = None if arguments.skip_training else read_bot_if_there(arguments)
+    data = arguments.data[0] if arguments.data else Path("data")
     training = data if bot and bot.stories else None
     if arguments.fail_on == "worse-in-training" and not training:
         raise InputError(f"--fail-on {arguments.fail_on}: there are no training stories to replay.")
@@ -90,8 +99,8 @@ def run(arguments: argparse.Namespace) -> int:
         training = None
     conversations = stories if are_conversations(stories) else None
     with selected_conversations(conversations, arguments) as reader:
-        from ted_policy.checking.linter import find_all
-        from ted_policy.evaluation.model_diff import diff_models
+        from ted_policy.tools.check.linter import find_all
+        from ted_policy.tools.evaluate.model_diff import diff_models
 
         diff = diff_models(old, new, reader or stories, arguments.without_memoization, training)
     errors = [finding for finding in find_all(bot) if finding.severity == ERROR] if bot else []

@@ -8,14 +8,21 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Sequence
 
-from ted_policy.cli.bot_files import add_model_flag, existing, find_archive
-from ted_policy.cli.output import add_json_flag, print_json
-from ted_policy.cli.steps import add_all_flag, choice, out_of, place, shortened
+from ted_policy.cli.flags import add_model_flag, existing, find_archive
+from ted_policy.cli.output import (
+    add_all_flag,
+    add_json_flag,
+    choice,
+    out_of,
+    place,
+    print_json,
+    shortened,
+)
 from ted_policy.errors import InputError
-from ted_policy.evaluation import confidence, scoring
-from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.evaluation.scoring import Step, StoryResult
-from ted_policy.support.tables import text_table
+from ted_policy.rasa_io.output import quiet_rasa
+from ted_policy.support.wording import text_table
+from ted_policy.tools.evaluate import confidence, scoring
+from ted_policy.tools.results import StepResult, StoryResult
 
 logger = logging.getLogger(__name__)
 
@@ -66,16 +73,16 @@ def run(arguments: argparse.Namespace) -> int:
     labels = scoring.read_label_map(arguments.label_map) if arguments.label_map else {}
 
     quiet_rasa()
-    from ted_policy.evaluation.models import load_model
-    from ted_policy.evaluation.replay import replay_stories
-    from ted_policy.evaluation.stories import read_stories, report_unknown_names
+    from ted_policy.rasa_io.archives import load_model
+    from ted_policy.rasa_io.testing_stories import read_test_stories, report_unknown_names
+    from ted_policy.tools.replay import replay_stories
 
     model = load_model(archive)
     if arguments.alone:
         model = model.alone()
     elif arguments.without_memoization:
         model = model.without_memoization()
-    stories = read_stories(story_files, model.domain)
+    stories = read_test_stories(story_files, model.domain)
     report_unknown_names(stories, model.domain, excused=labels)
     results = scoring.relabel(replay_stories(model, stories), labels)
 
@@ -97,7 +104,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _plot(steps: Sequence[Step], path: Path) -> None:
+def _plot(steps: Sequence[StepResult], path: Path) -> None:
     if not confidence.reliability(steps):
         raise InputError(
             f"{path}: nothing to plot, because no learned policy decided a step. "
@@ -143,7 +150,7 @@ def _sections(results: Sequence[StoryResult], in_full: bool) -> list[str]:
     return [*sections, _thresholds(steps), _summary(scoring.score(results))]
 
 
-def _actions(steps: Sequence[Step], in_full: bool) -> str:
+def _actions(steps: Sequence[StepResult], in_full: bool) -> str:
     shown, more = shortened(sorted(scoring.action_scores(steps), key=lambda r: r.f1), in_full)
     rows = [
         [row.action, row.steps, f"{row.precision:.3f}", f"{row.recall:.3f}", f"{row.f1:.3f}"]
@@ -152,7 +159,7 @@ def _actions(steps: Sequence[Step], in_full: bool) -> str:
     return text_table(["Action, weakest first", "steps", "precision", "recall", "F1"], rows) + more
 
 
-def _thresholds(steps: Sequence[Step]) -> str:
+def _thresholds(steps: Sequence[StepResult]) -> str:
     error = confidence.expected_calibration_error(steps)
     if error is None:
         return "No learned policy decided a step. To test one, try --without-memoization."
@@ -184,7 +191,7 @@ def _summary(scores: scoring.Scores) -> str:
     return "\n".join(f"{title:15}{value}" for title, value in lines.items())
 
 
-def _wrong_steps(results: Sequence[StoryResult]) -> list[tuple[StoryResult, int, Step]]:
+def _wrong_steps(results: Sequence[StoryResult]) -> list[tuple[StoryResult, int, StepResult]]:
     return [
         (story, number, step)
         for story in results

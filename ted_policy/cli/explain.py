@@ -8,31 +8,33 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Iterator
 
-from ted_policy.cli.bot_files import add_model_flag, existing, find_archive
-from ted_policy.cli.bot_sources import add_source_flags, read_sources
-from ted_policy.cli.conversation_flags import (
+from ted_policy.cli.flags import (
     SOURCES,
+    add_bot_flags,
+    add_model_flag,
     add_selection_flags,
     are_conversations,
+    existing,
+    find_archive,
+    read_bot_if_there,
     selected_conversations,
 )
-from ted_policy.cli.output import add_json_flag, print_json, printable
-from ted_policy.cli.steps import shortened
+from ted_policy.cli.output import add_json_flag, print_json, printable, shortened
 from ted_policy.errors import InputError
-from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.explanation.page import render_page
-from ted_policy.explanation.report import (
+from ted_policy.rasa_io.output import quiet_rasa
+from ted_policy.support.files import write_file
+from ted_policy.tools.explain.report import (
     MESSAGES,
     STORY,
     TRACKER,
     Report,
     StepReport,
+    render_page,
 )
-from ted_policy.support.files import write_file
 
 if TYPE_CHECKING:
-    from ted_policy.conversations.conversation import Conversation
-    from ted_policy.evaluation.models import TrainedModel
+    from ted_policy.rasa_io.archives import TrainedModel
+    from ted_policy.tools.stores.conversation import Conversation
 
 _ATTENDED_SHOWN = _HIDDEN_SHOWN = 3
 _LEAST_SHOWN = 0.005  # less would be printed as zero
@@ -75,7 +77,7 @@ def add_parser(commands: Any) -> None:
     )
     parser.add_argument("--html", type=Path, metavar="FILE", help="write a page to this file")
     add_json_flag(parser)
-    add_source_flags(parser)
+    add_bot_flags(parser, "the bot's files, which are read if they are there")
     add_selection_flags(parser)
     parser.set_defaults(run=run)
 
@@ -98,11 +100,11 @@ def run(arguments: argparse.Namespace) -> int:
     with selected_conversations(_conversations_path(arguments), arguments) as reader:
         recorded = list(reader or ())
 
-    from ted_policy.checking.linter import find_all
-    from ted_policy.explanation.explaining import explain, is_wrong, load_explainer, named
-    from ted_policy.explanation.sources import Sources
+    from ted_policy.tools.check.linter import find_all
+    from ted_policy.tools.explain.explaining import explain, is_wrong, load_explainer, named
+    from ted_policy.tools.explain.sources import Sources
 
-    bot, explainer = read_sources(arguments), load_explainer(archive)
+    bot, explainer = read_bot_if_there(arguments), load_explainer(archive)
     explainer.sources = Sources(bot, find_all(bot) if bot else ())
     kind, conversations = _read_input(arguments, recorded, explainer.model)
     if arguments.name:
@@ -136,15 +138,15 @@ def _conversations_path(arguments: argparse.Namespace) -> Path | None:
 def _read_input(
     arguments: argparse.Namespace, recorded: list[Conversation], model: TrainedModel
 ) -> tuple[str, list[Any]]:
-    from ted_policy.evaluation.conversations import as_tracker
-    from ted_policy.evaluation.stories import read_stories
-    from ted_policy.explanation.messages import converse
+    from ted_policy.rasa_io.testing_stories import read_test_stories
+    from ted_policy.tools.payloads import converse
+    from ted_policy.tools.replay import as_tracker
 
     if arguments.messages:
         return MESSAGES, [converse(model, arguments.messages, arguments.sets)]
     if recorded:
         return TRACKER, list(map(as_tracker, recorded))
-    return STORY, read_stories(arguments.stories, model.domain)
+    return STORY, read_test_stories(arguments.stories, model.domain)
 
 
 def _lines(report: Report, in_full: bool) -> Iterator[str]:

@@ -4,7 +4,16 @@ from __future__ import annotations
 
 import argparse
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any, Sequence, TypeVar
+
+from ted_policy.support.files import short_path
+
+if TYPE_CHECKING:
+    from ted_policy.tools.results import StepResult
+
+Row = TypeVar("Row")
+
+_SHORT_LIST = 20
 
 
 def add_json_flag(parser: argparse.ArgumentParser) -> None:
@@ -18,3 +27,36 @@ def print_json(document: Any) -> None:
 def printable(line: str) -> str:
     """Users' messages must not steer the terminal."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+
+
+def add_all_flag(parser: argparse.ArgumentParser) -> None:
+    help_text = f"print long lists in full, not only their first {_SHORT_LIST} rows"
+    parser.add_argument("--all", action="store_true", help=help_text)
+
+
+def shortened(rows: Sequence[Row], in_full: bool) -> tuple[Sequence[Row], str]:
+    """The rows to print, and the line to print after them."""
+    if in_full or len(rows) <= _SHORT_LIST:
+        return rows, ""
+    return rows[:_SHORT_LIST], f"\n... and {len(rows) - _SHORT_LIST} more (--all lists them)"
+
+
+def out_of(part: int, whole: int) -> str:
+    return f"{part}/{whole} ({part / whole:.1%})" if whole else "-"
+
+
+def choice(step: StepResult) -> str:
+    """The predicted action, with who chose it and how surely."""
+    if step.abstained:
+        return f"{step.predicted} (abstained: {step.abstained})"
+    if step.guard and not step.fell_back:
+        return f"{step.predicted} ({step.policy}'s guard: {step.guard})"
+    if step.fell_back and step.learned and step.learned.action != step.predicted:
+        return f"{step.predicted} ({step.learned.action} had only {step.learned.confidence:.2f})"
+    who = f" ({step.policy} {step.confidence:.2f})" if step.policy else ""
+    return step.predicted + who
+
+
+def place(story: str, source: str, number: int, step: StepResult) -> str:
+    after = f", after {step.after}" if step.after else ""
+    return f"'{story}' ({short_path(source)}), step {number}{after}"

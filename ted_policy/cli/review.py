@@ -6,18 +6,26 @@ import argparse
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Iterator, Sequence
+from typing import Any, Iterator, Sequence
 
-from ted_policy.cli.bot_files import add_model_flag, existing, find_archive, find_domain
-from ted_policy.cli.conversation_flags import SOURCES, add_selection_flags, selected_conversations
+from ted_policy.cli.flags import (
+    SOURCES,
+    add_bot_flags,
+    add_model_flag,
+    add_selection_flags,
+    at_least,
+    existing,
+    find_archive,
+    find_bot_files,
+    read_bot_files,
+    selected_conversations,
+)
 from ted_policy.cli.output import add_json_flag, print_json, printable
 from ted_policy.errors import InputError
-from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.review.report import ListedGap, ReviewReport, counted
+from ted_policy.rasa_io.output import quiet_rasa
 from ted_policy.support.files import write_file, writing
-
-if TYPE_CHECKING:
-    from ted_policy.checking.bot import WrittenBot
+from ted_policy.support.wording import counted
+from ted_policy.tools.review.report import ListedGap, ReviewReport
 
 _WIDTH = 200  # of a line that may hold a user's text
 
@@ -35,7 +43,7 @@ def add_parser(commands: Any) -> None:
         help=f"{SOURCES} (default: endpoints.yml)",
     )
     add_model_flag(parser)
-    add("--top", type=_positive, default=10, metavar="N", help="how many open gaps (default: 10)")
+    add("--top", type=at_least(1), default=10, metavar="N", help="how many open gaps (default: 10)")
     add("--out", type=Path, metavar="FILE", help="write drafts to this new file, and test stories")
     add(
         "--with-text",
@@ -45,10 +53,7 @@ def add_parser(commands: Any) -> None:
     add("--html", type=Path, metavar="FILE", help="also draw the traffic on the story graph")
     add_json_flag(parser)
     add_selection_flags(parser)
-    files = parser.add_argument_group("the bot's files, read for --out and for a stock model")
-    files.add_argument("--data", type=Path, default=Path("data"), help="(default: data)")
-    files.add_argument("-d", "--domain", type=Path, help="(default: domain.yml or domain)")
-    files.add_argument("-c", "--config", type=Path, help="(default: config.yml)")
+    add_bot_flags(parser, "the bot's files, read for --out and for a stock model")
     parser.set_defaults(run=run)
 
 
@@ -62,21 +67,21 @@ def run(arguments: argparse.Namespace) -> int:
 
     quiet_rasa()
     if outputs:
-        _read_files(arguments)  # a fault in them should not wait for a long reading
+        read_bot_files(arguments)  # a fault in them should not wait for a long reading
     with selected_conversations(source, arguments) as reader:
-        from ted_policy.checking.drawing.diagram import Diagram
-        from ted_policy.review import drafting
-        from ted_policy.review.known import load_bot
-        from ted_policy.review.page import render_review
-        from ted_policy.review.reviewing import review
+        from ted_policy.tools.drawing.diagram import Diagram
+        from ted_policy.tools.review import drafting
+        from ted_policy.tools.review.known import load_bot
+        from ted_policy.tools.review.page import render_review
+        from ted_policy.tools.review.reviewing import review
 
         assert reader is not None
-        bot = load_bot(archive, partial(_read_files, arguments))
+        bot = load_bot(archive, partial(read_bot_files, arguments))
         diagram = Diagram(bot.graph, bot.rules) if arguments.html else None
         result = review(bot, reader, arguments.top, diagram)
     drafts = drafting.draft_all(bot, result.open, arguments.with_text)
     if outputs:
-        drafts = drafting.sound_drafts(drafts, partial(_read_files, arguments))
+        drafts = drafting.sound_drafts(drafts, partial(read_bot_files, arguments))
     written = outputs if drafts else ()
     _create(dict(zip(written, (drafting.stories_text(drafts), drafting.tests_text(drafts)))))
     if diagram:
@@ -117,21 +122,9 @@ def _lines(report: ReviewReport) -> Iterator[str]:
         yield f"    {gap.heading(report.conversations)}, now {gap.now}"
 
 
-def _read_files(arguments: argparse.Namespace, *more: Path) -> WrittenBot:
-    from ted_policy.checking.reading import read_bot
-
-    usual = Path("config.yml")
-    config = (
-        existing(arguments.config, "-c") if arguments.config else usual if usual.exists() else None
-    )
-    return read_bot(
-        find_domain(arguments.domain), [existing(arguments.data, "--data"), *more], config
-    )
-
-
 def _new_files(arguments: argparse.Namespace) -> tuple[Path, ...]:
     """The test stories lie beside the drafts, except where Rasa would train on them."""
-    out, data = arguments.out, arguments.data
+    out, data = arguments.out, find_bot_files(arguments).data[0]
     if out.suffix not in (".yml", ".yaml"):
         raise InputError(f"{out}: Rasa reads only files whose names end in .yml or .yaml.")
     folder = data.parent / "tests" if data.resolve() in out.resolve().parents else out.parent
@@ -156,9 +149,3 @@ def _create(texts: dict[Path, str]) -> None:
         for file in created:
             file.unlink()
         raise
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
-    return int(text)

@@ -12,7 +12,7 @@ from typing import Any, Collection, Mapping
 from ted_policy import seq2seq
 from ted_policy.cli.output import add_json_flag, print_json
 from ted_policy.errors import InputError, nearest
-from ted_policy.evaluation.rasa_logs import quiet_rasa
+from ted_policy.rasa_io.output import quiet_rasa
 from ted_policy.seq2seq.data.dataset import Dataset
 from ted_policy.seq2seq.data.plans import Plan
 from ted_policy.seq2seq.data.reading import FORMATS, OPTIONS
@@ -21,7 +21,7 @@ from ted_policy.seq2seq.scoring.evaluation import Questions
 from ted_policy.seq2seq.scoring.metrics import SCORINGS, STRICT, check_scoring
 from ted_policy.seq2seq.settings import MODELS, PRESETS, Settings
 from ted_policy.support.files import write_file
-from ted_policy.support.tables import text_table
+from ted_policy.support.wording import text_table
 
 _SETTING_HELP = {
     "model": ", ".join(MODELS),

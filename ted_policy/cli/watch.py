@@ -10,17 +10,13 @@ import sys
 import tempfile
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ted_policy.cli.bot_files import existing, find_domain
-from ted_policy.cli.check import finding_code
-from ted_policy.cli.steps import add_all_flag
+from ted_policy.cli.flags import add_bot_flags, add_ignore_flag, existing, find_bot_files
+from ted_policy.cli.output import add_all_flag
 from ted_policy.errors import import_extra
-from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.watching.saves import BotFiles
-
-if TYPE_CHECKING:
-    pass
+from ted_policy.rasa_io.bot_files import BotFiles
+from ted_policy.rasa_io.output import quiet_rasa
 
 WORDS = {
     "/intent": 'sends a message, with entities as in /inform{"city": "Rome"}',
@@ -39,9 +35,6 @@ def add_parser(commands: Any) -> None:
     summary = "on each save, check and retrain the bot, and say what became right or wrong"
     parser = commands.add_parser("watch", help=summary, description=f"{summary.capitalize()}.")
     add = parser.add_argument
-    add("-c", "--config", type=Path, default=Path("config.yml"), help="default: config.yml")
-    add("-d", "--domain", type=Path, help="file or folder (default: domain.yml, or domain)")
-    add("--data", type=Path, default=Path("data"), help="the training data (default: data)")
     add("-s", "--stories", type=Path, help="the test stories (default: tests, if there are any)")
     add(
         "--augmentation",
@@ -49,46 +42,34 @@ def add_parser(commands: Any) -> None:
         metavar="N",
         help="what you give `rasa train`, so that the network is the same (default: Rasa's)",
     )
-    add(
-        "--ignore",
-        nargs="+",
-        default=[],
-        type=finding_code,
-        action="extend",
-        metavar="CODE",
-        help="findings to leave out, as in `ted-policy check`",
-    )
+    add_ignore_flag(parser)
+    add_bot_flags(parser)
     add_all_flag(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    files = BotFiles(
-        existing(arguments.config, "-c"),
-        find_domain(arguments.domain),
-        existing(arguments.data, "--data"),
-        existing(arguments.stories, "-s") if arguments.stories else Path("tests"),
-    )
+    tests = existing(arguments.stories, "-s") if arguments.stories else Path("tests")
+    files = find_bot_files(arguments, needs_config=True)._replace(tests=tests)
     import_extra("watchdog", "watch")
-    print(f"Watching {', '.join(map(str, files))}. Starting Rasa...", flush=True)
+    print(f"Watching {', '.join(map(str, files.paths))}. Starting Rasa...", flush=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="ted-policy-") as cache:
         # Nothing is written into the bot, and Rasa draws no progress bars.
         os.environ.update(RASA_CACHE_DIRECTORY=cache, LOG_LEVEL="ERROR")
         sys.path.append(os.getcwd())  # for custom components, as in Rasa's commands
 
-        from ted_policy.watching.background import warm_up
+        from ted_policy.rasa_io.processes import prepare_forks
 
-        warm_up()
+        prepare_forks("ted_policy.tools.watch.preload")
         quiet_rasa()
         _converse(files, arguments)
     return 0
 
 
 def _converse(files: BotFiles, arguments: argparse.Namespace) -> None:
-    from ted_policy.cli.watch_output import WatchPrinter
-    from ted_policy.watching.loop import WatchLoop
-    from ted_policy.watching.terminal import Prompt
+    from ted_policy.cli.watch_output import Prompt, WatchPrinter
+    from ted_policy.tools.watch.loop import WatchLoop
 
     sys.dont_write_bytecode = True
     prompt = Prompt()

@@ -1,20 +1,27 @@
-"""How `ted-policy watch` words what it has to tell."""
+"""How `ted-policy watch` words what it has to tell, and the prompt that stays below that."""
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
-from typing import Iterator, Sequence, TextIO
+from contextlib import contextmanager, suppress
+from typing import Callable, Iterator, Sequence, TextIO
 
-from ted_policy.checking.findings import ERROR, NOTE, SEVERITIES, counted
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import WordCompleter
+from prompt_toolkit.patch_stdout import patch_stdout
+
 from ted_policy.cli.explain import step_lines
-from ted_policy.cli.output import printable
-from ted_policy.cli.steps import choice, short_path, shortened
+from ted_policy.cli.output import choice, printable, shortened
 from ted_policy.errors import TedPolicyError
-from ted_policy.explanation.report import Report
+from ted_policy.rasa_io.findings import ERROR, NOTE, SEVERITIES
 from ted_policy.stories.states import LISTEN
-from ted_policy.watching.chat import ChatExchange
-from ted_policy.watching.news import FindingNews, StepNews, Verdict
-from ted_policy.watching.session import Shown
+from ted_policy.support.files import short_path
+from ted_policy.support.wording import counted
+from ted_policy.tools.explain.report import Report
+from ted_policy.tools.watch.changes import FindingChanges, PlacedStep, StepChanges
+from ted_policy.tools.watch.chat import ChatExchange
+from ted_policy.tools.watch.session import Shown
 
 _OPEN = "Up to the network"
 
@@ -29,9 +36,9 @@ class WatchPrinter:
             print("\n".join(map(printable, lines)), file=self._out, flush=True)
 
     def _lines(self, shown: Shown) -> Iterator[str]:
-        if isinstance(shown, FindingNews):
+        if isinstance(shown, FindingChanges):
             yield from self._findings(shown)
-        elif isinstance(shown, StepNews):
+        elif isinstance(shown, StepChanges):
             yield from self._steps(shown)
         elif isinstance(shown, ChatExchange):
             yield from _exchange(shown)
@@ -40,40 +47,40 @@ class WatchPrinter:
         else:
             yield f"Error: {shown}" if isinstance(shown, TedPolicyError) else shown
 
-    def _findings(self, news: FindingNews) -> Iterator[str]:
+    def _findings(self, changes: FindingChanges) -> Iterator[str]:
         """New ones in full, and errors for as long as they stand. Notes come only on request."""
-        in_full = self._in_full or news.is_asked_for
-        mended = [f for f in news.mended if in_full or f.severity != NOTE]
+        in_full = self._in_full or changes.is_asked_for
+        mended = [f for f in changes.mended if in_full or f.severity != NOTE]
         yield from self._some([f"Mended: {f.message} [{f.code}]" for f in mended], in_full)
-        new = [finding for finding in news.new if in_full or finding.severity != NOTE]
+        new = [finding for finding in changes.new if in_full or finding.severity != NOTE]
         yield from self._some([f"{f.describe()}\n  Fix: {f.fix}" for f in new], in_full)
-        old = [f for f in news.standing if f.severity == ERROR and f not in news.new]
+        old = [f for f in changes.standing if f.severity == ERROR and f not in changes.new]
         yield from self._some([f"{f.place}: still an error [{f.code}]" for f in old], in_full)
-        counts = Counter(finding.severity for finding in news.standing)
+        counts = Counter(finding.severity for finding in changes.standing)
         found = [counted(counts[severity], severity) for severity in SEVERITIES if counts[severity]]
         yield f"Checked: {', '.join(found) or 'no findings'}."
 
-    def _steps(self, news: StepNews) -> Iterator[str]:
+    def _steps(self, changes: StepChanges) -> Iterator[str]:
         for title, verdicts in (
-            ("Now right", news.now_right),
-            ("Now wrong", news.now_wrong),
-            (_OPEN, news.now_open),
+            ("Now right", changes.now_right),
+            ("Now wrong", changes.now_wrong),
+            (_OPEN, changes.now_undecided),
         ):
             yield from self._some(list(_verdicts(title, verdicts)), self._in_full)
-        if news.gone:
-            yield f"Edited away: {counted(news.gone, 'wrong step')}."
+        if changes.gone:
+            yield f"Edited away: {counted(changes.gone, 'wrong step')}."
         totals = [
             f"{wrong} of {counted(whole, f'{kind} story', f'{kind} stories')}"
             for kind, (wrong, whole) in (
-                ("test", news.totals[True]),
-                ("training", news.totals[False]),
+                ("test", changes.totals[True]),
+                ("training", changes.totals[False]),
             )
             if whole
         ]
-        waiting = f" so far, with {counted(news.waiting, 'step')} left to the network"
+        waiting = f" so far, with {counted(changes.waiting, 'step')} left to the network"
         yield (
-            f"{'Trained' if news.is_trained else 'Replayed'} in {news.seconds:.1f} s: "
-            f"{' and '.join(totals) or 'no stories'} go wrong{waiting * bool(news.waiting)}."
+            f"{'Trained' if changes.is_trained else 'Replayed'} in {changes.seconds:.1f} s: "
+            f"{' and '.join(totals) or 'no stories'} go wrong{waiting * bool(changes.waiting)}."
         )
 
     def _some(self, rows: Sequence[str], in_full: bool) -> Iterator[str]:
@@ -81,9 +88,9 @@ class WatchPrinter:
         yield from [*shown, more.strip()] if more else shown
 
 
-def _verdicts(title: str, verdicts: Sequence[Verdict]) -> Iterator[str]:
+def _verdicts(title: str, verdicts: Sequence[PlacedStep]) -> Iterator[str]:
     """Once for a line, however many paths go through it."""
-    by_line: dict[tuple[str, str], Verdict] = {}
+    by_line: dict[tuple[str, str], PlacedStep] = {}
     for verdict in verdicts:
         by_line.setdefault((verdict.place, verdict.step.predicted), verdict)
     for is_test, story, place, step in by_line.values():
@@ -97,8 +104,37 @@ def _exchange(exchange: ChatExchange) -> Iterator[str]:
     if exchange.message:
         yield exchange.message
     said = [acted for acted in exchange.reply if acted.step.predicted != LISTEN]
-    for step, texts in said or exchange.reply:
-        yield f"  {choice(step)}"
-        yield from (f'    "{text}"' for text in texts)
+    for acted in said or exchange.reply:
+        yield f"  {choice(acted.step)}"
+        yield from (f'    "{text}"' for text in acted.texts)
     for action in exchange.skipped:
         yield f"  {action} is not run here. 'help' says how to set its slots."
+
+
+class Prompt:
+    """Where the input or the output is no terminal, lines are read as they come."""
+
+    def __init__(self) -> None:
+        self.is_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+        self._session: PromptSession[str] | None = None
+
+    @contextmanager
+    def below_output(self) -> Iterator[None]:
+        if not self.is_terminal:
+            yield
+            return
+        with patch_stdout(raw=True):
+            yield
+
+    def lines(self, words: Callable[[], list[str]]) -> Iterator[str]:
+        """Until the input ends. Tab completes `words`."""
+        if not self.is_terminal:
+            yield from (line.strip() for line in sys.stdin)
+            return
+        completer = WordCompleter(words, WORD=True)
+        self._session = PromptSession(
+            "> ", completer=completer, complete_while_typing=False, reserve_space_for_menu=0
+        )
+        with suppress(EOFError):
+            while True:
+                yield self._session.prompt().strip()

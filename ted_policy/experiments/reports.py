@@ -13,7 +13,7 @@ from typing import Any, Callable, Mapping, Sequence
 from ted_policy import __version__
 from ted_policy.support.files import write_file, write_json
 from ted_policy.support.sweeps import Cluster
-from ted_policy.support.tables import markdown_table, text_table
+from ted_policy.support.wording import markdown_table, text_table
 
 _PACKAGES = ("rasa", "tensorflow", "tensorflow-macos", "numpy", "distributed", "sacrebleu")
 

@@ -6,9 +6,9 @@ what no story covers. docs/robustness.md explains all of these for builders.
 """
 
 from ted_policy.guard.graph import Edge, StoryGraph
-from ted_policy.guard.guard import Guard, Position
+from ted_policy.guard.guard import Guard
 from ted_policy.guard.settings import GuardSettings
-from ted_policy.guard.situation import Situation
+from ted_policy.guard.situation import Position, Situation
 from ted_policy.guard.verdict import Network, Reason, TurnContext, Verdict
 
 __all__ = [

@@ -11,7 +11,7 @@ from typing import Sequence
 from ted_policy.guard.reader import NEW_SESSION, Reader
 from ted_policy.guard.roles import Roles
 from ted_policy.guard.settings import GuardSettings
-from ted_policy.guard.situation import Situation
+from ted_policy.guard.situation import OFF_THE_STORIES, Situation
 from ted_policy.guard.trees import Weights, load_weights
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.conflicts import StoryStep
@@ -20,7 +20,6 @@ from ted_policy.stories.states import LISTEN, State, Story
 
 # Labels for an action that only comes back to a question, whichever question that is.
 ASK_AGAIN, RESUME, ACTIVE_FORM = "<ask again>", "<resume>", "<active form>"
-OFF_THE_STORIES = -1  # in the place of a prefix
 
 
 @dataclass(eq=False)

@@ -11,8 +11,8 @@ from ted_policy.guard.graph import ASK_AGAIN, RESUME, Edge, StoryGraph
 from ted_policy.guard.situation import Situation, Task
 from ted_policy.guard.verdict import Objection, Reason
 from ted_policy.stories.actions import SAFE_PREFIX
-from ted_policy.stories.loops import LoopLimits
 from ted_policy.stories.states import LISTEN
+from ted_policy.stories.turns import LoopLimits
 
 
 class Guarantees:

@@ -2,31 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import lru_cache, reduce
 from typing import Iterator, Sequence
 
-from ted_policy.guard.graph import OFF_THE_STORIES, Edge, StoryGraph
+from ted_policy.guard.graph import Edge, StoryGraph
 from ted_policy.guard.guarantees import Guarantees
 from ted_policy.guard.ranker import Candidate, Ranker
 from ted_policy.guard.recorded import Recorded
 from ted_policy.guard.repair import REPAIRS, Turn
-from ted_policy.guard.situation import Situation
+from ted_policy.guard.situation import OFF_THE_STORIES, Position, Situation
 from ted_policy.guard.verdict import Network, Objection, Reason, TurnContext, Verdict
 from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.states import APOLOGY, LISTEN, SPOKE, State
 
 # Below these probabilities the bot falls back.
 FOR_A_RESPONSE, FOR_A_CUSTOM_ACTION = 0.3, 0.5
-
-
-@dataclass(eq=False)
-class Position:
-    """Where a conversation stands, and which story's beginning it is word for word."""
-
-    situation: Situation
-    prefix: int = OFF_THE_STORIES
-    last_prefix: int = OFF_THE_STORIES  # that at the end of the latest turn that was understood
 
 
 class Guard:
@@ -40,10 +30,6 @@ class Guard:
 
     def read(self, states: Sequence[State]) -> Position:
         return reduce(self.advance, states, self.start)
-
-    def at(self, situation: Situation) -> Position:
-        """Return the position of a situation that is not taken for any story's beginning."""
-        return Position(situation)
 
     def follow(self, states: Sequence[State]) -> Iterator[Position]:
         position = self.start

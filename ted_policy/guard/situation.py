@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Collection, Mapping, NamedTuple
 
 from ted_policy.stories.states import Message, Slots, State
 from ted_policy.stories.turns import START
 
 NOTHING: frozenset = frozenset()
+OFF_THE_STORIES = -1  # in the place of a prefix
 
 
 class Interruption(NamedTuple):
@@ -93,3 +95,12 @@ class Situation(NamedTuple):
     def repeats(self) -> int:
         """How often the task has had this answer to this question before."""
         return self.task.answers[:-1].count((self.question, self.said.intent))
+
+
+@dataclass(eq=False)
+class Position:
+    """Where a conversation stands, and which story's beginning it is word for word."""
+
+    situation: Situation
+    prefix: int = OFF_THE_STORIES
+    last_prefix: int = OFF_THE_STORIES  # that at the end of the latest turn that was understood

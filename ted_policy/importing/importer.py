@@ -12,7 +12,7 @@ from rasa.shared.data import get_data_files, is_nlu_file
 from rasa.shared.importers.rasa import RasaFileImporter
 from rasa.shared.nlu.training_data.training_data import TrainingData
 
-from ted_policy.importing.limits import LimitError, check_size
+from ted_policy.importing.parsing import LimitError, check_size
 from ted_policy.importing.readers import (
     hides_key_behind_bom,
     read_domain,

@@ -7,6 +7,7 @@ read differently from it or from each other.
 
 from __future__ import annotations
 
+import os
 import re
 from collections import deque
 from contextlib import suppress
@@ -14,12 +15,15 @@ from functools import lru_cache
 from typing import Any, Iterator
 
 import rasa.shared.utils.io
+from rasa.shared.exceptions import RasaException
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml import events as yaml_events
 from ruamel.yaml.resolver import implicit_resolvers
 
-from ted_policy.importing.limits import LimitError
+from ted_policy.errors import InputError
 from ted_policy.support.yaml_limits import within_limits
+
+MAX_MEGABYTES = 200
 
 _CORE_TAG = "tag:yaml.org,2002:"
 _INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
@@ -27,6 +31,15 @@ _DECIMAL = re.compile(r"[-+]?[0-9]{1,30}\.[0-9]{1,30}")
 _RARE_BREAK_OR_MARK = re.compile("[\r\x85\u2028\u2029]|(?<!^)\ufeff")
 # The C parser accepts this, and the Python parser does not.
 _COMMENT_GLUED_TO_BLOCK = re.compile(r"[|>][-+1-9]{0,2}#")
+
+
+class LimitError(InputError, RasaException):
+    """Also one of Rasa's errors, so that `rasa train` shows it without a traceback."""
+
+
+def check_size(path: str) -> None:
+    if os.path.getsize(path) > MAX_MEGABYTES * 1_000_000:
+        raise LimitError(f"{path}: larger than {MAX_MEGABYTES} MB. Split the file.")
 
 
 class NotPlain(Exception):

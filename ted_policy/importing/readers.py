@@ -27,8 +27,7 @@ from rasa.shared.utils.io import read_file, read_yaml_file
 from rasa.shared.utils.validation import validate_training_data_format_version
 
 from ted_policy.importing.cache import MIN_CHARACTERS, parse_cached
-from ted_policy.importing.limits import check_size
-from ted_policy.importing.parsing import NotPlain
+from ted_policy.importing.parsing import NotPlain, check_size
 from ted_policy.importing.schemas import schema_check
 
 logger = logging.getLogger(__name__)

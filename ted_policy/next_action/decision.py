@@ -112,18 +112,18 @@ class Decider:
     """Asks the guard, and turns its verdict into the confidences that Rasa's ensemble compares."""
 
     def __init__(self, labels: Sequence[str], guard: Guard, settings: PolicySettings) -> None:
-        self._labels, self._guard, self._settings = Labels(labels, guard), guard, settings
+        self.labels, self._guard, self._settings = Labels(labels, guard), guard, settings
 
     def __call__(self, at: Position, now: TurnContext, score: Callable[[], np.ndarray]) -> Decision:
         """`score` runs the network."""
-        scores = Scores(self._labels, score, now.rejected)
+        scores = Scores(self.labels, score, now.rejected)
         if not self._settings.abstain:
             return self._unguarded(at, scores)
         return self._of_verdict(self._guard.decide(at, now, scores), at, now, scores)
 
     def without_network(self, verdict: Verdict, at: Position, now: TurnContext) -> Decision:
         """Return the decision for a verdict that the guard has reached alone."""
-        even = Scores(self._labels, lambda: np.zeros(len(self._labels.names)), now.rejected)
+        even = Scores(self.labels, lambda: np.zeros(len(self.labels.names)), now.rejected)
         return self._of_verdict(verdict, at, now, even)
 
     def _of_verdict(
@@ -142,7 +142,7 @@ class Decider:
         return decision
 
     def _unguarded(self, at: Position, scores: Scores) -> Decision:
-        action, _ = scores.choose(self._labels.names) or (LISTEN, 0)
+        action, _ = scores.choose(self.labels.names) or (LISTEN, 0)
         if not scores.chosen or self._guard.guarantees.loops(at.situation, action):
             looping = Verdict(LISTEN, Reason.LOOP, action, is_lost=True)
             return self._certain(LISTEN, LISTEN_CONFIDENCE, looping)
@@ -151,7 +151,7 @@ class Decider:
     def _chosen(self, verdict: Verdict, at: Position, now: TurnContext, scores: Scores) -> Decision:
         if verdict.action == scores.chosen:
             probabilities = scores.ranking
-        elif verdict.probability < 1 and verdict.action in self._labels.numbers:
+        elif verdict.probability < 1 and verdict.action in self.labels.numbers:
             probabilities = self._spread({**verdict.odds, verdict.action: verdict.probability})
         else:
             return self._certain(verdict.action, 1.0, verdict)
@@ -163,7 +163,7 @@ class Decider:
         return self._floored(verdict.action, probabilities, floor)
 
     def _floored(self, action: str, probabilities: np.ndarray, floor: float) -> Decision:
-        probabilities, top, guard = self._ranked(probabilities), self._labels.numbers[action], None
+        probabilities, top, guard = self._ranked(probabilities), self.labels.numbers[action], None
         if probabilities[top] < floor:  # several good actions are no reason to fall back
             guard = (
                 f"the best of the actions that fit, with a probability of {probabilities[top]:.2f}"
@@ -190,7 +190,7 @@ class Decider:
         return Decision(action, confidence, probabilities, why if verdict.is_lost else None, why)
 
     def _spread(self, odds: dict[str, float]) -> np.ndarray:
-        probabilities, numbers = np.zeros(len(self._labels.names)), self._labels.numbers
+        probabilities, numbers = np.zeros(len(self.labels.names)), self.labels.numbers
         for action in odds.keys() & numbers.keys():
             probabilities[numbers[action]] = odds[action]
         return probabilities

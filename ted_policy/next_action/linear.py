@@ -9,12 +9,12 @@ from typing import Any, Mapping, Sequence
 import numpy as np
 from scipy.special import log_softmax
 
-from ted_policy.features.history_bag import history_bag
-from ted_policy.features.text import NluFeatures
+from ted_policy.next_action.features.history_bag import history_bag
+from ted_policy.next_action.features.text import NluFeatures
 from ted_policy.stories.states import LISTEN, State
 
 
-def signs(states: Sequence[State], labels: Sequence[str]) -> np.ndarray:
+def label_flags(states: Sequence[State], labels: Sequence[str]) -> np.ndarray:
     """What holds alike for any label, [L, 2]: that it has run before, and that it ran last."""
     done = [state.action for state in states if state.action != LISTEN]
     seen, last = set(done), done[-1] if done else None
@@ -28,7 +28,7 @@ class LinearModel:
     names: list[str]
     labels: list[str]
     weights: np.ndarray  # [names, L]
-    stacking: np.ndarray  # [3]: the weights of the regression's score and of the two `signs`
+    stacking: np.ndarray  # [3]: the weights of the regression's score and of the two `label_flags`
     share: float  # in the mixture with the network
 
     @cached_property
@@ -38,7 +38,9 @@ class LinearModel:
     def log_probabilities(self, states: Sequence[State], nlu: NluFeatures) -> np.ndarray:
         bag = {name: x for name, x in history_bag(states, nlu).items() if name in self._rows}
         scores = np.fromiter(bag.values(), "f4") @ self.weights[[self._rows[name] for name in bag]]
-        return log_softmax(np.column_stack([scores, signs(states, self.labels)]) @ self.stacking)
+        return log_softmax(
+            np.column_stack([scores, label_flags(states, self.labels)]) @ self.stacking
+        )
 
     def mixed(
         self, scores: np.ndarray, columns: Sequence[int], states: Sequence[State], nlu: NluFeatures

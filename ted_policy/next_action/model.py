@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from functools import cached_property, lru_cache, partial
-from typing import Any, Callable, Collection, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, Collection, Iterator, Sequence
 
 import numpy as np
 
-from ted_policy.features.entity_tagger import EntityTagger
-from ted_policy.features.text import USER_TEXT, NluFeatures
 from ted_policy.guard import Guard, StoryGraph, TurnContext
+from ted_policy.guard.settings import GuardSettings
+from ted_policy.guard.situation import Position
 from ted_policy.next_action.decision import Decider, Decision
+from ted_policy.next_action.features.entity_tagger import EntityTagger
+from ted_policy.next_action.features.text import NO_NLU, USER_TEXT, NluFeatures
 from ted_policy.next_action.history import latest_for_network
 from ted_policy.next_action.linear import LinearModel
-from ted_policy.next_action.ranker import NO_NLU, BuildEncoder, Ranker, Request
+from ted_policy.next_action.predictor import BuildEncoder, Predictor, Query
 from ted_policy.next_action.settings import PolicySettings
 from ted_policy.next_action.summary import Summary
+from ted_policy.storage import StoredModel
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.packing import pack_stories, unpack_stories
-from ted_policy.stories.states import FALLBACK, LISTEN, NLU_FALLBACK, State, Story, window
+from ted_policy.stories.states import FALLBACK, NLU_FALLBACK, State, window
 from ted_policy.stories.text_evidence import NEAR, RELATED, SAME, TextEvidence, is_sentence
 from ted_policy.stories.turns import always_ruled, split_turns
 
@@ -27,50 +30,60 @@ PLAIN = TurnContext()
 
 
 @dataclass
-class DialogueModel:
-    """A trained next-action policy: a session goes in, and a decision comes out."""
+class GuardModel:
+    """The part of a policy that needs no training: its guard, and the actions of its stories."""
 
     settings: PolicySettings
-    ranker: Ranker
-    stories: Sequence[Story]  # without Rasa's augmented ones
-    rules: Sequence[Story]
-    kinds: ActionKinds | None  # older formats lack some, so they are set from the domain
+    guard: Guard
+
+    @property
+    def graph(self) -> StoryGraph:
+        return self.guard.graph
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The actions that the policy can choose, in the order of a decision's probabilities."""
+        return sorted({label for story in self.graph.stories for label in story.labels if label})
+
+    @cached_property
+    def decider(self) -> Decider:
+        return Decider(self.labels, self.guard, self.settings)
+
+    @cached_property
+    def ruled_intents(self) -> Collection[str]:
+        """The intents that a rule answers wherever they come."""
+        return always_ruled(self.graph.rules)
+
+
+@dataclass
+class DialogueModel(GuardModel):
+    """A trained next-action policy: a session goes in, and a decision comes out."""
+
+    predictor: Predictor
     text_evidence: TextEvidence
     tagger: EntityTagger | None
     summary: Summary
     linear: LinearModel | None = None
-    fallback: str = FALLBACK  # the action with which Rasa falls back
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return self.predictor.labels
 
     @property
     def reads_text(self) -> bool:
         return bool(self.text_evidence.texts_by_prompt)
 
     @cached_property
-    def graph(self) -> StoryGraph:
-        """Built from the stored stories, so that an older model gets today's guard too."""
-        settings, kinds = self.settings.for_guard(self.fallback), self.kinds or ActionKinds()
-        return StoryGraph(self.stories, self.rules, kinds, settings, self.summary.is_corpus)
+    def _rule_intents(self) -> set[str]:
+        return {state.intent for rule in self.graph.rules for state in rule.states} - {""}
 
     @cached_property
-    def guard(self) -> Guard:
-        return Guard(self.graph)
-
-    @cached_property
-    def ruled_intents(self) -> Collection[str]:
-        """The intents that a rule answers wherever they come."""
-        return always_ruled(self.rules)
-
-    @cached_property
-    def rule_intents(self) -> set[str]:
-        return {state.intent for rule in self.rules for state in rule.states} - {""}
+    def _has_intents(self) -> bool:
+        return any(cue[1:] for cue in self.graph.followers if cue.startswith("/"))
 
     @cached_property
     def _linear_columns(self) -> list[int]:
-        return [self.ranker.label_numbers[a] for a in self.linear.labels] if self.linear else []
-
-    @cached_property
-    def _decider(self) -> Decider:
-        return Decider(self.ranker.labels, self.guard, self.settings)
+        return [self.predictor.label_numbers[a] for a in self.linear.labels] if self.linear else []
 
     def decide(
         self,
@@ -78,44 +91,61 @@ class DialogueModel:
         now: TurnContext = PLAIN,
         nlu: NluFeatures = NO_NLU,
         text: str = "",
+        before: Position | None = None,
     ) -> Decision:
-        """The next action. `text` is the wording of a message in the last state, if known."""
-        message = history[-1]
+        """Return the next action.
+
+        `text` is the wording of a message in the last state, and `before` is the guard's position
+        before that state. Give them if they are known.
+        """
+        *earlier, message = history
+        start = before or self.guard.read(earlier)
         text = message.text or ("" if message.detail.undone else text)
 
         def decide_on(state: State) -> Decision:
-            return next(self.decide_all([([*history[:-1], state], [len(history) - 1])], now, nlu))
+            at = self.guard.advance(start, state)
+            return self._decision([*earlier, state], len(earlier), at, now, nlu)
 
         if not (self.reads_text and message.follows_message and text) or text.startswith("/"):
             return decide_on(message._replace(text=""))
         by_text = decide_on(message.as_text(text))
-        has_intents = any(cue[1:] for cue in self.graph.followers if cue.startswith("/"))
-        if not message.intent or not (has_intents or message.intent in self.rule_intents):
+        if not message.intent or not (self._has_intents or message.intent in self._rule_intents):
             return by_text
         by_intent = decide_on(message._replace(text=""))
         return by_text if self._text_wins(history, text, by_intent, by_text) else by_intent
 
     def decide_all(
-        self, requests: Sequence[Request], now: TurnContext = PLAIN, nlu: NluFeatures = NO_NLU
+        self, queries: Sequence[Query], now: TurnContext = PLAIN, nlu: NluFeatures = NO_NLU
     ) -> Iterator[Decision]:
-        """For each request, the decision at each position."""
+        """Yield the decision at each position of each query. The network runs in batches."""
         guard, is_guarded = self.guard, self.settings.abstain
         steps, undecided = [], []
-        for states, positions in requests:
+        for states, positions in queries:
             followed = list(guard.follow(states))
             asked = [p for p in positions if not is_guarded or guard.needs_network(followed[p])]
             steps += [(states, p, followed[p], p in asked) for p in positions]
             undecided.append((states, asked))
         scored = self.scores(undecided, nlu)
         for states, position, at, is_asked in steps:
-            run = lru_cache(None)(partial(self._score_step, states, position, nlu))
-            result = partial(tuple, next(scored)) if is_asked else run
-            text = states[position].text
-            own = now._replace(is_readable=self._can_read(text, nlu)) if text else now
-            decision = self._decider(at, own, partial(_part, result, 0))
-            decision.attend = partial(_part, result, 1)
-            decision.from_text = bool(text) and not decision.abstained
-            yield decision
+            yield self._decision(states, position, at, now, nlu, next(scored) if is_asked else None)
+
+    def _decision(
+        self,
+        states: Sequence[State],
+        position: int,
+        at: Position,
+        now: TurnContext,
+        nlu: NluFeatures,
+        scored: tuple[np.ndarray, np.ndarray] | None = None,
+    ) -> Decision:
+        """Decide one step. Without `scored`, the network runs only if its result is asked for."""
+        run = lru_cache(None)(lambda: scored or next(self.scores([(states, [position])], nlu)))
+        if text := states[position].text:
+            now = now._replace(is_readable=self._can_read(text, nlu))
+        decision = self.decider(at, now, lambda: run()[0])
+        decision.attend = lambda: run()[1]
+        decision.from_text = bool(text) and not decision.abstained
+        return decision
 
     def without_stray_entities(self, states: Sequence[State]) -> Sequence[State]:
         """Drops each entity that no story has with its intent, unless the settings keep those."""
@@ -123,22 +153,17 @@ class DialogueModel:
             return states
         return [self.graph.without_stray_entities(s) if s.entities else s for s in states]
 
-    def _score_step(
-        self, states: Sequence[State], position: int, nlu: NluFeatures
-    ) -> tuple[np.ndarray, np.ndarray]:
-        return next(self.scores([(states, [position])], nlu))
-
     def scores(
-        self, sessions: Sequence[Request], nlu: NluFeatures
+        self, sessions: Sequence[Query], nlu: NluFeatures
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """As `Ranker.score`, for whole sessions."""
+        """As `Predictor.score`, for whole sessions."""
         views = [view for states, at in sessions if at for view in self._views(states, at)]
-        scored = self.ranker.score([request for request, _ in views], nlu)
+        scored = self.predictor.score([query for query, _ in views], nlu)
         sources = ((seen, at, read) for (seen, positions), read in views for at in positions)
         ends = (position for _, positions in sessions for position in positions)
         for position, (scores, attention), (seen, at, read) in zip(ends, scored, sources):
             if self.linear:
-                recent = window(seen, at, self.ranker.history)
+                recent = window(seen, at, self.predictor.history)
                 scores = self.linear.mixed(scores, self._linear_columns, recent, nlu)
             if read:  # the turns that it did not read get no attention
                 weights, places = attention, np.array(read[-len(attention) :])
@@ -148,25 +173,25 @@ class DialogueModel:
 
     def _views(
         self, states: Sequence[State], positions: Sequence[int]
-    ) -> Iterator[tuple[Request, list[int] | None]]:
-        """What the network reads. Steps share one request only where it reads all the states."""
+    ) -> Iterator[tuple[Query, list[int] | None]]:
+        """What the network reads. Steps share one query only where it reads all the states."""
         # Where the bot speaks in texts, one that no story has is a usual part of a history.
-        hide_foreign = self.settings.abstain and not self.ranker.bot_texts
+        hide_foreign = self.settings.abstain and not self.predictor.bot_texts
         actions = self.graph.actions if hide_foreign else None
-        states = self.without_stray_entities(states)
         if len(positions) > 1 and not any(
             s.marks or (actions and s.action not in actions) for s in states
         ):
-            yield ([state.plain() for state in states], positions), None
+            plain = [state.plain() for state in self.without_stray_entities(states)]
+            yield (plain, positions), None
             return
         for position in positions:
             seen, read = latest_for_network(
-                states[: position + 1], self.graph.roles.answers, actions, self.ranker.history
+                states[: position + 1], self.graph.roles.answers, actions, self.predictor.history
             )
-            yield (seen, [len(seen) - 1]), read
+            yield (self.without_stray_entities(seen), [len(seen) - 1]), read
 
     def _can_read(self, text: str, nlu: NluFeatures) -> bool:
-        columns, _ = self.ranker.vocabulary.columns(nlu.of_text(USER_TEXT, text))
+        columns, _ = self.predictor.vocabulary.columns(nlu.of_text(USER_TEXT, text))
         # In recorded conversations the history alone often tells, as after a name or a number.
         return bool(columns) or self.summary.is_corpus
 
@@ -178,19 +203,21 @@ class DialogueModel:
             return False
         intent = history[-1].intent
         anywhere = self.text_evidence.similarity(text, None)
-        if intent == NLU_FALLBACK or (by_intent.abstained and intent not in self.rule_intents):
+        if intent == NLU_FALLBACK or (by_intent.abstained and intent not in self._rule_intents):
             return anywhere >= RELATED
         # A whole sentence means the same after any prompt. A bare "yes" does not.
         if anywhere >= SAME and is_sentence(text):
             return True
-        prompt = split_turns(history[-self.ranker.history :])[-1].prompt
+        prompt = split_turns(history[-self.predictor.history :])[-1].prompt
         return self.text_evidence.similarity(text, prompt) >= NEAR
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        ranker, arrays = self.ranker.to_stored()
-        arrays.update(stories=pack_stories(self.stories), rules=pack_stories(self.rules))
+        predictor, arrays = self.predictor.to_stored()
+        arrays.update(
+            stories=pack_stories(self.graph.stories), rules=pack_stories(self.graph.rules)
+        )
         document = {
-            "ranker": ranker,
+            "ranker": predictor,
             "action_kinds": asdict(self.graph.kinds),
             "user_texts": self.text_evidence.texts_by_prompt,
             "summary": asdict(self.summary),
@@ -206,31 +233,31 @@ class DialogueModel:
     @classmethod
     def from_stored(
         cls,
-        document: Mapping[str, Any],
-        arrays: Mapping[str, np.ndarray],
+        stored: StoredModel,
         settings: PolicySettings,
         build_encoder: BuildEncoder,
+        fallback: str = FALLBACK,
     ) -> DialogueModel:
-        tagger = document.get("tagger")
-        if "rules" in arrays:
-            rules = unpack_stories(arrays["rules"])
-        else:  # format version 1 kept only the rules' intents
-            messages = [State(LISTEN, intent) for intent in document["rule_intents"]]
-            rules = [Story((State(), state), (None, None)) for state in messages]
-        kinds = document.get("action_kinds", {})
+        """Rebuild the model. `fallback` is the action with which Rasa falls back."""
+        document, arrays = stored.document, stored.arrays
+        tagger, linear = document.get("tagger"), document.get("linear")
         return cls(
             settings,
-            Ranker.from_stored(document["ranker"], arrays, settings, build_encoder),
-            unpack_stories(arrays["stories"]),
-            rules,
-            ActionKinds(**kinds) if "shows" in kinds else None,  # since format version 3
+            Guard(stored_graph(stored, settings.for_guard(fallback))),
+            Predictor.from_stored(document["ranker"], arrays, settings, build_encoder),
             TextEvidence(document["user_texts"]),
             EntityTagger(weights=arrays["tagger"], **tagger) if tagger else None,
             Summary(**document["summary"]),
-            LinearModel.from_stored(document["linear"], arrays) if "linear" in document else None,
+            LinearModel.from_stored(linear, arrays) if linear else None,
         )
 
 
-def _part(result: Callable[[], Sequence[np.ndarray]], number: int) -> np.ndarray:
-    """Return the scores (0) or the attention (1). The network may run only now."""
-    return result()[number]
+def stored_graph(stored: StoredModel, settings: GuardSettings) -> StoryGraph:
+    """Build the graph from a model's stories, so that an older model gets today's guard too."""
+    return StoryGraph(
+        unpack_stories(stored.arrays["stories"]),
+        unpack_stories(stored.arrays["rules"]),
+        ActionKinds(**stored.document["action_kinds"]),
+        settings,
+        Summary(**stored.document["summary"]).is_corpus,
+    )

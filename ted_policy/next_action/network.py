@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from ted_policy.features.batching import PARTS, Bags, Dialogues
+from ted_policy.next_action.features.examples import PARTS, Bags, Dialogues
 from ted_policy.nn.layers import NO_DROPOUT, Dense, Dropout, Layer, random_variable
 
 BAGS_SPEC = Bags(

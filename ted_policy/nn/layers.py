@@ -112,3 +112,19 @@ class FeedForward(Layer):
 
     def __call__(self, inputs: tf.Tensor) -> tf.Tensor:
         return self.contract(tf.nn.relu(self.expand(inputs)))
+
+
+def softmax_loss(scores: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
+    """Cross-entropy, -(S+ - log(exp S+ + sum exp S-)). [N, L] and [N] -> [N]."""
+    return tf.raw_ops.SparseSoftmaxCrossEntropyWithLogits(features=scores, labels=right).loss
+
+
+def sinusoids(positions: tf.Tensor, width: int) -> tf.Tensor:
+    """[N] -> [N, D] (Vaswani et al. 2017, section 3.5)."""
+    channels = np.arange(width)
+    rates = (10_000.0 ** (-2 * (channels // 2) / width)).astype(np.float32)
+    phases = (channels % 2 * np.pi / 2).astype(np.float32)
+    table = tf.sin(
+        tf.range(tf.reduce_max(positions) + 1, dtype=tf.float32)[:, None] * rates + phases
+    )
+    return tf.gather(table, positions)

@@ -28,25 +28,13 @@ from ted_policy.next_action.settings import (
 )
 from ted_policy.next_action.stock_keys import IGNORED
 from ted_policy.next_action.summary import REACHED_MAX_EPOCHS, Summary
-from ted_policy.storage import StoredModel, load_model, save_model
+from ted_policy.storage import StoredModel, lacking_folder, load_model, save_model
 
 # Rasa shows only its own loggers at INFO, and this one follows its --quiet and --debug.
 logger = logging.getLogger("rasa.plugins.ted_policy")
 
 # Packages that cannot change what a policy learns. All other code is part of Rasa's cache key.
-NOT_POLICY_CODE = {
-    "checking",
-    "cli",
-    "conversations",
-    "corpora",
-    "evaluation",
-    "experiments",
-    "explanation",
-    "review",
-    "seq2seq",
-    "watching",
-}
-
+NOT_POLICY_CODE = {"cli", "corpora", "experiments", "seq2seq", "tools"}
 # Before 3.6.9, Rasa does not ask for `fingerprint_addon`. Its key does cover the default config,
 # which neither an archive nor the check for fine-tuning holds.
 CODE_KEY = "ted_policy_code"
@@ -121,7 +109,7 @@ class StoredPolicy(Policy, Generic[S]):
             try:
                 folder = stack.enter_context(model_storage.read_from(resource))
             except ValueError:  # even a training without stories writes the folder
-                raise ModelError(lacking_folder(resource)) from None
+                raise ModelError(lacking_folder(resource.name)) from None
             stored = load_model(Path(folder), cls.stored_kind)
             try:
                 if stored.document["trained"]:
@@ -173,13 +161,6 @@ class StoredPolicy(Policy, Generic[S]):
             yield
         except TedPolicyError as error:
             raise PolicyError(f"{type(self).__name__}: {error}") from None
-
-
-def lacking_folder(resource: Resource) -> str:
-    return (
-        f"the model is damaged: it lacks the folder components/{resource.name}. "
-        "Restore it, or train again."
-    )
 
 
 def _faults_of_all(context: ExecutionContext) -> Iterator[str]:

@@ -21,27 +21,25 @@ from rasa.shared.core.generator import TrackerWithCachedStates
 from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.core.training_data.structures import StoryGraph
 
-from ted_policy.checking.config_names import unknown_config_names
 from ted_policy.errors import InputError, nearest
-from ted_policy.features.entity_tagger import UserText
-from ted_policy.features.text import USER_TEXT, NluFeatures
 from ted_policy.guard import Reason, TurnContext
-from ted_policy.importing.action_kinds import read_action_kinds
-from ted_policy.importing.trackers import read_session, read_stories
+from ted_policy.guard.situation import Position
 from ted_policy.next_action.decision import Decision
+from ted_policy.next_action.features.entity_tagger import UserText
+from ted_policy.next_action.features.text import USER_TEXT, NluFeatures
+from ted_policy.next_action.migration import migrate, needs_domain
 from ted_policy.next_action.model import DialogueModel
 from ted_policy.next_action.network import Encoder
 from ted_policy.next_action.settings import PolicySettings
 from ted_policy.next_action.summary import Summary
-from ted_policy.next_action.training.train import TrainingData, train_model
+from ted_policy.next_action.training.data import TrainingData
+from ted_policy.next_action.training.train import train_model
 from ted_policy.policies.base import StoredPolicy, logger
-from ted_policy.policies.rasa_input import (
-    latest_text,
-    read_ensemble,
-    read_training_data,
-    read_turn_context,
-)
 from ted_policy.policies.training_notes import augmentation_note, with_lines
+from ted_policy.rasa_io.domains import read_action_kinds, unknown_config_names
+from ted_policy.rasa_io.ensemble import latest_text, read_ensemble, read_turn_context
+from ted_policy.rasa_io.sessions import OpenSessions
+from ted_policy.rasa_io.stories import read_stories, read_training_data
 from ted_policy.storage import StoredModel
 from ted_policy.stories.states import LISTEN, NLU_FALLBACK, State, Story
 from ted_policy.stories.turns import split_turns
@@ -79,6 +77,7 @@ class DialoguePolicy(StoredPolicy[S]):
 
     model: DialogueModel | None = None
     _placement: tuple[Sequence[str], np.ndarray] | None = None
+    _outdated: StoredModel | None = None  # a model that waits to learn what the domain says
 
     def __init__(
         self,
@@ -92,6 +91,7 @@ class DialoguePolicy(StoredPolicy[S]):
         # Of several policies in one training, only the first speaks of what concerns them all.
         nodes = execution_context.graph_schema.nodes
         peers = [name for name, node in nodes.items() if issubclass(node.uses, DialoguePolicy)]
+        self._sessions = OpenSessions()
         self._is_first = execution_context.node_name not in peers[1:]
 
     @staticmethod
@@ -126,11 +126,11 @@ class DialoguePolicy(StoredPolicy[S]):
                 self.model = None
                 return self._save_untrained()
             _check_texts_have_features(data)
-            earlier = self.model.ranker if self.model and self.finetune_mode else None
+            earlier = self.model.predictor if self.model and self.finetune_mode else None
             self.model = train_model(
                 data, self.settings, self._encoder, earlier, title=type(self).__name__
             )
-            self._placement = None
+            self._placement = self._outdated = None
             self.model.summary.seconds = time.perf_counter() - started
             resource = self._save(*self.model.to_stored())
         self._log_summary(with_lines(self.model, domain))
@@ -148,10 +148,9 @@ class DialoguePolicy(StoredPolicy[S]):
     ) -> PolicyPrediction:
         if self.model is None:
             return self._prediction(self._default_predictions(domain))
-        model, session = self.model_for(domain), read_session(tracker, domain)
+        model, (session, before) = self.model_for(domain), self.read_session(tracker, domain)
         nlu, text = self._nlu(precomputations), latest_text(tracker)
-        now = self.turn_context(tracker, domain)
-        decision = model.decide(session, now, nlu, text)
+        decision = model.decide(session, self.turn_context(tracker, domain), nlu, text, before)
         reasons, verdict, events = _reasons(decision), decision.verdict, []
         if (
             decision.abstained
@@ -178,6 +177,14 @@ class DialoguePolicy(StoredPolicy[S]):
         prediction.policy_priority = self._priority_of(decision)
         return prediction
 
+    def read_session(
+        self, tracker: DialogueStateTracker, domain: Domain
+    ) -> tuple[list[State], Position]:
+        """Return the session's states, and the guard's position before the last of them."""
+        with self._sessions.reading(tracker, domain, self.model_for(domain).guard) as reader:
+            states = reader.states
+            return states, reader.position(len(states) - 1)
+
     def turn_context(self, tracker: DialogueStateTracker, domain: Domain) -> TurnContext:
         requirements = self.model_for(domain).graph.settings.requires
         return read_turn_context(tracker, domain, self.ensemble, requirements)
@@ -194,8 +201,9 @@ class DialoguePolicy(StoredPolicy[S]):
         """The trained model. One of an older format learns here what the domain says of actions."""
         if self.model is None:
             raise InputError(f"{type(self).__name__} was trained without stories.")
-        if self.model.kinds is None:
-            self.model.kinds = read_action_kinds(domain)
+        if self._outdated:
+            self.model = self._from_stored(migrate(self._outdated, read_action_kinds(domain)))
+            self._outdated = None
         return self.model
 
     def decide_stories(
@@ -210,30 +218,33 @@ class DialoguePolicy(StoredPolicy[S]):
         stories = read_stories(trackers, domain)
         ensemble = self.ensemble
         now = TurnContext(threshold=ensemble.threshold, has_memoization=ensemble.has_memoization)
-        requests = []
+        queries = []
         for tracker, story in zip(trackers, stories):
             states = _as_text_where_it_wins(model, tracker, story, now, nlu)
-            requests.append(
+            queries.append(
                 (states, [position for position, label in enumerate(story.labels) if label])
             )
-        decisions = model.decide_all(requests, now, nlu)
+        decisions = model.decide_all(queries, now, nlu)
         return [
             [
                 replace(decision, expected=story.labels[p])
                 for p, decision in zip(positions, decisions)
             ]
-            for story, (_, positions) in zip(stories, requests)
+            for story, (_, positions) in zip(stories, queries)
         ]
 
     def _restore(self, stored: StoredModel) -> None:
-        self.model = DialogueModel.from_stored(
-            stored.document, stored.arrays, self.settings, self._encoder
+        self.model = self._from_stored(migrate(stored))
+        self._outdated = stored if needs_domain(stored) else None
+
+    def _from_stored(self, stored: StoredModel) -> DialogueModel:
+        model = DialogueModel.from_stored(
+            stored, self.settings, self._encoder, self.ensemble.fallback
         )
-        self.model.fallback = self.ensemble.fallback
         # TensorFlow optimises its graph on the first call, and ours is built on the first.
-        next(self.model.ranker.score([([State()], [0])]))
-        if self.model.kinds:
-            self.model.decide([State()])
+        next(model.predictor.score([([State()], [0])]))
+        model.decide([State()])
+        return model
 
     def _encoder(self, rng: np.random.Generator) -> Encoder:
         return self.build_encoder(self.settings, rng)
@@ -247,10 +258,10 @@ class DialoguePolicy(StoredPolicy[S]):
         actions = domain.action_names_or_texts
         if self._placement is None or self._placement[0] is not actions:
             # An action that no story uses takes the zero appended below.
-            numbers = model.ranker.label_numbers
+            numbers = model.decider.labels.numbers
             self._placement = actions, np.array([numbers.get(action, -1) for action in actions])
         probabilities = np.append(decision.probabilities, 0.0)[self._placement[1]].tolist()
-        if decision.action not in model.ranker.label_numbers and decision.action in actions:
+        if decision.action not in model.decider.labels.numbers and decision.action in actions:
             probabilities[actions.index(decision.action)] = decision.confidence
         return probabilities
 

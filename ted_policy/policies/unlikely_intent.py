@@ -18,17 +18,19 @@ from rasa.shared.core.generator import TrackerWithCachedStates
 from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.guard import GuardSettings
-from ted_policy.importing.trackers import read_session
 from ted_policy.next_action.encoders.transformer import TransformerEncoder
+from ted_policy.next_action.features.text import NO_NLU
 from ted_policy.next_action.intent_model import IntentModel, Likelihood
+from ted_policy.next_action.migration import migrate
 from ted_policy.next_action.policy_keys import IGNORED_FOR_INTENTS, UnlikelyIntentSettings
-from ted_policy.next_action.ranker import NO_NLU
 from ted_policy.next_action.settings import read_keys
 from ted_policy.next_action.summary import Summary
 from ted_policy.next_action.training.intents import train_intent_model
 from ted_policy.policies.base import StoredPolicy
 from ted_policy.policies.dialogue_policy import DialoguePolicy
-from ted_policy.policies.rasa_input import read_ensemble, read_training_data
+from ted_policy.rasa_io.ensemble import read_ensemble
+from ted_policy.rasa_io.sessions import read_session
+from ted_policy.rasa_io.stories import read_training_data
 from ted_policy.storage import StoredModel
 from ted_policy.stories.states import State
 
@@ -72,7 +74,7 @@ class UnlikelyIntentPolicy(StoredPolicy[UnlikelyIntentSettings]):
             data = read_training_data(
                 written, domain, NO_NLU, responses.data if responses else None
             )
-            earlier = self.model.ranker if self.model and self.finetune_mode else None
+            earlier = self.model.predictor if self.model and self.finetune_mode else None
             title = type(self).__name__
             self.model = train_intent_model(
                 data, self.settings, self._encoder, earlier, title, self._guard
@@ -105,7 +107,7 @@ class UnlikelyIntentPolicy(StoredPolicy[UnlikelyIntentSettings]):
 
     def _restore(self, stored: StoredModel) -> None:
         self.model = IntentModel.from_stored(
-            stored.document, stored.arrays, self.settings, self._encoder, self._guard
+            migrate(stored), self.settings, self._encoder, self._guard
         )
         self.model.scores([State()])  # TensorFlow optimises the graph on its first call
 

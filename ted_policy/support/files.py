@@ -145,3 +145,8 @@ def _remove(path: Path) -> None:
         shutil.rmtree(path, ignore_errors=True)
     elif path.exists():
         path.unlink()
+
+
+def short_path(source: str) -> str:
+    prefix = os.getcwd() + os.sep
+    return source[len(prefix) :] if source.startswith(prefix) else source

@@ -5,8 +5,8 @@
 
 import yaml
 
-from ted_policy.checking.linter import find_all
-from ted_policy.checking.reading import read_bot
+from ted_policy.rasa_io.reading import read_bot
+from ted_policy.tools.check.linter import find_all
 from tests.policies.bots import Bot, steps_of
 
 OURS, RULES = {"name": "ted_policy.TransformerPolicy"}, {"name": "RulePolicy"}

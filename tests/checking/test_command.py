@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from ted_policy.checking.drawing.diagram import Diagram
+from ted_policy.tools.drawing.diagram import Diagram
 from tests.checking.bots import OURS, RULES, read, write
 from tests.conftest import ROOT
 from tests.evaluation.bots import train

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from rasa.core.policies.rule_policy import InvalidRule, RulePolicy
 from rasa.core.training.story_conflict import find_story_conflicts
 
-from ted_policy.evaluation.models import LoadedPolicy, TrainedModel
-from ted_policy.evaluation.replay import walk_story
+from ted_policy.rasa_io.archives import LoadedPolicy, TrainedModel
+from ted_policy.tools.replay import replay
 from tests.checking.bots import MEMOIZATION, OURS, RULES, found, line, write
 from tests.policies.bots import Bot, create, slot
 
@@ -160,7 +160,7 @@ def test_conflicts_are_those_that_rasa_finds(tmp_path_factory, stories, rules):
     model = TrainedModel(
         folder, bot.domain, [LoadedPolicy(policy, ("tracker", "domain"))], {}, None
     )
-    steps = (moment.step for story in written for moment in walk_story(model, story))
+    steps = (moment.step for story in written for moment in replay(model, story))
     is_overruled = bool(refusal) or any(
         s.confidence == 1 and s.predicted != s.expected for s in steps
     )

@@ -3,9 +3,9 @@ import re
 import pytest
 import yaml
 
-from ted_policy.checking import expansion
-from ted_policy.checking.findings import CODES
-from ted_policy.checking.linter import find_all
+from ted_policy.rasa_io import expansion
+from ted_policy.rasa_io.findings import CODES
+from ted_policy.tools.check.linter import find_all
 from tests.checking.bots import MEMOIZATION, OURS, RULES, found, line, read, write
 from tests.conftest import ROOT
 from tests.policies.bots import slot

@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from ted_policy.checking.linter import find_all
-from ted_policy.checking.reading import read_bot
 from ted_policy.errors import InputError
+from ted_policy.rasa_io.reading import read_bot
 from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.states import LISTEN
+from ted_policy.tools.check.linter import find_all
 from tests.checking.bots import found, line, read, write
 from tests.conftest import ROOT
 from tests.policies.bots import Bot, slot

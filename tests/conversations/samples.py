@@ -15,8 +15,8 @@ from rasa.shared.core.events import (
 )
 from rasa.shared.core.trackers import DialogueStateTracker
 
-from ted_policy.conversations.conversation import Selection
-from ted_policy.conversations.reader import open_conversations
+from ted_policy.tools.stores.conversation import Selection
+from ted_policy.tools.stores.reader import open_conversations
 
 START = 1704067200.0  # 2024-01-01T00:00Z
 

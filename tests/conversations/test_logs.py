@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ted_policy.conversations.reader import open_conversations
 from ted_policy.errors import InputError
+from ted_policy.tools.stores.reader import open_conversations
 from tests.conversations.samples import START, chat, of, read, write_lines, write_sqlite
 
 ANN = chat(["/greet", "utter_hello"], ["/order", "size=small", "utter_small"])
@@ -132,7 +132,7 @@ def test_a_bad_export_is_named(tmp_path, text, cause):
 
 @pytest.mark.parametrize("kind", ["log", "sqlite"])
 def test_conversations_are_not_kept(tmp_path, monkeypatch, kind):
-    monkeypatch.setattr("ted_policy.conversations.reader.BATCH", 5)
+    monkeypatch.setattr("ted_policy.tools.stores.reader.BATCH", 5)
     events = [{**event, "metadata": {"padding": "x" * 2000}} for event in ZOE]
     senders = dict.fromkeys(map(str, range(500)), events)
     if kind == "log":
@@ -148,5 +148,5 @@ def test_conversations_are_not_kept(tmp_path, monkeypatch, kind):
 
 
 def test_reading_imports_no_tensorflow():
-    program = "import sys, ted_policy.conversations.reader; sys.exit('tensorflow' in sys.modules)"
+    program = "import sys, ted_policy.tools.stores.reader; sys.exit('tensorflow' in sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -18,8 +18,8 @@ from rasa.core.tracker_store import (
 )
 from rasa.shared.core.domain import Domain
 
-from ted_policy.conversations.reader import open_conversations
 from ted_policy.errors import InputError
+from ted_policy.tools.stores.reader import open_conversations
 from tests.conversations import servers
 from tests.conversations.samples import START, chat, fill, read, write_sqlite
 from tests.conversations.servers import HOST
@@ -100,8 +100,8 @@ def endpoints(tmp_path, monkeypatch):
     """Writes the file. Its password is a variable, and another section has one that is not set."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("STORE_PASSWORD", PASSWORD)
-    monkeypatch.setattr("ted_policy.conversations.reader.BATCH", 2)
-    monkeypatch.setattr("ted_policy.conversations.sources.sql._SENDERS_A_QUERY", 3)
+    monkeypatch.setattr("ted_policy.tools.stores.reader.BATCH", 2)
+    monkeypatch.setattr("ted_policy.tools.stores.sql._SENDERS_A_QUERY", 3)
 
     def write(settings):
         settings = {"username": "reader", "password": "${STORE_PASSWORD}", **settings}
@@ -170,7 +170,7 @@ def test_postgresql_by_url_and_in_a_schema(store, endpoints, monkeypatch):
 )
 @pytest.mark.parametrize("listens", [False, True])
 def test_a_server_that_is_down_or_never_answers(endpoints, monkeypatch, settings, listens):
-    monkeypatch.setattr("ted_policy.conversations.sources.base.CONNECT_SECONDS", 1)
+    monkeypatch.setattr("ted_policy.tools.stores.source.CONNECT_SECONDS", 1)
     with socket.socket() as silent:
         silent.bind((HOST, 0))
         if listens:
@@ -211,7 +211,7 @@ def test_without_a_store_the_file_brokers_log_is_read(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("journal", ["delete", "wal"])
 def test_sqlite_is_left_as_it_was_and_a_bot_can_write_meanwhile(tmp_path, monkeypatch, journal):
-    monkeypatch.setattr("ted_policy.conversations.reader.BATCH", 2)
+    monkeypatch.setattr("ted_policy.tools.stores.reader.BATCH", 2)
     path = write_sqlite(tmp_path / "no suffix", STORED)
     with closing(sqlite3.connect(path)) as connection:
         connection.execute(f"PRAGMA journal_mode={journal}")

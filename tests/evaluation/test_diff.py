@@ -7,9 +7,9 @@ from rasa.core.agent import Agent
 from rasa.core.tracker_store import SQLTrackerStore
 from rasa.shared.core.trackers import EventVerbosity
 
-from ted_policy.conversations.reader import open_conversations
-from ted_policy.evaluation.conversations import as_tracker, replay_conversation
-from ted_policy.evaluation.models import load_model
+from ted_policy.rasa_io.archives import load_model
+from ted_policy.tools.replay import as_tracker, replay_conversation
+from ted_policy.tools.stores.reader import open_conversations
 from tests.conversations.samples import chat, write_lines, write_sqlite
 from tests.evaluation.bots import DOMAIN, MEMOIZATION, RULES, STORIES, trained_bot, write_stories
 

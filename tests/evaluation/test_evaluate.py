@@ -8,7 +8,7 @@ import pytest
 from rasa.engine.storage.resource import Resource
 
 from ted_policy.errors import ModelError
-from ted_policy.evaluation.models import unpack
+from ted_policy.rasa_io.archives import unpack
 from tests.evaluation.bots import MEMOIZATION, RULES, trained_bot, write_stories
 
 

@@ -5,11 +5,12 @@ import pytest
 from rasa.core.agent import Agent
 from rasa.core.test import test as rasa_test_core
 
-from ted_policy.evaluation.models import load_model
-from ted_policy.evaluation.replay import replay_stories, walk_story
-from ted_policy.evaluation.scoring import all_steps, score
-from ted_policy.evaluation.stepping import CIRCUIT_BREAKER
-from ted_policy.evaluation.stories import read_stories
+from ted_policy.rasa_io.archives import load_model
+from ted_policy.rasa_io.testing_stories import read_test_stories
+from ted_policy.tools.evaluate.scoring import score
+from ted_policy.tools.replay import replay, replay_stories
+from ted_policy.tools.results import all_steps
+from ted_policy.tools.stepping import CIRCUIT_BREAKER
 from tests.evaluation.bots import MEMOIZATION, RULES, WATCHER, trained_bot
 
 
@@ -34,7 +35,7 @@ def test_every_step_and_count_agrees_with_rasa_test_core(bot, request, tmp_path)
         )
     )
     model = load_model(archive)
-    results = replay_stories(model, read_stories(stories_of(archive), model.domain))
+    results = replay_stories(model, read_test_stories(stories_of(archive), model.domain))
     steps, scores = all_steps(results), score(results)
 
     assert [(s.expected, s.predicted, s.policy or None) for s in steps] == [
@@ -49,8 +50,8 @@ def test_every_step_and_count_agrees_with_rasa_test_core(bot, request, tmp_path)
 
 def test_batches_give_the_steps_of_single_predictions(our_archive, monkeypatch):
     model = load_model(our_archive).alone()
-    stories = read_stories(stories_of(our_archive), model.domain)
-    singly = [moment.step for story in stories for moment in walk_story(model, story)]
+    stories = read_test_stories(stories_of(our_archive), model.domain)
+    singly = [moment.step for story in stories for moment in replay(model, story)]
 
     policy, batches = model.policies[0].policy, []
     decide_stories = policy.decide_stories
@@ -73,7 +74,9 @@ def test_batches_give_the_steps_of_single_predictions(our_archive, monkeypatch):
 
 def test_only_steps_left_to_the_learned_policy_carry_its_choice(our_archive):
     model = load_model(our_archive)
-    steps = all_steps(replay_stories(model, read_stories(stories_of(our_archive), model.domain)))
+    steps = all_steps(
+        replay_stories(model, read_test_stories(stories_of(our_archive), model.domain))
+    )
     looked_up = [s for s in steps if s.policy != "TransformerPolicy" and not s.fell_back]
     learned = [s for s in steps if s.policy == "TransformerPolicy"]
     assert looked_up and not any(step.learned for step in looked_up)

@@ -4,15 +4,15 @@ from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, f1_score
 
 from ted_policy.errors import InputError
-from ted_policy.evaluation import confidence, scoring
-from ted_policy.evaluation.scoring import Choice, Step, StoryResult
+from ted_policy.tools.evaluate import confidence, scoring
+from ted_policy.tools.results import Choice, StepResult, StoryResult
 
 ACTIONS = st.sampled_from(["action_listen", "a", "b", "c"])
 
 
 def chosen(*outcomes):
     return [
-        Step("a", "?", learned=Choice("a" if is_right else "b", value))
+        StepResult("a", "?", learned=Choice("a" if is_right else "b", value))
         for value, is_right in outcomes
     ]
 
@@ -21,7 +21,7 @@ def chosen(*outcomes):
 def test_accuracy_and_f1_match_scikit_learn(pairs):
     pairs = [*pairs, ("a", "b")]
     expected, predicted = zip(*pairs)
-    scores = scoring.score([StoryResult("s", [Step(*pair) for pair in pairs])])
+    scores = scoring.score([StoryResult("s", [StepResult(*pair) for pair in pairs])])
     spoken = sorted(set(expected) - {"action_listen"})
     weighted = {"average": "weighted", "zero_division": 0}
     assert scores.accuracy == pytest.approx(accuracy_score(expected, predicted))
@@ -33,8 +33,11 @@ def test_accuracy_and_f1_match_scikit_learn(pairs):
 
 def test_fallbacks_count_apart_from_wrong_actions_unless_the_story_expects_them():
     stories = [
-        StoryResult("right", [Step("a", "a"), Step("lost", "lost", fell_back=True)]),
-        StoryResult("wrong", [Step("a", "b"), Step("a", "b"), Step("a", "lost", fell_back=True)]),
+        StoryResult("right", [StepResult("a", "a"), StepResult("lost", "lost", fell_back=True)]),
+        StoryResult(
+            "wrong",
+            [StepResult("a", "b"), StepResult("a", "b"), StepResult("a", "lost", fell_back=True)],
+        ),
     ]
     scores = scoring.score(stories)
     assert (scores.stories_right, scores.steps_right) == (1, 2)
@@ -43,7 +46,10 @@ def test_fallbacks_count_apart_from_wrong_actions_unless_the_story_expects_them(
 
 
 def test_texts_with_one_label_count_as_equal():
-    steps = [Step("Hi", "Hello", learned=Choice("Hello", 0.5)), Step("Bye", "action_listen")]
+    steps = [
+        StepResult("Hi", "Hello", learned=Choice("Hello", 0.5)),
+        StepResult("Bye", "action_listen"),
+    ]
     (story,) = scoring.relabel([StoryResult("s", steps)], {"Hi": "greet", "Hello": "greet"})
     assert [step.is_right for step in story.steps] == [True, False]
     assert story.steps[0].learned == Choice("greet", 0.5)
@@ -61,10 +67,10 @@ def test_a_bad_label_map_is_named(tmp_path, text, cause):
 def test_calibration_error_weights_each_bin_by_its_steps():
     steps = chosen((1.0, True), (0.9, True), (0.95, False), (0.2, False))
     expected = 3 / 4 * (0.95 - 2 / 3) + 1 / 4 * 0.2
-    assert confidence.expected_calibration_error([*steps, Step("rule", "rule")]) == pytest.approx(
-        expected
-    )
-    assert confidence.expected_calibration_error([Step("rule", "rule")]) is None
+    assert confidence.expected_calibration_error(
+        [*steps, StepResult("rule", "rule")]
+    ) == pytest.approx(expected)
+    assert confidence.expected_calibration_error([StepResult("rule", "rule")]) is None
 
 
 def test_a_confidence_at_the_threshold_falls_back():

@@ -8,13 +8,11 @@ from hypothesis import strategies as st
 from rasa.shared.core import events as e
 from rasa.shared.core.trackers import DialogueStateTracker
 
-from ted_policy.evaluation.known_steps import KnownSteps
-from ted_policy.evaluation.models import is_learned, load_model
-from ted_policy.evaluation.recent import Reach, recent_part
-from ted_policy.evaluation.replay import walk_story
-from ted_policy.evaluation.stories import read_stories
-from ted_policy.importing.replaying import ReplayTracker
-from ted_policy.importing.trackers import read_session
+from ted_policy.rasa_io.archives import is_learned, load_model
+from ted_policy.rasa_io.replay_tracker import Reach, ReplayTracker, recent_part
+from ted_policy.rasa_io.sessions import OpenSessions, read_session
+from ted_policy.rasa_io.testing_stories import read_test_stories
+from ted_policy.tools.replay import ReplayCache, replay
 
 
 @pytest.fixture(scope="module")
@@ -95,8 +93,36 @@ def test_rasas_policies_get_no_more_of_a_longer_conversation(model):
 
 
 def test_shared_steps_are_decided_once_and_alike(model, our_archive):
-    stories = read_stories(our_archive.parent.parent / "tests", model.domain)
-    known = KnownSteps(model)
+    stories = read_test_stories(our_archive.parent.parent / "tests", model.domain)
+    known = ReplayCache(model)
     replayed = [known.replay(story) for story in stories]
-    assert replayed == [[moment.step for moment in walk_story(model, s)] for s in stories]
+    assert replayed == [[moment.step for moment in replay(model, s)] for s in stories]
     assert len(known.steps) < sum(map(len, replayed))
+
+
+@given(
+    st.lists(st.sampled_from([*TURNS, *([event] for event in ODD_EVENTS)]), max_size=15),
+    st.booleans(),
+)
+def test_reading_only_what_is_new_gives_the_same_states_and_position(model, turns, is_stored):
+    domain, guard = model.domain, model.find(is_learned)[0].model.guard
+    tracker, sessions = DialogueStateTracker("ann", domain.slots), OpenSessions()
+    for event in [e.ActionExecuted("action_listen"), *(event for each in turns for event in each)]:
+        tracker.update(copy.deepcopy(event))
+        # A tracker store hands out new objects each time.
+        given = copy.deepcopy(tracker) if is_stored else tracker
+        with sessions.reading(given, domain, guard) as reader:
+            states, before = reader.states, reader.position(len(reader.states) - 1)
+        assert tuple(states) == read_session(tracker, domain)
+        assert vars(before) == vars(guard.read(states[:-1]))
+
+
+def test_an_edited_history_is_read_again(model):
+    events = [e.ActionExecuted("action_listen"), *TURNS[1], *TURNS[0]]
+    sessions, sizes = OpenSessions(), []
+    for size in ("small", "large"):
+        events[2] = e.SlotSet("size", size, timestamp=1)
+        tracker = DialogueStateTracker.from_events("ann", events, model.domain.slots)
+        with sessions.reading(tracker, model.domain) as reader:
+            sizes.append(dict(reader.state.slots)["size"])
+    assert sizes[0] != sizes[1]

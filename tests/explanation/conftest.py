@@ -1,6 +1,6 @@
 import pytest
 
-from ted_policy.explanation.explaining import load_explainer
+from ted_policy.tools.explain.explaining import load_explainer
 from tests.evaluation.bots import DOMAIN as CAFE
 from tests.evaluation.bots import FORM, trained_bot
 from tests.evaluation.conftest import command  # noqa: F401
@@ -47,5 +47,7 @@ def explainer(archive):
 def explain(command, archive, explainer, monkeypatch):  # noqa: F811
     """Runs the command in the bot's folder, on a model that is loaded once."""
     monkeypatch.chdir(archive.parent.parent)
-    monkeypatch.setattr("ted_policy.explanation.explaining.load_explainer", lambda path: explainer)
+    monkeypatch.setattr(
+        "ted_policy.tools.explain.explaining.load_explainer", lambda path: explainer
+    )
     return lambda *words: command("explain", *words)

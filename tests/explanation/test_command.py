@@ -11,11 +11,11 @@ from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted, FollowupAction, SlotSet, UserUttered
 from rasa.shared.core.trackers import DialogueStateTracker, EventVerbosity
 
-from ted_policy.evaluation.models import LoadedPolicy, is_memoization, is_rules, load_model
-from ted_policy.explanation import explaining
-from ted_policy.explanation.explainer import Explainer, is_ours
-from ted_policy.explanation.messages import converse
-from ted_policy.explanation.report import MESSAGES, STORY
+from ted_policy.rasa_io.archives import LoadedPolicy, is_memoization, is_rules, load_model
+from ted_policy.tools.explain import explaining
+from ted_policy.tools.explain.explainer import Explainer, is_ours
+from ted_policy.tools.explain.report import MESSAGES, STORY
+from ted_policy.tools.payloads import converse
 from tests.conversations.samples import START, chat, write_sqlite
 from tests.evaluation.bots import FORM, trained_bot, write_stories
 from tests.explanation.conftest import DOMAIN, STORIES, THANKS
@@ -286,7 +286,7 @@ def test_a_model_of_stock_policies(command, explainer, stories, tmp_path, monkey
     # Beside our policy, it is named as the cause where it wins.
     both = [*explainer.model.policies, *load_model(stock, is_memoization).policies]
     monkeypatch.setattr(
-        "ted_policy.explanation.explaining.load_explainer",
+        "ted_policy.tools.explain.explaining.load_explainer",
         lambda path: Explainer(replace(explainer.model, policies=both)),
     )
     path = stories(odd="/order utter_sorry /greet utter_noted")

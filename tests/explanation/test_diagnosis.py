@@ -3,12 +3,12 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ted_policy.explanation.causes import find_clash, find_gap
-from ted_policy.explanation.flips import context_edits, edited, smallest_flip, sweeping_edits
-from ted_policy.explanation.nearest import StoryIndex
-from ted_policy.explanation.wording import describe_difference
 from ted_policy.stories.conflicts import StoryStep
+from ted_policy.stories.nearest import StoryIndex
 from ted_policy.stories.states import LISTEN, State, Story
+from ted_policy.stories.wording import describe_difference
+from ted_policy.tools.explain.causes import find_clash, find_gap
+from ted_policy.tools.explain.flips import context_edits, edited, smallest_flip, sweeping_edits
 
 SET = (1.0,)
 

@@ -5,10 +5,10 @@ import pstats
 
 import pytest
 
-from ted_policy.explanation import explaining
-from ted_policy.explanation.explainer import Explainer
-from ted_policy.explanation.messages import OfflineBot, converse, read_message
-from ted_policy.explanation.report import MESSAGES
+from ted_policy.tools.explain import explaining
+from ted_policy.tools.explain.explainer import Explainer
+from ted_policy.tools.explain.report import MESSAGES
+from ted_policy.tools.payloads import converse, offline_bot, read_message
 
 # A story's turn, a fallback, a form and its value, a rule's turn, and a slot.
 ROUND = ["/greet", "/joke", "/complain", "/inform", "/hours", '/order{"size": "small"}']
@@ -20,7 +20,7 @@ def calls(profile):
 
 
 def test_answering(explainer):
-    bot, work = OfflineBot(explainer.model), {}
+    bot, work = offline_bot(explainer.model), {}
     for number in range(1, LATE + 1):
         messages = [read_message(message, explainer.model, "") for message in ROUND]
         if number in (EARLY, LATE):
@@ -32,7 +32,7 @@ def test_answering(explainer):
 
 
 def test_explaining(explainer, monkeypatch):
-    monkeypatch.setattr("ted_policy.explanation.explainer.HISTORY_CAP", 8)
+    monkeypatch.setattr("ted_policy.tools.explain.explainer.HISTORY_CAP", 8)
     talk = converse(explainer.model, ROUND * (LATE + 1))
     work = {EARLY: cProfile.Profile(), LATE: cProfile.Profile()}
 

@@ -3,14 +3,14 @@ import re
 
 import pytest
 
-from ted_policy.explanation.page import render_page
-from ted_policy.explanation.report import (
+from ted_policy.tools.explain.report import (
     STORY,
     Attended,
     ConversationReport,
     Line,
     Report,
     StepReport,
+    render_page,
 )
 from tests.evaluation.bots import write_stories
 from tests.explanation.browser import CHROMIUM, open_browser

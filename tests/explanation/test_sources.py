@@ -12,17 +12,17 @@ from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import SlotSet
 
 from ted_policy.errors import InputError
-from ted_policy.evaluation.models import is_rules
-from ted_policy.explanation.explainer import is_ours
-from ted_policy.explanation.flips import (
+from ted_policy.policies.training_notes import with_lines
+from ted_policy.rasa_io.archives import is_rules
+from ted_policy.stories.states import LISTEN, State
+from ted_policy.tools.explain.explainer import is_ours
+from ted_policy.tools.explain.flips import (
     STATES_SEARCHED,
     context_edits,
     smallest_flip,
     sweeping_edits,
 )
-from ted_policy.explanation.messages import converse
-from ted_policy.policies.training_notes import with_lines
-from ted_policy.stories.states import LISTEN, State
+from ted_policy.tools.payloads import converse
 from tests.evaluation.bots import write_stories
 from tests.explanation.conftest import DOMAIN, STORIES
 from tests.explanation.test_command import SMALL, steps_of
@@ -124,7 +124,7 @@ def test_training_names_the_lines_of_a_conflict(explainer, archive):
 
 def test_training_names_the_line_of_a_step_that_it_did_not_learn(explainer, archive):
     model = copy.copy(explainer.model.find(is_ours)[0].model)
-    number, story = next(s for s in enumerate(model.stories) if "utter_large" in s[1].labels)
+    number, story = next(s for s in enumerate(model.graph.stories) if "utter_large" in s[1].labels)
     step = number, story.labels.index("utter_large")
     model.summary = replace(model.summary, conflicts=[], unlearned=["?"], unlearned_at=[step])
     (words,) = with_lines(model, explainer.model.domain).unlearned

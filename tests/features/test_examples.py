@@ -2,8 +2,13 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ted_policy.features.batching import as_bags, bag_matrix, shuffled_batches
-from ted_policy.features.examples import Example, cut
+from ted_policy.next_action.features.examples import (
+    Example,
+    as_bags,
+    bag_matrix,
+    cut,
+    shuffled_batches,
+)
 
 
 def dialogue(length, positions):

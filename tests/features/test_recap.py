@@ -1,6 +1,6 @@
 import pytest
 
-from ted_policy.features.recap import Recap, recaps
+from ted_policy.next_action.features.state_table import Recap, recaps
 from ted_policy.stories.states import LISTEN, Message, State
 
 STATES = [

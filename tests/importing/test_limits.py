@@ -6,7 +6,7 @@ from ruamel.yaml import YAMLError
 from benchmarks.importer import read_bot
 from ted_policy import FastImporter
 from ted_policy.errors import InputError
-from ted_policy.importing import limits
+from ted_policy.importing import parsing
 from ted_policy.importing.parsing import parse_plain
 from tests.importing.bots import STORIES, write_bot
 
@@ -50,7 +50,7 @@ def test_the_two_parsers_still_differ_where_a_test_above_needs_it():
 
 def test_the_limit_on_depth_is_exact():
     assert parse_plain("a: " + "[" * 99 + "]" * 99, "file.yml")
-    with pytest.raises(limits.LimitError):
+    with pytest.raises(parsing.LimitError):
         parse_plain("a: " + "[" * 100 + "]" * 100, "file.yml")
 
 
@@ -62,6 +62,6 @@ def test_deep_json(tmp_path):
 def test_a_huge_file_is_not_read(tmp_path):
     write_bot(tmp_path, {"data/stories.yml": STORIES})
     with open(tmp_path / "data" / "stories.yml", "r+b") as file:
-        file.truncate(limits.MAX_MEGABYTES * 1_000_000 + 1)  # sparse: it takes no disk
+        file.truncate(parsing.MAX_MEGABYTES * 1_000_000 + 1)  # sparse: it takes no disk
     with pytest.raises(InputError, match=r"stories\.yml: larger than 200 MB"):
         read_bot(FastImporter, tmp_path)

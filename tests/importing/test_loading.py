@@ -3,7 +3,7 @@ import re
 import pytest
 
 from ted_policy.errors import InputError
-from ted_policy.importing import load_domain, load_story_steps
+from ted_policy.rasa_io.loading import load_domain, load_story_steps
 from tests.importing.bots import DOMAIN, STORIES, story_with, write_bot
 
 

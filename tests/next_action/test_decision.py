@@ -7,9 +7,9 @@ import pytest
 from rasa.shared.core.events import BotUttered
 
 from ted_policy.guard import Guard, StoryGraph, TurnContext
-from ted_policy.importing.action_kinds import read_action_kinds
 from ted_policy.next_action.decision import Decider
 from ted_policy.next_action.settings import PolicySettings
+from ted_policy.rasa_io.domains import read_action_kinds
 from ted_policy.stories.states import APOLOGY
 from tests.policies.bots import LISTEN, Bot, slot
 

@@ -24,8 +24,9 @@ from rasa.shared.core.training_data.structures import StoryGraph
 
 from ted_policy.guard import GuardSettings
 from ted_policy.guard import StoryGraph as Graph
-from ted_policy.importing.action_kinds import read_action_kinds
-from ted_policy.importing.trackers import read_rules, read_session, read_stories
+from ted_policy.rasa_io.domains import read_action_kinds
+from ted_policy.rasa_io.sessions import read_session
+from ted_policy.rasa_io.stories import read_rules, read_stories
 
 LISTEN = "action_listen"
 

@@ -123,7 +123,7 @@ def test_a_later_load_frees_a_replaced_model(trained, monkeypatch):
     monkeypatch.setattr("ted_policy.policies.base.LOADS_A_COLLECTION", 1)
     gc.disable()
     try:
-        graph = weakref.ref(trained.load().model.ranker.scorer._score._traced.graph)
+        graph = weakref.ref(trained.load().model.predictor.scorer._score._traced.graph)
         trained.load()
         assert graph() is None
     finally:
@@ -159,7 +159,9 @@ def test_stories_in_a_batch_are_scored_as_live_conversations(request, kind, mode
     trackers = [tracker for tracker in BOT.trackers() if not tracker.is_rule_tracker]
     batch = trained.policy.decide_stories(trackers, BOT.domain)
     backwards = trained.policy.decide_stories(trackers[::-1], BOT.domain)[::-1]
-    columns = [BOT.domain.index_for_action(label) for label in trained.policy.model.ranker.labels]
+    columns = [
+        BOT.domain.index_for_action(label) for label in trained.policy.model.predictor.labels
+    ]
     for tracker, decisions, again in zip(trackers, batch, backwards):
         events = list(tracker.events)
         ends = [end for end, event in enumerate(events) if isinstance(event, ActionExecuted)]
@@ -173,8 +175,8 @@ def test_stories_in_a_batch_are_scored_as_live_conversations(request, kind, mode
 def test_the_same_data_gives_the_same_model_in_any_order(kind, short_sighted, tmp_path):
     again = create(kind, tmp_path, BOT, **short_sighted.config)
     again.fresh.train(BOT.trackers()[::-1], BOT.domain)
-    weights = short_sighted.policy.model.ranker.network.get_weights()
-    for name, array in again.fresh.model.ranker.network.get_weights().items():
+    weights = short_sighted.policy.model.predictor.network.get_weights()
+    for name, array in again.fresh.model.predictor.network.get_weights().items():
         assert (array == weights[name]).all(), name
 
 
@@ -203,9 +205,9 @@ def test_the_network_alone_has_learned_the_stories(trained):
 
 
 def test_the_network_takes_part_wherever_no_story_is_followed_word_for_word(trained, monkeypatch):
-    line, ranker = "/greet utter_greet /order", trained.policy.model.ranker
+    line, predictor = "/greet utter_greet /order", trained.policy.model.predictor
     before = trained.scores(line).max()
-    monkeypatch.setattr(ranker, "temperature", -ranker.temperature)
+    monkeypatch.setattr(predictor, "temperature", -predictor.temperature)
     assert trained.scores(line).max() < before
     assert trained.scores("/order").max() == 1
 
@@ -237,13 +239,13 @@ def test_a_fallback_that_keeps_its_turn_leaves_the_question_open(trained):
 def test_the_network_runs_for_a_story_word_for_word_only_if_its_attention_is_read(
     trained, monkeypatch
 ):
-    ranker = trained.policy.model.ranker
-    monkeypatch.setattr(ranker, "scorer", mock.Mock(wraps=ranker.scorer))
+    predictor = trained.policy.model.predictor
+    monkeypatch.setattr(predictor, "scorer", mock.Mock(wraps=predictor.scorer))
     prediction = trained.predict("/order utter_ask_size /inform+size")
-    assert prediction.max_confidence == 1 and not ranker.scorer.called
+    assert prediction.max_confidence == 1 and not predictor.scorer.called
     copied = copy.deepcopy(prediction).diagnostic_data
     assert type(copied) is dict and len(copied["attention_weights"]) == 4
-    assert ranker.scorer.call_count == 1
+    assert predictor.scorer.call_count == 1
 
 
 def test_a_rejected_form_gives_its_share_to_the_other_actions(short_sighted):

@@ -9,7 +9,7 @@ from rasa import model_training
 from rasa.core.agent import Agent
 from rasa.core.test import test as run_test_stories
 
-from ted_policy.features.entity_tagger import EntityTagger
+from ted_policy.next_action.features.entity_tagger import EntityTagger
 from ted_policy.stories.text_evidence import is_sentence
 from tests.policies.bots import Bot
 
@@ -115,5 +115,7 @@ def test_rasa_test_runs_and_passes(project):
 def test_only_the_chosen_featurizers_are_used(project):
     nodes = project[1].processor.graph_runner._instantiated_nodes
     (model,) = [n._component.model for name, n in nodes.items() if "ted_policy" in name]
-    sources = {name.split(":")[1] for name in model.ranker.vocabulary.names if name[:5] == "text:"}
+    sources = {
+        name.split(":")[1] for name in model.predictor.vocabulary.names if name[:5] == "text:"
+    }
     assert sources == {"words"} and isinstance(model.tagger, EntityTagger)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from ted_policy import UnlikelyIntentPolicy
-from ted_policy.next_action.expectations import novelty
+from ted_policy.next_action.intent_model import novelty
 from tests.policies.bots import Bot, train
 
 BOT = Bot(

@@ -17,9 +17,9 @@ from rasa.core.agent import Agent
 from rasa.shared.core.events import ActionExecuted
 
 from ted_policy import seq2seq
-from ted_policy.evaluation.models import is_learned, load_model
-from ted_policy.importing.trackers import read_session
-from ted_policy.next_action.ranker import NO_NLU
+from ted_policy.next_action.features.text import NO_NLU
+from ted_policy.rasa_io.archives import is_learned, load_model
+from ted_policy.rasa_io.sessions import read_session
 from ted_policy.storage import FORMAT_VERSION
 from tests.policies.bots import Bot, slot
 from tests.seq2seq import test_conditioned, toy
@@ -88,7 +88,7 @@ def policy_answers(archive):
             answers[f"{name}: confidence"] = prediction.max_confidence
             asked = (prediction.action_metadata or {}).get("query_intent", {})
             answers.update({f"{name}: {key}": value for key, value in asked.items()})
-    stories = model.policies[0].policy.model.stories
+    stories = model.policies[0].policy.model.graph.stories
     return {**answers, "stories": ", ".join(story.name for story in stories)}
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from ted_policy.checking.reading import read_bot
-from ted_policy.evaluation.models import TrainedModel
-from ted_policy.review.known import KnownBot
+from ted_policy.rasa_io.archives import TrainedModel
+from ted_policy.rasa_io.reading import read_bot
+from ted_policy.tools.review.known import KnownBot
 from tests.evaluation.conftest import command, memorising_archive  # noqa: F401
 from tests.review.shop import write_shop
 

@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from rasa.shared.core.events import UserUttered
 from rasa.shared.core.training_data.story_reader.yaml_story_reader import YAMLStoryReader
 
-from ted_policy.checking.reading import read_bot
 from ted_policy.corpora.project.escaping import Escaper
-from ted_policy.evaluation.scoring import Step
-from ted_policy.review import drafting
-from ted_policy.review.listing import study
-from ted_policy.review.replaying import Featurizer, SessionReplay
-from ted_policy.review.story_yaml import StoryWriter
+from ted_policy.rasa_io.reading import read_bot
 from ted_policy.stories.states import LISTEN
+from ted_policy.tools.results import StepResult
+from ted_policy.tools.review import drafting
+from ted_policy.tools.review.listing import study
+from ted_policy.tools.review.replaying import Featurizer, SessionReplay
+from ted_policy.tools.review.story_yaml import StoryWriter
 from tests.evaluation.bots import write_yaml
 from tests.review.shop import BUY, LOGIN, as_texts, logged
 from tests.review.test_gaps import counted
@@ -29,8 +29,8 @@ def drafted(shop):
 
     def draft(*conversations, with_text=False, shop=shop):
         with pytest.MonkeyPatch.context() as patch:
-            same = lambda model, events: Step(events[-1]["name"], events[-1]["name"])  # noqa: E731
-            patch.setattr("ted_policy.review.listing.decide_again", same)
+            same = lambda model, events: StepResult(events[-1]["name"], events[-1]["name"])  # noqa: E731
+            patch.setattr("ted_policy.tools.review.listing.decide_again", same)
             gaps = counted(shop, *conversations).ranked(False)
             cases = [study(shop, gap) for gap in gaps]
         return drafting.draft_all(shop, cases, with_text), [case.listed for case in cases]

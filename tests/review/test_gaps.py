@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from ted_policy.conversations.conversation import Conversation
-from ted_policy.review.gaps import GapCount
+from ted_policy.tools.review.gaps import GapCount
+from ted_policy.tools.stores.conversation import Conversation
 from tests.review.shop import BUY, LOGIN, as_texts, logged
 
 TRACK = "/track utter_ask_pin /inform:pin action_login"

@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rasa.shared.core.trackers import DialogueStateTracker
 
-from ted_policy.importing.trackers import read_session
-from ted_policy.review.replaying import Featurizer, SessionReplay
+from ted_policy.rasa_io.sessions import read_session
 from ted_policy.stories.states import SPOKE, State
+from ted_policy.tools.review.replaying import Featurizer, SessionReplay
 from tests.review.shop import logged
 
 FORM, LISTEN = ({"event": "action", "name": name} for name in ("name_form", "action_listen"))

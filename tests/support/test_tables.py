@@ -1,4 +1,4 @@
-from ted_policy.support.tables import text_table
+from ted_policy.support.wording import text_table
 
 
 def test_numbers_go_right_and_a_chinese_character_is_two_columns_wide():

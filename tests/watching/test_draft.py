@@ -3,14 +3,18 @@
 import pytest
 from rasa.shared.importers.importer import TrainingDataImporter
 
-from ted_policy.checking.reading import read_bot
-from ted_policy.evaluation.models import is_learned, is_rules, load_model
-from ted_policy.evaluation.replay import walk_story
-from ted_policy.evaluation.stories import read_stories
-from ted_policy.support.config_file import read_config
-from ted_policy.watching.carrying import CarriedSteps
-from ted_policy.watching.draft import acting_policies, draft_model, why_no_draft
-from ted_policy.watching.guard_only import needs_network
+from ted_policy.rasa_io.archives import is_learned, is_rules, load_model
+from ted_policy.rasa_io.config import read_config
+from ted_policy.rasa_io.reading import read_bot
+from ted_policy.rasa_io.testing_stories import read_test_stories
+from ted_policy.tools.replay import replay
+from ted_policy.tools.watch.carried_cache import CarriedCache
+from ted_policy.tools.watch.preview import (
+    acting_policies,
+    needs_network,
+    preview_model,
+    why_no_preview,
+)
 from tests.evaluation.bots import (
     DOMAIN,
     MEMOIZATION,
@@ -36,11 +40,11 @@ def choices(steps):
 
 def test_the_draft_decides_as_the_trained_model_does(our_archive):
     folder = our_archive.parent.parent
-    draft, trained = draft_model(*read(folder)), load_model(our_archive)
+    draft, trained = preview_model(*read(folder)), load_model(our_archive)
     settled = 0
     for path in ("tests", "data"):
-        for story in read_stories(folder / path, trained.domain):
-            for step, moment in zip(CarriedSteps(draft).replay(story), walk_story(trained, story)):
+        for story in read_test_stories(folder / path, trained.domain):
+            for step, moment in zip(CarriedCache(draft).replay(story), replay(trained, story)):
                 settled += not needs_network(step)
                 assert needs_network(step) or choices([step]) == choices([moment.step])
     assert settled > 50
@@ -65,7 +69,7 @@ def test_a_retrieval_intent_has_the_entities_that_rasa_gives_it(tmp_path):
 def test_a_conflict_is_left_to_the_network(tmp_path):
     stories = {"one": "/greet utter_hello", "other": "/greet utter_sorry"}
     bot, nodes = read(write_bot(tmp_path, [RULES, MEMOIZATION, OURS], stories))
-    steps = CarriedSteps(draft_model(bot, nodes)).replay(bot.trackers[0])
+    steps = CarriedCache(preview_model(bot, nodes)).replay(bot.trackers[0])
     assert [needs_network(step) for step in steps] == [True, False]
 
 
@@ -78,7 +82,7 @@ def test_a_conflict_is_left_to_the_network(tmp_path):
     ],
 )
 def test_without_a_guard_there_is_no_draft(tmp_path, policy, reason):
-    assert reason in why_no_draft(*read(write_bot(tmp_path, [RULES, policy])))
+    assert reason in why_no_preview(*read(write_bot(tmp_path, [RULES, policy])))
 
 
 UNFEATURIZED = {**DOMAIN["slots"]["size"], "influence_conversation": False}
@@ -103,8 +107,8 @@ EDITS = [
 
 def test_steps_that_are_carried_over_an_edit_equal_those_decided_anew(tmp_path):
     def replayed(folder, bot, nodes, earlier):
-        steps = CarriedSteps(draft_model(bot, nodes), earlier)
-        stories = read_stories(folder / "tests", bot.domain)
+        steps = CarriedCache(preview_model(bot, nodes), earlier)
+        stories = read_test_stories(folder / "tests", bot.domain)
         stories.sort(key=lambda story: story.sender_id)  # Rasa's order varies between readings
         return steps, [choices(steps.replay(story)) for story in stories]
 

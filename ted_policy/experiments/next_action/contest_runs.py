@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
-from ted_policy.evaluation.scoring import Choice, Step, StoryResult, relabel
 from ted_policy.experiments.next_action import linear
 from ted_policy.experiments.next_action.contests import POLICY
 from ted_policy.experiments.next_action.datasets import (
@@ -19,6 +18,8 @@ from ted_policy.experiments.next_action.datasets import (
 )
 from ted_policy.experiments.next_action.jobs import TRAIN_FILE
 from ted_policy.stories.states import Story
+from ted_policy.tools.evaluate.scoring import relabel
+from ted_policy.tools.results import Choice, StepResult, StoryResult
 
 _BASELINES: dict[str, Callable[[Sequence[linear.Example]], linear.Chooser]] = {
     "logistic regression": linear.logistic_regression,
@@ -87,8 +88,8 @@ def compete(
 
 
 def _outcome(places: Sequence[tuple[Story, int]], choices: Sequence[Choice]) -> list[StoryResult]:
-    steps: dict[tuple[int, str], list[Step]] = {}
+    steps: dict[tuple[int, str], list[StepResult]] = {}
     for (story, position), choice in zip(places, choices):
-        step = Step(str(story.labels[position]), choice.action, choice.confidence)
+        step = StepResult(str(story.labels[position]), choice.action, choice.confidence)
         steps.setdefault((id(story), story.name), []).append(step)
     return [StoryResult(name, own) for (_, name), own in steps.items()]

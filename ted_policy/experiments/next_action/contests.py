@@ -8,12 +8,12 @@ from typing import Any, Collection, Mapping, Sequence
 
 import ted_policy
 from ted_policy.errors import InputError, nearest
-from ted_policy.evaluation.confidence import expected_calibration_error
-from ted_policy.evaluation.rasa_logs import quiet_rasa
-from ted_policy.evaluation.scoring import Choice, Step
 from ted_policy.experiments.next_action.jobs import QUICK_STORIES, TRAIN_FILE, Converted, spread
 from ted_policy.experiments.next_action.pinned import QUICK_EPOCHS
+from ted_policy.rasa_io.output import quiet_rasa
 from ted_policy.support.sweeps import Job, fingerprint
+from ted_policy.tools.evaluate.confidence import expected_calibration_error
+from ted_policy.tools.results import Choice, StepResult
 
 POLICY = "default policy"
 DRAWS = 3
@@ -91,7 +91,7 @@ def confidence_cells(model: str, draws: Sequence[Sequence[Any]]) -> list[str]:
         if len(set(right)) > 1:
             areas.append(roc_auc_score(right, confidences))
         if model not in _NO_PROBABILITIES:
-            judged = (Step("True", "", learned=Choice(str(r), c)) for _, r, c in steps)
+            judged = (StepResult("True", "", learned=Choice(str(r), c)) for _, r, c in steps)
             errors.append(expected_calibration_error(judged) or 0.0)
     return [spread(values) if values else "-" for values in (areas, errors)]
 

@@ -17,12 +17,13 @@ from rasa.shared.core.events import ActionExecuted
 from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.errors import InputError
-from ted_policy.evaluation.scoring import StoryResult, all_steps, read_label_map, score, share
-from ted_policy.features.text import TEXT_NORM, NluFeatures
-from ted_policy.features.vocabulary import Bag
-from ted_policy.importing import load_domain, load_story_steps
-from ted_policy.importing.trackers import read_stories
+from ted_policy.next_action.features.text import TEXT_NORM, NluFeatures
+from ted_policy.next_action.features.vocabulary import Bag
+from ted_policy.rasa_io.loading import load_domain, load_story_steps
+from ted_policy.rasa_io.stories import read_stories
 from ted_policy.stories.states import LISTEN, Story
+from ted_policy.tools.evaluate.scoring import read_label_map, score, share
+from ted_policy.tools.results import StoryResult, all_steps
 
 
 class BagOfWords(NluFeatures):

@@ -11,16 +11,17 @@ from typing import Any, Collection, Mapping, Sequence
 import numpy as np
 
 from ted_policy import TransformerPolicy
-from ted_policy.evaluation.scoring import Choice
 from ted_policy.experiments.next_action.datasets import read_domain
 from ted_policy.experiments.next_action.pipeline import pipeline_features
-from ted_policy.features.text import NluFeatures
-from ted_policy.importing.action_kinds import read_action_kinds
 from ted_policy.next_action.decision import Decision
+from ted_policy.next_action.features.text import NluFeatures
 from ted_policy.next_action.model import PLAIN, DialogueModel
 from ted_policy.next_action.settings import parse_settings
-from ted_policy.next_action.training.train import TrainingData, train_model
+from ted_policy.next_action.training.data import TrainingData
+from ted_policy.next_action.training.train import train_model
+from ted_policy.rasa_io.domains import read_action_kinds
 from ted_policy.stories.states import FALLBACK, Story
+from ted_policy.tools.results import Choice
 
 
 def train_default(
@@ -52,13 +53,12 @@ def choose(
     """The action that would run at each place, and its confidence before any floor."""
     decisions = _decide(model, nlu, places)
     unfloored = replace(model, settings=replace(model.settings, min_confidence=0))
-    unfloored.graph, unfloored.guard = model.graph, model.guard
     # Any other confidence is a probability already.
     guarded = [number for number, decision in enumerate(decisions) if decision.guard]
     bare = dict(zip(guarded, _decide(unfloored, nlu, [places[number] for number in guarded])))
     choices = []
     for number, decision in enumerate(decisions):
-        best = partial(best_scored, labels=model.ranker.labels, unscored=unscored)
+        best = partial(best_scored, labels=model.predictor.labels, unscored=unscored)
         # Rasa's fallback wins a tie.
         action = best(decision).action if decision.confidence > PLAIN.threshold else FALLBACK
         choices.append(Choice(action, best(bare.get(number, decision)).confidence))

@@ -10,8 +10,8 @@ from statistics import mean, stdev
 from typing import Any, Hashable, Iterable, Mapping, Sequence, TypeVar
 
 from ted_policy.errors import InputError
-from ted_policy.evaluation.rasa_logs import quiet_rasa
 from ted_policy.experiments.reports import Options
+from ted_policy.rasa_io.output import quiet_rasa
 from ted_policy.support.sweeps import Job, fingerprint, run_jobs
 
 TRAIN_FILE, TEST_FILE = "data/stories.yml", "tests/test_stories.yml"

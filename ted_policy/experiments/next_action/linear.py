@@ -16,9 +16,9 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
 
-from ted_policy.evaluation.scoring import Choice
 from ted_policy.experiments.next_action.datasets import BagOfWords
 from ted_policy.stories.states import LISTEN, State
+from ted_policy.tools.results import Choice
 
 History = Sequence[State]
 Features = Dict[str, float]

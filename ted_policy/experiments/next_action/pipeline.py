@@ -17,7 +17,7 @@ from rasa.shared.nlu.training_data.message import Message
 from rasa.shared.nlu.training_data.training_data import TrainingData
 from rasa.shared.utils.io import read_yaml_file
 
-from ted_policy.features.text import NluFeatures
+from ted_policy.next_action.features.text import NluFeatures
 from ted_policy.stories.states import Story
 
 _KINDS = DefaultV1Recipe.ComponentType

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, Iterator, Mapping, Sequence
 
 import ted_policy
-from ted_policy.evaluation.scoring import Step, StoryResult, relabel, score
 from ted_policy.experiments.next_action.baselines import BASELINES
 from ted_policy.experiments.next_action.datasets import (
     BagOfWords,
@@ -19,10 +18,13 @@ from ted_policy.experiments.next_action.datasets import (
     summarise,
 )
 from ted_policy.experiments.next_action.pinned import POLICIES
-from ted_policy.next_action.ranker import Ranker
+from ted_policy.next_action.predictor import Predictor
 from ted_policy.next_action.settings import parse_settings
-from ted_policy.next_action.training.train import TrainingData, train_model
+from ted_policy.next_action.training.data import TrainingData
+from ted_policy.next_action.training.train import train_model
 from ted_policy.stories.states import LISTEN, State, Story
+from ted_policy.tools.evaluate.scoring import relabel, score
+from ted_policy.tools.results import StepResult, StoryResult
 
 WORDS = BagOfWords()
 
@@ -51,10 +53,10 @@ def perform(
     else:
         texts = frozenset().union(*(read(file).bot_texts for file in train))
         data = TrainingData(stories, bot_texts=texts, nlu=WORDS)
-        ranker = _train(model, settings, data, held_out["test"] if curve else [], result)
-        outcomes = {name: _predict(ranker, part) for name, part in held_out.items()}
+        predictor = _train(model, settings, data, held_out["test"] if curve else [], result)
+        outcomes = {name: _predict(predictor, part) for name, part in held_out.items()}
         if attention:
-            result["attention"] = _attention(ranker, read(attention).stories)
+            result["attention"] = _attention(predictor, read(attention).stories)
     if example:
         result["example"] = _example(outcomes["test"], example, labels)
     result["scores"] = {name: summarise(relabel(part, labels)) for name, part in outcomes.items()}
@@ -74,28 +76,28 @@ def _train(
     data: TrainingData,
     watched: Sequence[Story],
     result: dict[str, Any],
-) -> Ranker:
+) -> Predictor:
     """`watched` is scored after each epoch, off the clock. It has no say in when to stop."""
     policy = getattr(ted_policy, POLICIES[model][0])
     settings = parse_settings(policy.settings_class, config)
     accuracies: list[float] = []
     pauses: list[float] = []
 
-    def watch(ranker: Ranker) -> None:
+    def watch(predictor: Predictor) -> None:
         paused = time.perf_counter()
-        accuracies.append(score(_predict(ranker, watched)).accuracy)
+        accuracies.append(score(_predict(predictor, watched)).accuracy)
         pauses.append(time.perf_counter() - paused)
 
     build = partial(policy.build_encoder, settings)
     learned = train_model(data, settings, build, after_epoch=watch if watched else None)
     summary = learned.summary
     result.update(seconds=summary.seconds - sum(pauses), epochs=summary.epochs, curve=accuracies)
-    return learned.ranker
+    return learned.predictor
 
 
-def _predict(ranker: Ranker, stories: Sequence[Story]) -> list[StoryResult]:
-    scored = ranker.score([(story.states, scored_positions(story)) for story in stories], WORDS)
-    return _beside(stories, (ranker.labels[scores.argmax()] for scores, _ in scored))
+def _predict(predictor: Predictor, stories: Sequence[Story]) -> list[StoryResult]:
+    scored = predictor.score([(story.states, scored_positions(story)) for story in stories], WORDS)
+    return _beside(stories, (predictor.labels[scores.argmax()] for scores, _ in scored))
 
 
 def _beside(stories: Sequence[Story], choices: Iterator[str]) -> list[StoryResult]:
@@ -104,7 +106,9 @@ def _beside(stories: Sequence[Story], choices: Iterator[str]) -> list[StoryResul
         StoryResult(
             story.name,
             [
-                Step(str(story.labels[position]), choice, after=_message(story.states[position]))
+                StepResult(
+                    str(story.labels[position]), choice, after=_message(story.states[position])
+                )
                 for position, choice in zip(scored_positions(story), choices)
             ],
         )
@@ -136,18 +140,18 @@ def _example(
     return {"name": story.name, "turns": turns}
 
 
-def _attention(ranker: Ranker, stories: Sequence[Story]) -> dict[str, Any]:
+def _attention(predictor: Predictor, stories: Sequence[Story]) -> dict[str, Any]:
     """For the longest story: a row of weights for each step, and a column for each state."""
     story = max(stories, key=lambda story: len(story.states))
     positions, width = scored_positions(story), len(story.states)
     weights, predicted = [], []
     for position, (scores, seen) in zip(
-        positions, ranker.score([(story.states, positions)], WORDS)
+        positions, predictor.score([(story.states, positions)], WORDS)
     ):
         weights.append(
             [0.0] * (position + 1 - len(seen)) + seen.tolist() + [0.0] * (width - position - 1)
         )
-        predicted.append(ranker.labels[scores.argmax()])
+        predicted.append(predictor.labels[scores.argmax()])
     return {
         "story": story.name,
         "states": [

@@ -3,16 +3,11 @@
 Each repair is given the verdict so far, and returns a better one or None.
 """
 
-from ted_policy.guard.repair.ask_again import apologise_in_place, ask_again
-from ted_policy.guard.repair.cancel import cancel
-from ted_policy.guard.repair.correct import correct
-from ted_policy.guard.repair.forms import keep_to_form
-from ted_policy.guard.repair.give_up import give_up
-from ted_policy.guard.repair.repeat import repeat
+from ted_policy.guard.repair.ask_again import apologise_in_place, ask_again, keep_to_form
+from ted_policy.guard.repair.keys import cancel, give_up, repeat, resume
 from ted_policy.guard.repair.requires import requires
-from ted_policy.guard.repair.resume import resume
 from ted_policy.guard.repair.turn import Turn
-from ted_policy.guard.repair.values import ask_for_missing, skip_known
+from ted_policy.guard.repair.values import ask_for_missing, correct, skip_known
 
 # A later one has the last word.
 REPAIRS = (

@@ -1,4 +1,4 @@
-"""After a fallback, the bot asks the open question again."""
+"""After a fallback or a side turn, the bot comes back to its open question or its form."""
 
 from __future__ import annotations
 
@@ -33,3 +33,17 @@ def apologise_in_place(turn: Turn) -> Verdict | None:
         return None
     action = APOLOGY if APOLOGY in graph.kinds.asks else now.form_question or here.question
     return turn.verdict._replace(action=action, is_binding=True)
+
+
+def keep_to_form(turn: Turn) -> Verdict | None:
+    here, graph, verdict = turn.here, turn.guard.graph, turn.verdict
+    form = here.state.loop
+    if form not in graph.kinds.forms:
+        return None
+    if here.reply:
+        edges = graph.edges_after(here.state.cue)
+        waits = any(edge.label == LISTEN and edge.situation.state.loop for edge in edges)
+        return turn.repaired(form, Reason.FORM) if turn.is_ending() and not waits else None
+    # Once a form has refused a message, Rasa does not offer it the next.
+    is_for_form = verdict.is_lost or (here.task.question == form and not turn.is_shown())
+    return turn.repaired(form, Reason.FORM) if is_for_form and turn.now.rejected != form else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ted_policy.guard.repair.turn import Turn
 from ted_policy.guard.settings import Requirement
+from ted_policy.guard.situation import Position
 from ted_policy.guard.verdict import Objection, Reason, Verdict
 from ted_policy.stories.states import LISTEN
 
@@ -18,7 +19,7 @@ def requires(turn: Turn) -> Verdict | None:
             return _hold(turn, requirement)
     if not (here.task.is_held and _has_finished_detour(turn)):
         return None
-    again = guard.decide(guard.at(guard.graph.reader.request_again(here)), turn.now, turn.network)
+    again = guard.decide(Position(guard.graph.reader.request_again(here)), turn.now, turn.network)
     is_served = not (
         again.is_lost
         or again.action in [*here.reply, *(r.otherwise for r in guard.graph.settings.requires)]

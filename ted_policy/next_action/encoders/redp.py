@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from ted_policy.next_action.encoders.redp_attention import MemoryAttention
-from ted_policy.next_action.encoders.redp_cell import ChronoCell
+from ted_policy.next_action.encoders.redp_cell import ChronoCell, MemoryAttention
 from ted_policy.next_action.network import EmbeddedStates, Encoded, Encoder
 from ted_policy.nn.layers import Dense, Dropout
 

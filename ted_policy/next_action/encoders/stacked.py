@@ -10,8 +10,15 @@ import tensorflow as tf
 
 from ted_policy.next_action.network import EmbeddedStates, Encoded, Encoder
 from ted_policy.nn.attention import MASKED, MultiHeadAttention
-from ted_policy.nn.layers import Dense, Dropout, FeedForward, Layer, LayerNorm, random_variable
-from ted_policy.nn.positions import sinusoids
+from ted_policy.nn.layers import (
+    Dense,
+    Dropout,
+    FeedForward,
+    Layer,
+    LayerNorm,
+    random_variable,
+    sinusoids,
+)
 
 FARTHEST = 5  # the authors' code tells distances apart up to here
 

@@ -10,18 +10,15 @@ import numpy as np
 from scipy.special import log_softmax
 
 from ted_policy.guard import GuardSettings
-from ted_policy.next_action.expectations import Expectations
-from ted_policy.next_action.intent_model import TOLERANCES, IntentModel
+from ted_policy.guard.graph import StoryGraph
+from ted_policy.next_action.features.text import NO_NLU
+from ted_policy.next_action.intent_model import TOLERANCES, Expectations, IntentModel
 from ted_policy.next_action.policy_keys import UnlikelyIntentSettings
-from ted_policy.next_action.ranker import NO_NLU, BuildEncoder, Ranker
+from ted_policy.next_action.predictor import BuildEncoder, Predictor
 from ted_policy.next_action.summary import Summary
+from ted_policy.next_action.training.data import TrainingData, in_fixed_order
 from ted_policy.next_action.training.loop import fit_briefly, fit_corpus
-from ted_policy.next_action.training.train import (
-    TrainingData,
-    in_fixed_order,
-    new_ranker,
-    variation_source,
-)
+from ted_policy.next_action.training.train import new_predictor, variation_source
 from ted_policy.next_action.training.trainer import Trainer
 from ted_policy.stories.recorded import is_corpus
 from ted_policy.stories.states import State, Story, window
@@ -34,7 +31,7 @@ def train_intent_model(
     data: TrainingData,
     settings: UnlikelyIntentSettings,
     build_encoder: BuildEncoder,
-    earlier: Ranker | None = None,
+    earlier: Predictor | None = None,
     title: str = "Training",
     guard: GuardSettings = GuardSettings(),
 ) -> IntentModel | None:
@@ -47,14 +44,13 @@ def train_intent_model(
         return None
     relabelled = [_with_next_intents(story) for story in stories]
     corpus = is_corpus(stories, settings.data_kind)
-    expectations = Expectations(stories, in_fixed_order(data.rules), data.kinds, guard, corpus)
-    graph = expectations.graph
-    ranker = new_ranker(
+    graph = StoryGraph(stories, in_fixed_order(data.rules), data.kinds, guard, corpus)
+    predictor = new_predictor(
         relabelled, "intent", (), graph.roles.topics, NO_NLU, settings, build_encoder
     )
     if earlier:
-        ranker.start_from(earlier)
-    trainer = Trainer(ranker, NO_NLU, settings, title)
+        predictor.start_from(earlier)
+    trainer = Trainer(predictor, NO_NLU, settings, title)
     if corpus:
         fit = fit_corpus(trainer, relabelled)
     else:
@@ -62,7 +58,9 @@ def train_intent_model(
         vary = (lambda: _with_next_intents(draw())) if draw else None
         fit = fit_briefly(trainer, relabelled, vary)
     summary = Summary(0, fit.epochs, fit.seconds_per_epoch, fit.stop_reason, 0, 0, corpus)
-    model = IntentModel(ranker, _find_thresholds(ranker, relabelled), summary, expectations)
+    model = IntentModel(
+        predictor, _find_thresholds(predictor, relabelled), summary, Expectations(graph)
+    )
     _count_flags(model, stories, settings)
     summary.seconds = time.perf_counter() - started
     return model
@@ -86,7 +84,7 @@ def _count_flags(
     for story, turn in chance.sample(turns, min(len(turns), TRIED_MESSAGES)):
         *history, message = story.states[: turn.start + 1]
         own.append(is_flagged([*history, message]))
-        if unshown := [i for i in model.ranker.labels if (turn.prompt, i) not in shown]:
+        if unshown := [i for i in model.predictor.labels if (turn.prompt, i) not in shown]:
             other = message._replace(intent=chance.choice(unshown), entities=())
             others.append(is_flagged([*history, other]))
     model.summary.steps, model.summary.wrong_steps = len(own), sum(own)
@@ -100,22 +98,22 @@ def _with_next_intents(story: Story) -> Story:
     return Story(story.states, (*(state.intent or None for state in story.states[1:]), None))
 
 
-def _find_thresholds(ranker: Ranker, stories: Sequence[Story]) -> np.ndarray:
+def _find_thresholds(predictor: Predictor, stories: Sequence[Story]) -> np.ndarray:
     """A tolerance of t lets through that share of the places where no story has the intent."""
     steps: dict[tuple[State, ...], tuple[np.ndarray, set[int]]] = {}
-    requests = [(s.states, [p for p, label in enumerate(s.labels) if label]) for s in stories]
-    scored = ranker.score(requests)
-    for story, (_, positions) in zip(stories, requests):
+    queries = [(s.states, [p for p, label in enumerate(s.labels) if label]) for s in stories]
+    scored = predictor.score(queries)
+    for story, (_, positions) in zip(stories, queries):
         for position, (scores, _) in zip(positions, scored):
-            seen = window(story.states, position, ranker.history)
+            seen = window(story.states, position, predictor.history)
             _, intents = steps.setdefault(seen, (log_softmax(scores), set()))
-            intents.add(ranker.label_numbers[story.labels[position] or ""])
+            intents.add(predictor.label_numbers[story.labels[position] or ""])
     all_scores = np.stack([scores for scores, _ in steps.values()])
     is_shown = np.zeros(all_scores.shape, bool)
     for row, (_, intents) in zip(is_shown, steps.values()):
         row[list(intents)] = True
 
-    thresholds = np.empty((len(ranker.labels), len(TOLERANCES)), np.float32)
+    thresholds = np.empty((len(predictor.labels), len(TOLERANCES)), np.float32)
     for intent, (scores, shown) in enumerate(zip(all_scores.T, is_shown.T)):
         # The margin covers rounding, and contexts a little unlike the least typical story.
         thresholds[intent] = scores[shown].min() - np.log(10)

@@ -10,16 +10,16 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from ted_policy.features.history_bag import history_bag
-from ted_policy.features.text import NluFeatures
-from ted_policy.next_action.linear import LinearModel, signs
+from ted_policy.next_action.features.history_bag import history_bag
+from ted_policy.next_action.features.text import NluFeatures
+from ted_policy.next_action.linear import LinearModel, label_flags
 from ted_policy.stories.states import Story, window
 
 MAX_STEPS = 6_000  # with more, it adds nothing to the network
 MAX_LABELS, MAX_WEIGHTS = 100, 200_000  # these bound its time; the network ranks any rarer label
 FEW_STEPS = 2_500  # up to here it is cross-validated
 FOLDS = 3
-FOR_FEW, FOR_MANY = 3.0, 0.5  # the inverse of the penalty
+C_SMALL_CORPUS, C_LARGE_CORPUS = 3.0, 0.5  # the inverse of the penalty
 ITERATIONS = 30
 SHARES = {150: 0.95, 500: 0.75, MAX_STEPS: 0.5}  # steps -> its share beside the network
 PLAIN = np.array([1, 0, 0], np.float32)
@@ -60,7 +60,7 @@ def fit_linear(
 
     def fit(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return _regression(
-            features[rows], right[rows], len(labels), FOR_FEW if is_few else FOR_MANY
+            features[rows], right[rows], len(labels), C_SMALL_CORPUS if is_few else C_LARGE_CORPUS
         )
 
     stacking = PLAIN
@@ -69,7 +69,9 @@ def fit_linear(
         for fold in range(FOLDS):
             weights, is_seen = fit(folds != fold)
             scores[folds == fold] = np.where(is_seen, features[folds == fold] @ weights, UNSEEN)
-        evidence = np.dstack([scores, np.stack([signs(states, labels) for _, states, _ in steps])])
+        evidence = np.dstack(
+            [scores, np.stack([label_flags(states, labels) for _, states, _ in steps])]
+        )
         # Where a fold lacks the right label, all of its labels are as wrong as each other.
         targets = np.eye(len(labels))[right]
         is_new = scores[np.arange(len(steps)), right] == UNSEEN

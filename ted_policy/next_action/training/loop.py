@@ -7,13 +7,12 @@ A corpus of real conversations is a sample: learning every step would be learnin
 from __future__ import annotations
 
 import math
-from typing import Callable, NamedTuple, Sequence
+from typing import Callable, Iterable, NamedTuple, Sequence
 
 import numpy as np
 
-from ted_policy.features.examples import Example
+from ted_policy.next_action.features.examples import Example
 from ted_policy.next_action.summary import REACHED_MAX_EPOCHS
-from ted_policy.next_action.training.calibration import best_temperature
 from ted_policy.next_action.training.story_set import StorySet
 from ted_policy.next_action.training.trainer import Trainer
 from ted_policy.stories.states import Story
@@ -27,6 +26,8 @@ PATIENCE_UPDATES = 200
 BRIEF_UPDATES, BRIEF_EPOCHS = 100, 4
 HELD_OUT_STORIES = (8, 300)  # a tenth, within these bounds, but never more than a fifth
 CORPUS_PATIENCE, CORPUS_UPDATES = 2, 100  # epochs without a gain; updates at least
+
+TEMPERATURES = np.geomspace(0.7, 2.0, 8).astype(np.float32)
 
 
 class Goal(NamedTuple):
@@ -55,7 +56,7 @@ def fit_stories(
     trainer: Trainer, stories: Sequence[Story], vary: Callable[[], Story] | None, goal: Goal
 ) -> Fit:
     """Trains until every step is right, but for those that conflict."""
-    data, network = StorySet(trainer, stories, vary), trainer.ranker.network
+    data, network = StorySet(trainer, stories, vary), trainer.predictor.network
     trainer.start(data.originals, *FOR_STORIES)
     hard: list[Example] = []
     rounds = []  # the steps that each left unlearned, and its weights
@@ -115,8 +116,8 @@ def fit_briefly(
 
 def fit_corpus(trainer: Trainer, stories: Sequence[Story]) -> Fit:
     """Trains until a held-out part stops improving, then cools down on all of the data."""
-    ranker = trainer.ranker
-    pieces = [list(ranker.cut(trainer.example(story))) for story in stories]
+    predictor = trainer.predictor
+    pieces = [list(predictor.cut(trainer.example(story))) for story in stories]
     held = max(1, min(len(stories) // 5, int(np.clip(len(stories) // 10, *HELD_OUT_STORIES))))
     held_out, training = (
         [piece for index in part for piece in pieces[index]]
@@ -126,22 +127,22 @@ def fit_corpus(trainer: Trainer, stories: Sequence[Story]) -> Fit:
     trainer.start(everything, *FOR_A_CORPUS)
 
     best_loss, best_epoch, kept_temperature = math.inf, 0, 1.0
-    best_weights, cooling, reason = ranker.network.get_weights(), 3, REACHED_MAX_EPOCHS
+    best_weights, cooling, reason = predictor.network.get_weights(), 3, REACHED_MAX_EPOCHS
     while trainer.epochs_left > cooling:
         trainer.run_epoch(training)
         temperature, loss = best_temperature(trainer.scored(held_out))
         if loss < 0.998 * best_loss:
             best_loss, best_epoch, kept_temperature = loss, trainer.epochs, temperature
-            best_weights, cooling = ranker.network.get_weights(), max(3, round(best_epoch / 2))
+            best_weights, cooling = predictor.network.get_weights(), max(3, round(best_epoch / 2))
         elif trainer.epochs - best_epoch >= CORPUS_PATIENCE and trainer.updates >= CORPUS_UPDATES:
             reason = "held-out stories had stopped improving"
             break
 
-    ranker.network.set_weights(best_weights)
+    predictor.network.set_weights(best_weights)
     for shares in trainer.cool_down(cooling):
         trainer.run_epoch(everything, shares)
     if trainer.settings.calibrate:
-        ranker.temperature = kept_temperature
+        predictor.temperature = kept_temperature
     return finish(trainer, reason)
 
 
@@ -150,5 +151,24 @@ def _cool_down_epochs(held_for: int) -> int:
 
 
 def finish(trainer: Trainer, reason: str) -> Fit:
-    trainer.ranker.scorer.refresh()
+    trainer.predictor.scorer.refresh()
     return Fit(trainer.epochs, trainer.finish(), reason)
+
+
+def best_temperature(scored: Iterable[tuple[np.ndarray, np.ndarray]]) -> tuple[float, float]:
+    """From (similarities [K, L], right labels [K]) pairs: the temperature and its mean loss."""
+    totals, steps = np.zeros(len(TEMPERATURES)), 0
+    for scores, right in scored:
+        scores = scores - scores.max(1, keepdims=True)
+        right_scores = scores[np.arange(len(right)), right]
+        for index, temperature in enumerate(TEMPERATURES):
+            normaliser = np.log(np.exp(scores / temperature).sum(1))
+            totals[index] += (normaliser - right_scores / temperature).sum()
+        steps += len(right)
+    # The loss is smooth in log T, so a parabola through the lowest three finds its minimum.
+    middle = int(np.clip(totals.argmin(), 1, len(totals) - 2))
+    logs = np.log(TEMPERATURES[middle - 1 : middle + 2])
+    parabola = np.polyfit(logs, totals[middle - 1 : middle + 2] / steps, 2)
+    fine = np.linspace(logs[0], logs[-1], 41)
+    losses = np.polyval(parabola, fine)
+    return float(np.exp(fine[losses.argmin()])), float(losses.min())

@@ -8,7 +8,7 @@ from typing import Sequence
 
 import numpy as np
 
-from ted_policy.features.examples import Example
+from ted_policy.next_action.features.examples import Example
 from ted_policy.next_action.summary import REACHED_MAX_EPOCHS
 from ted_policy.next_action.training.loop import Fit, finish
 from ted_policy.next_action.training.sampled_update import SampledUpdater
@@ -27,16 +27,16 @@ MARGIN_LEARNING_RATE, MARGIN_UPDATES = 0.01, 1_000
 
 def fit_as_published(trainer: Trainer, stories: Sequence[Story]) -> Fit:
     """No story is held out or varied, and the learning rate is constant."""
-    ranker, settings = trainer.ranker, trainer.settings
+    predictor, settings = trainer.predictor, trainer.settings
     whole = [example for example in map(trainer.example, stories) if len(example.labels)]
-    dialogues = [list(ranker.cut(with_equal_weight(example))) for example in whole]
+    dialogues = [list(predictor.cut(with_equal_weight(example))) for example in whole]
     pieces = [piece for dialogue in dialogues for piece in dialogue]
-    by_margin = ranker.network.by_cosine
+    by_margin = predictor.network.by_cosine
     rate, goal = (MARGIN_LEARNING_RATE, MARGIN_UPDATES) if by_margin else (LEARNING_RATE, UPDATES)
     trainer.start(pieces, rate, DROPOUT, SampledUpdater)
 
     # REDP balances by weighting its loss, and retrieved texts have no classes to balance.
-    can_balance = not (by_margin or ranker.bot_texts)
+    can_balance = not (by_margin or predictor.bot_texts)
     balances = can_balance and settings.balance_actions is not False
     classes = rarest_labels(whole) if balances else [0] * len(whole)
     planned = int(np.clip(math.ceil(goal * np.mean(BATCH_SIZES) / len(whole)), *EPOCHS))

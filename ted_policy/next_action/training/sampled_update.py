@@ -11,8 +11,7 @@ import numpy as np
 import tensorflow as tf
 from scipy.sparse import csr_matrix
 
-from ted_policy.features.batching import Bags, Dialogues, Packer, as_bags
-from ted_policy.features.examples import Example
+from ted_policy.next_action.features.examples import Bags, Dialogues, Example, Packer, as_bags
 from ted_policy.next_action.network import BAGS_SPEC, DIALOGUES_SPEC, DialogueNetwork
 from ted_policy.nn.adam import Adam
 from ted_policy.nn.layers import Dropout

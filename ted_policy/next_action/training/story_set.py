@@ -6,7 +6,7 @@ from typing import Callable, Sequence
 
 import numpy as np
 
-from ted_policy.features.examples import Example, keep_steps
+from ted_policy.next_action.features.examples import Example, keep_steps
 from ted_policy.next_action.training.trainer import Trainer
 from ted_policy.stories.conflicts import StepIndex, StoryStep
 from ted_policy.stories.states import Story
@@ -23,7 +23,7 @@ class StorySet:
     ) -> None:
         """`vary` draws a variation of the stories."""
         self._trainer, self._vary = trainer, vary
-        self._index = StepIndex(stories, trainer.ranker.history)
+        self._index = StepIndex(stories, trainer.predictor.history)
         self._varied: list[Example] = []
         self._varied_states = 0
         self.originals: list[Example] = []
@@ -37,7 +37,7 @@ class StorySet:
                 # Where stories conflict, the majority should win.
                 example.weights[index] = len(steps) / max(map(len, by_action.values()))
                 contested += [len(by_action) > 1] if is_first[index] else []
-            self.originals += trainer.ranker.cut(keep_steps(example, is_first))
+            self.originals += trainer.predictor.cut(keep_steps(example, is_first))
         self._is_contested = np.array(contested, bool)
         self.steps = len(contested)
         self.unlearnable = sum(len(conflict.steps) - 1 for conflict in self._index.conflicts())
@@ -48,7 +48,7 @@ class StorySet:
         while self._vary and states > 0:
             if self._varied_states < MAX_VARIED_STATES or not self._varied:
                 story = without_contradictions(self._vary(), self._index)
-                pieces = list(self._trainer.ranker.cut(self._trainer.example(story, False)))
+                pieces = list(self._trainer.predictor.cut(self._trainer.example(story, False)))
                 self._varied += pieces
                 self._varied_states += len(story.states)
             else:
@@ -61,7 +61,7 @@ class StorySet:
         """The steps among `mistakes`, one for each original, that no other story contests."""
         ends = np.cumsum([len(example.positions) for example in self.originals])
         wrong = np.split(mistakes & ~self._is_contested, ends[:-1])
-        cut = self._trainer.ranker.cut
+        cut = self._trainer.predictor.cut
         return [p for e, kept in zip(self.originals, wrong) for p in cut(keep_steps(e, kept))]
 
 

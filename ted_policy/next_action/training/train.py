@@ -5,65 +5,47 @@ from __future__ import annotations
 import random
 import time
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Callable, Collection, Sequence
 
 from scipy.sparse import csr_matrix
 
-from ted_policy.features.batching import bag_matrix
-from ted_policy.features.entity_tagger import EntityTagger, UserText
-from ted_policy.features.text import BOT_TEXT, USER_TEXT, NluFeatures
-from ted_policy.features.vocabulary import Bag, Vocabulary, name_bag
 from ted_policy.guard import Reason, StoryGraph, Verdict
+from ted_policy.guard.guard import Guard
+from ted_policy.next_action.features.entity_tagger import EntityTagger
+from ted_policy.next_action.features.examples import bag_matrix
+from ted_policy.next_action.features.text import BOT_TEXT, USER_TEXT, NluFeatures
+from ted_policy.next_action.features.vocabulary import Bag, Vocabulary, name_bag
 from ted_policy.next_action.model import DialogueModel
-from ted_policy.next_action.ranker import NO_NLU, BotTexts, BuildEncoder, Ranker
+from ted_policy.next_action.predictor import BotTexts, BuildEncoder, Predictor
 from ted_policy.next_action.settings import NetworkSettings, PolicySettings
 from ted_policy.next_action.summary import Summary
+from ted_policy.next_action.training.data import TrainingData, in_fixed_order
 from ted_policy.next_action.training.linear import MAX_STEPS, fit_linear
 from ted_policy.next_action.training.loop import ALONE, BESIDE_THE_GUARD, fit_corpus, fit_stories
 from ted_policy.next_action.training.published import fit_as_published
 from ted_policy.next_action.training.trainer import Trainer
 from ted_policy.next_action.training.update import MAX_FULL_SOFTMAX
 from ted_policy.next_action.training.variations import Variations
-from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.conflicts import StepIndex, StoryStep
 from ted_policy.stories.recorded import FEW_RECORDED, is_corpus, is_text_only
-from ted_policy.stories.states import FALLBACK, Story
+from ted_policy.stories.states import Story
 from ted_policy.stories.text_evidence import TextEvidence
 
 GLUED_SHARE = 0.1  # of the variations drawn, those that are Rasa's augmented stories
-
-
-@dataclass(frozen=True)
-class TrainingData:
-    """All that a policy learns from, free of Rasa's types."""
-
-    stories: Sequence[Story]
-    glued: Sequence[Story] = ()  # Rasa's augmented stories
-    bot_texts: Collection[str] = ()
-    messages: Sequence[UserText] = ()  # `user:` texts, with the entities marked in them
-    rules: Sequence[Story] = ()
-    kinds: ActionKinds = field(default_factory=ActionKinds)
-    nlu: NluFeatures = NO_NLU
-    fallback: str = FALLBACK  # the action with which Rasa falls back
-
-
-def in_fixed_order(stories: Sequence[Story]) -> list[Story]:
-    """Longest first, then by content: the order of files and stories changes nothing."""
-    return sorted(stories, key=lambda s: (-len(s.states), s.states, [a or "" for a in s.labels]))
 
 
 def train_model(
     data: TrainingData,
     settings: PolicySettings,
     build_encoder: BuildEncoder,
-    earlier: Ranker | None = None,
-    after_epoch: Callable[[Ranker], None] | None = None,
+    earlier: Predictor | None = None,
+    after_epoch: Callable[[Predictor], None] | None = None,
     title: str = "Training",
 ) -> DialogueModel:
-    """`earlier` is a ranker to fine-tune. `after_epoch` can draw a learning curve."""
+    """`earlier` is a predictor to fine-tune. `after_epoch` can draw a learning curve."""
     started = time.perf_counter()
     stories, rules = in_fixed_order(data.stories), in_fixed_order(data.rules)
     corpus = is_corpus(stories, settings.data_kind)
@@ -77,12 +59,12 @@ def train_model(
         steps = sum(bool(label) for story in stories for label in story.labels)
         settings = replace(settings, balance_actions=steps <= MAX_STEPS)
     graph = StoryGraph(stories, rules, data.kinds, settings.for_guard(data.fallback), corpus)
-    ranker = new_ranker(
+    predictor = new_predictor(
         stories, "action", data.bot_texts, graph.roles.topics, data.nlu, settings, build_encoder
     )
     if earlier:
-        ranker.start_from(earlier)
-    trainer = Trainer(ranker, data.nlu, settings, title, after_epoch)
+        predictor.start_from(earlier)
+    trainer = Trainer(predictor, data.nlu, settings, title, after_epoch)
     if settings.as_published:
         fit = fit_as_published(trainer, stories)
     elif corpus:  # it has variety enough of its own
@@ -94,15 +76,14 @@ def train_model(
     tagger = EntityTagger.fit(data.messages, data.nlu) if settings.entity_recognition else None
     summary = Summary(0, fit.epochs, fit.seconds_per_epoch, fit.stop_reason, 0, 0, corpus)
     evidence = TextEvidence.of(stories)
-    model = DialogueModel(settings, ranker, stories, rules, data.kinds, evidence, tagger, summary)
-    model.graph, model.fallback = graph, data.fallback
+    model = DialogueModel(settings, Guard(graph), predictor, evidence, tagger, summary)
     # A few written texts are as little to learn from. The guard still follows them word for word.
     if settings.linear_model and (corpus or (settings.abstain and is_text_only(stories))):
         model.linear = fit_linear(stories, settings.history, data.nlu, is_sample=corpus)
     if not corpus or len(stories) < FEW_RECORDED:
         check_stories(model, data.nlu)
     else:  # the network decides nearly every step, and does so much faster alone
-        mistakes = trainer.mistakes([p for s in stories for p in ranker.cut(trainer.example(s))])
+        mistakes = trainer.mistakes([p for s in stories for p in predictor.cut(trainer.example(s))])
         summary.steps, summary.wrong_steps = len(mistakes), int(mistakes.sum())
     summary.seconds = time.perf_counter() - started
     return model
@@ -110,16 +91,16 @@ def train_model(
 
 def check_stories(model: DialogueModel, nlu: NluFeatures) -> None:
     """Replays the stories through the model, and notes in its summary what it gets wrong."""
-    stories, summary = model.stories, model.summary
+    stories, summary = model.graph.stories, model.summary
     # The guard reads the whole session, and the network only its window.
     longest = max(len(story.states) for story in stories)
     index = StepIndex(stories, longest if model.settings.abstain else model.settings.history)
     steps = [[StoryStep(story, at) for at in index.first_positions(story)] for story in stories]
-    requests = [
+    queries = [
         (story.detailed_states(), [step.position for step in own])
         for story, own in zip(stories, steps)
     ]
-    decided = zip(chain.from_iterable(steps), model.decide_all(requests, nlu=nlu))
+    decided = zip(chain.from_iterable(steps), model.decide_all(queries, nlu=nlu))
     wrong = [
         step
         for step, decision in decided
@@ -142,7 +123,7 @@ def _is_by_config(verdict: Verdict | None) -> bool:
     return verdict is not None and verdict.reason in (Reason.STALE_ANSWER, Reason.REQUIRES)
 
 
-def new_ranker(
+def new_predictor(
     stories: Sequence[Story],
     label_kind: str,
     bot_texts: Collection[str],
@@ -150,8 +131,8 @@ def new_ranker(
     nlu: NluFeatures,
     settings: NetworkSettings,
     build_encoder: BuildEncoder,
-) -> Ranker:
-    """An untrained ranker for the stories' labels, which are of the kind "action" or "intent"."""
+) -> Predictor:
+    """Return an untrained predictor of the labels, whose kind is "action" or "intent"."""
     states = {state for story in stories for state in story.states}
     counts = Counter(label for story in stories for label in story.labels if label)
     actions = {state.action for state in states if state.action}
@@ -173,7 +154,7 @@ def new_ranker(
         return bag_matrix([vocabulary.columns(bag) for bag in bags], len(vocabulary.names))
 
     texts = BotTexts(list(text_bags), matrix(text_bags.values()))
-    return Ranker(vocabulary, labels, matrix(label_bags), texts, topics, settings, build_encoder)
+    return Predictor(vocabulary, labels, matrix(label_bags), texts, topics, settings, build_encoder)
 
 
 def variation_source(

@@ -10,10 +10,9 @@ import numpy as np
 from tqdm import tqdm
 
 from ted_policy.errors import TrainingError
-from ted_policy.features.batching import shuffled_batches
-from ted_policy.features.examples import Example
-from ted_policy.features.text import NluFeatures
-from ted_policy.next_action.ranker import Ranker
+from ted_policy.next_action.features.examples import Example, shuffled_batches
+from ted_policy.next_action.features.text import NluFeatures
+from ted_policy.next_action.predictor import Predictor
 from ted_policy.next_action.settings import NetworkSettings
 from ted_policy.next_action.training.sampled_update import SampledUpdater
 from ted_policy.next_action.training.update import Updater
@@ -32,20 +31,20 @@ class Epoch(NamedTuple):
 
 
 class Trainer:
-    """Updates one ranker's weights, and counts the epochs and updates that it has made."""
+    """Updates one predictor's weights, and counts the epochs and updates that it has made."""
 
     def __init__(
         self,
-        ranker: Ranker,
+        predictor: Predictor,
         nlu: NluFeatures,
         settings: NetworkSettings,
         title: str,
-        after_epoch: Callable[[Ranker], None] | None = None,
+        after_epoch: Callable[[Predictor], None] | None = None,
     ) -> None:
-        self.ranker, self.settings = ranker, settings
+        self.predictor, self.settings = predictor, settings
         self.rng = np.random.default_rng([settings.random_seed or 0, 1])
         self.epochs = self.updates = 0
-        self._pack = ranker.new_packer(nlu)
+        self._pack = predictor.new_packer(nlu)
         self._title, self._after_epoch = title, after_epoch
 
     @property
@@ -53,10 +52,10 @@ class Trainer:
         return (self.settings.max_epochs or math.inf) - self.epochs
 
     def example(self, story: Story, original: bool = True) -> Example:
-        """The whole story, with each step whose label the ranker has."""
-        numbers = self.ranker.label_numbers
+        """The whole story, with each step whose label the predictor has."""
+        numbers = self.predictor.label_numbers
         positions = [position for position, label in enumerate(story.labels) if label in numbers]
-        example = self.ranker.dialogue(self._pack.table, story.states, positions)
+        example = self.predictor.dialogue(self._pack.table, story.states, positions)
         example.labels[:] = [numbers[label] for label in story.labels if label in numbers]
         return example._replace(original=original)
 
@@ -68,12 +67,12 @@ class Trainer:
         updater: type[Updater | SampledUpdater] = Updater,
     ) -> None:
         """Traces the update. The settings' `step_size` and `dropout` win over those given."""
-        ranker, settings = self.ranker, self.settings
+        predictor, settings = self.predictor, self.settings
         dropout = dropout if settings.dropout is None else settings.dropout
         self._learning_rate = settings.step_size or learning_rate
         weights = self._label_weights(examples)
         self._update = updater(
-            ranker.network, self._pack, ranker.label_bags, weights, dropout, self.rng
+            predictor.network, self._pack, predictor.label_bags, weights, dropout, self.rng
         )
         # The total is unknown until the cool-down. `disable=None` hides it off a terminal.
         self._bar = tqdm(desc=self._title, unit=" epochs", total=None, disable=None, leave=False)
@@ -124,14 +123,14 @@ class Trainer:
         self._bar.set_postfix(loss=f"{epoch.loss:.3f}", wrong=epoch.wrong_originals, refresh=False)
         self._bar.update()
         if self._after_epoch:
-            self.ranker.scorer.refresh()
-            self._after_epoch(self.ranker)
+            self.predictor.scorer.refresh()
+            self._after_epoch(self.predictor)
         return epoch
 
     def scored(self, examples: Sequence[Example]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each example's similarities under the present weights, with its right labels."""
-        self.ranker.scorer.refresh()
-        scored = self.ranker.scorer(examples, self._pack)
+        self.predictor.scorer.refresh()
+        scored = self.predictor.scorer(examples, self._pack)
         return ((scores, example.labels) for example, (scores, _) in zip(examples, scored))
 
     def mistakes(self, examples: Sequence[Example]) -> np.ndarray:
@@ -141,6 +140,6 @@ class Trainer:
     def _label_weights(self, examples: Sequence[Example]) -> np.ndarray:
         """Balancing: a rare label weighs sqrt(mean count / its count)."""
         labels = np.concatenate([example.labels for example in examples])
-        counts = np.maximum(1, np.bincount(labels, minlength=len(self.ranker.labels)))
+        counts = np.maximum(1, np.bincount(labels, minlength=len(self.predictor.labels)))
         highest = 1 if self.settings.balance_actions is False else MAX_LABEL_WEIGHT
         return np.clip(np.sqrt(counts.mean() / counts), 1, highest)

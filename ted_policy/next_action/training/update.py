@@ -8,8 +8,7 @@ import numpy as np
 import tensorflow as tf
 from scipy.sparse import csr_matrix
 
-from ted_policy.features.batching import Bags, Dialogues, Packer, as_bags
-from ted_policy.features.examples import Example
+from ted_policy.next_action.features.examples import Bags, Dialogues, Example, Packer, as_bags
 from ted_policy.next_action.network import (
     BAGS_SPEC,
     DIALOGUES_SPEC,
@@ -17,8 +16,7 @@ from ted_policy.next_action.network import (
     similarities,
 )
 from ted_policy.nn.adam import Adam
-from ted_policy.nn.layers import Dropout
-from ted_policy.nn.losses import softmax_loss
+from ted_policy.nn.layers import Dropout, softmax_loss
 from ted_policy.nn.tracing import DEVICE, Compiled
 
 # Up to here the softmax is over all labels, which is cheaper and steadier than sampling.

@@ -12,14 +12,14 @@ from typing import Iterator
 from rasa.shared.core.constants import DEFAULT_CATEGORICAL_SLOT_VALUE
 from rasa.shared.core.domain import KEY_E2E_ACTIONS, Domain
 from rasa.shared.core.events import ActionExecuted, SlotSet, UserUttered
-from rasa.shared.core.generator import TrainingDataGenerator
 from rasa.shared.core.slots import CategoricalSlot
 from rasa.shared.core.trackers import DialogueStateTracker
-from rasa.shared.core.training_data.structures import StoryGraph
 
 from ted_policy.corpora.dialogue import SYSTEM, TEST, TRAIN, USER
 from ted_policy.errors import InputError
-from ted_policy.importing import load_domain, load_story_steps
+from ted_policy.rasa_io.bot_files import DOMAIN_NAMES, first_existing
+from ted_policy.rasa_io.expansion import story_trackers
+from ted_policy.rasa_io.loading import load_domain, load_story_steps
 from ted_policy.seq2seq.data.dataset import Dataset, Utterance, responses
 from ted_policy.seq2seq.data.plans import PlannedResponse
 from ted_policy.seq2seq.data.story_plans import StoryPlanner
@@ -77,9 +77,8 @@ def _domain_for(source: Path) -> Domain:
     """That of the project which `source` is, or lies in. Stories can do without one."""
     nearby = list(source.resolve().parents)[:2]
     for folder in [source, *(parent for parent in nearby if (parent / "config.yml").exists())]:
-        for name in ("domain.yml", "domain.yaml", "domain"):
-            if (folder / name).exists():
-                return load_domain(folder / name)
+        if domain := first_existing(folder, DOMAIN_NAMES):
+            return load_domain(domain)
     return Domain.empty()
 
 
@@ -89,9 +88,7 @@ def _trackers(path: Path, domain: Domain) -> list[DialogueStateTracker]:
     # Rasa complains of each `bot:` text that its importer has not added to the domain.
     texts = {getattr(event, "action_text", None) for step in steps for event in step.events}
     domain = domain.merge(Domain.from_dict({KEY_E2E_ACTIONS: sorted(filter(None, texts))}))
-    return TrainingDataGenerator(
-        StoryGraph(steps), domain, remove_duplicates=False, augmentation_factor=0
-    ).generate()
+    return story_trackers(steps, domain, remove_duplicates=False)
 
 
 def _utterances(

@@ -11,8 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from ted_policy.nn.attention import MASKED
-from ted_policy.nn.layers import NO_DROPOUT, Dense, Dropout, Layer, random_variable
-from ted_policy.nn.losses import softmax_loss
+from ted_policy.nn.layers import NO_DROPOUT, Dense, Dropout, Layer, random_variable, softmax_loss
 from ted_policy.seq2seq.data.batches import SourceBatch, TargetBatch
 from ted_policy.seq2seq.data.dataset import SPEAKERS
 from ted_policy.seq2seq.data.vocabulary import END, PAD, STAND_INS, UNKNOWN

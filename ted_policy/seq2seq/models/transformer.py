@@ -19,8 +19,8 @@ from ted_policy.nn.layers import (
     Layer,
     RMSNorm,
     random_variable,
+    sinusoids,
 )
-from ted_policy.nn.positions import sinusoids
 from ted_policy.seq2seq.data.batches import SourceBatch, TargetBatch
 from ted_policy.seq2seq.models.positions import decoder_bias, encoder_bias
 from ted_policy.seq2seq.settings import Settings

@@ -6,14 +6,15 @@ import pytest
 
 from ted_policy.cli.compare import _ratio
 from ted_policy.errors import InputError, TrainingError
-from ted_policy.evaluation.comparison import comparing as comparison
-from ted_policy.evaluation.comparison import training_runs
-from ted_policy.evaluation.comparison.folds import write_folds
-from ted_policy.evaluation.comparison.latency import Latency, measure_latency
-from ted_policy.evaluation.comparison.processes import run_python
-from ted_policy.evaluation.comparison.training_runs import TrainingCost, TrainingJob, train_bot
-from ted_policy.evaluation.stories import needs_nlu, read_stories
-from ted_policy.importing import load_domain
+from ted_policy.rasa_io import training
+from ted_policy.rasa_io.bot_files import BotFiles
+from ted_policy.rasa_io.loading import load_domain
+from ted_policy.rasa_io.processes import ChildProcess
+from ted_policy.rasa_io.testing_stories import needs_nlu, read_test_stories
+from ted_policy.rasa_io.training import TrainingCost, TrainingJob, train_bot
+from ted_policy.tools.evaluate import compare as comparison
+from ted_policy.tools.evaluate.folds import write_folds
+from ted_policy.tools.evaluate.latency import Latency, measure_latency
 from tests.evaluation.bots import (
     MEMOIZATION,
     OURS,
@@ -91,7 +92,7 @@ def test_given_configs_are_cross_validated_without_test_stories(in_process, comm
 def test_a_missing_response_is_reported_unless_it_is_a_retrieval_action(tmp_path, caplog):
     bot = write_bot(tmp_path, [], tests={"asks": "/inform utter_inform /order utter_order"})
     write_yaml(bot / "data/nlu.yml", {"nlu": [{"intent": "inform/hours", "examples": "- when\n"}]})
-    comparison.compare(comparison.Bot(bot, bot / "domain.yml", bot / "data", bot / "tests"), [])
+    comparison.compare(BotFiles(bot / "domain.yml", [bot / "data"], tests=bot / "tests"), [])
     assert "'utter_order' is not in" in caplog.text and "'utter_inform' is not" not in caplog.text
 
 
@@ -104,10 +105,10 @@ def test_each_story_is_tested_once_and_never_trained_on(tmp_path):
     }
     bot = write_bot(tmp_path / "bot", [], stories=stories)
     domain = load_domain(bot / "domain.yml")
-    names = [story.sender_id for story in read_stories(bot / "data", domain)]
+    names = [story.sender_id for story in read_test_stories(bot / "data", domain)]
     tested = []
     for fold in write_folds(bot / "data", 3, tmp_path):
-        trained = {story.sender_id for story in read_stories(fold.training, domain)}
+        trained = {story.sender_id for story in read_test_stories(fold.training, domain)}
         held_out = [name for name in names if fold.tests(name)]
         assert trained - {"opening"} == set(names) - set(held_out)
         assert list(fold.training.rglob("rules.yml"))
@@ -154,21 +155,24 @@ def test_latency_is_measured_in_a_process_of_its_own(our_archive):
 
 @pytest.mark.parametrize("program", ["raise ValueError('no domain')", "print('no domain')"])
 def test_failed_training_gives_the_cause_without_a_traceback(tmp_path, monkeypatch, program):
-    monkeypatch.setattr(
-        training_runs,
-        "_command",
-        lambda job: ["-c", f"import warnings; warnings.warn('old'); {program}"],
-    )
+    (tmp_path / "program.py").write_text(f"import warnings; warnings.warn('old'); {program}")
+    monkeypatch.setattr(training, "_command", lambda job: ["program"])
     with pytest.raises(TrainingError, match="no domain") as failure:
         train_bot(TrainingJob(tmp_path, tmp_path, tmp_path, {}), tmp_path / "model.tar.gz")
     assert "Traceback" not in str(failure.value) and "Warning" not in str(failure.value)
 
 
+def run_child(program, folder, *while_waiting):
+    (folder / "program.py").write_text(program, "utf-8")
+    child = ChildProcess(["program"], folder, folder)
+    child.wait(*while_waiting)
+    assert child.finish() == 0
+    return child
+
+
 def test_peak_memory_is_the_childs_own(tmp_path):
     program = "import time; block = b'x' * 100 * 2**20; time.sleep(1)"
-    peak = run_python(
-        ["-c", f"import warnings; warnings.warn('old'); {program}"], tmp_path, tmp_path
-    ).peak_megabytes
+    peak = run_child(program, tmp_path).peak_megabytes
     if peak is None:
         pytest.skip("needs /proc")
     assert 100 < peak < 150  # this process, with TensorFlow, holds far more
@@ -191,7 +195,7 @@ GRAPH_LOG = "1.5 Node 'train_TEDPolicy1' loading 'TEDPolicy.create' and kwargs: 
     ],
 )
 def test_a_long_training_says_how_long_it_has_left(graph_log, last_line, shown):
-    assert training_runs.stage(graph_log, last_line) == shown
+    assert training.stage(graph_log, last_line) == shown
 
 
 def test_whoever_waits_sees_the_newest_state_of_a_progress_bar(tmp_path):
@@ -206,7 +210,7 @@ def test_whoever_waits_sees_the_newest_state_of_a_progress_bar(tmp_path):
             seen.append(line)
             (tmp_path / "seen").touch()
 
-    run_python(["-c", program], tmp_path, tmp_path, note)
+    run_child(program, tmp_path, note)
     assert set(seen) == {"2/9"}
 
 

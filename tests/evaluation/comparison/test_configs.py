@@ -1,7 +1,8 @@
 import pytest
 
 from ted_policy.errors import InputError
-from ted_policy.evaluation.comparison.configs import ConfigEdit, edits, read_config, stock_and_ours
+from ted_policy.rasa_io.config import read_config
+from ted_policy.tools.evaluate.configs import ConfigEdit, edits, stock_and_ours
 from tests.evaluation.bots import OURS, write_bot, write_yaml
 
 

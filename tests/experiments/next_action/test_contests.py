@@ -6,15 +6,15 @@ import pytest
 
 from ted_policy.cli.main import main
 from ted_policy.corpora import convert
-from ted_policy.evaluation.scoring import Choice
 from ted_policy.experiments.next_action import contests, default_policy, star
 from ted_policy.experiments.next_action.datasets import read_split
 from ted_policy.experiments.next_action.jobs import TEST_FILE, TRAIN_FILE
 from ted_policy.experiments.next_action.pipeline import pipeline_features
-from ted_policy.features.text import USER_TEXT
 from ted_policy.next_action.decision import Decision
+from ted_policy.next_action.features.text import USER_TEXT
 from ted_policy.next_action.settings import PolicySettings
 from ted_policy.stories.states import FALLBACK, LISTEN, State, Story
+from ted_policy.tools.results import Choice
 from tests.experiments.next_action.running import DATA, reproduce
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -87,9 +87,8 @@ def test_a_fallback_is_wrong_and_confidence_is_taken_before_the_floor(monkeypatc
         return [known[position] for _, position in places]
 
     monkeypatch.setattr(default_policy, "_decide", decide)
-    ranker = SimpleNamespace(labels=list("abc"))
-    model = default_policy.DialogueModel(PolicySettings(), ranker, *[None] * 6)
-    model.graph = model.guard = None
+    predictor = SimpleNamespace(labels=list("abc"))
+    model = default_policy.DialogueModel(PolicySettings(), None, predictor, *[None] * 3)
     story = Story((State(LISTEN),) * 3, ("a",) * 3)
     places = [(story, position) for position in range(3)]
     assert default_policy.choose(model, None, places, ()) == [

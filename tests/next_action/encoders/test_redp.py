@@ -3,8 +3,13 @@ import pytest
 import tensorflow as tf
 
 from ted_policy.next_action.encoders.redp import OUTPUT_SCALE, REDPEncoder, skip_target
-from ted_policy.next_action.encoders.redp_attention import interpolate, sharpen, shift
-from ted_policy.next_action.encoders.redp_cell import ChronoCell, chrono_bias
+from ted_policy.next_action.encoders.redp_cell import (
+    ChronoCell,
+    chrono_bias,
+    interpolate,
+    sharpen,
+    shift,
+)
 from ted_policy.next_action.network import EmbeddedStates
 from ted_policy.nn.layers import NO_DROPOUT
 

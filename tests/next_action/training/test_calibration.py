@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from ted_policy.next_action.training.calibration import best_temperature
+from ted_policy.next_action.training.loop import best_temperature
 
 
 @pytest.mark.parametrize("temperature", [0.8, 1.0, 1.6])

@@ -22,7 +22,7 @@ def test_the_round_with_the_fewest_wrong_steps_is_kept(
 
     def mistakes(trainer, examples):
         number, wrong = next(rounds)
-        trainer.ranker.network.encoder.project.bias.assign([number] * 4)
+        trainer.predictor.network.encoder.project.bias.assign([number] * 4)
         return np.arange(sum(len(example.labels) for example in examples)) < wrong
 
     monkeypatch.setattr(
@@ -34,4 +34,4 @@ def test_the_round_with_the_fewest_wrong_steps_is_kept(
     bot = Bot(["/a utter_a /b utter_b /c utter_c"])
     policy = train(TransformerPolicy, bot, tmp_path, width=4, variations=[], abstain=False).policy
     assert next(rounds, None) is None
-    assert policy.model.ranker.network.encoder.project.bias[0] == kept
+    assert policy.model.predictor.network.encoder.project.bias[0] == kept

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ted_policy import LSTMPolicy, REDPPolicy, TransformerPolicy
-from ted_policy.features.vocabulary import Vocabulary, name_bag
 from ted_policy.next_action.encoders.redp import copy_loss
 from ted_policy.next_action.encoders.stacked import StackedTransformerEncoder
+from ted_policy.next_action.features.vocabulary import Vocabulary, name_bag
 from ted_policy.next_action.network import EmbeddedStates
 from ted_policy.next_action.training import published, sampled_update
 from ted_policy.next_action.training.published import balanced_order
@@ -20,8 +20,7 @@ from ted_policy.next_action.training.sampled_update import (
     margin_loss,
     with_negatives,
 )
-from ted_policy.nn.layers import NO_DROPOUT
-from ted_policy.nn.positions import sinusoids
+from ted_policy.nn.layers import NO_DROPOUT, sinusoids
 from tests.policies.bots import Bot, train
 
 BOT = Bot(
@@ -140,7 +139,7 @@ def test_it_learns_stories_and_is_stored_exactly(kind, tmp_path, monkeypatch):
         line = f"/{drink} utter_ask_size /small"
         assert trained.next_action(line) == f"utter_{drink}"
         assert (trained.scores(line) == trained.scores(line, policy=trained.fresh)).all()
-    network = trained.policy.model.ranker.network
+    network = trained.policy.model.predictor.network
     widths = {name: table.shape[1] for name, table in network.tables().items()}
     # REDP shares one table between the previous action and the candidates. TED does not.
     separate = {"embeddings": 64, "label_embeddings": 20}

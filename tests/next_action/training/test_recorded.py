@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from ted_policy import TransformerPolicy
-from ted_policy.features.history_bag import history_bag
-from ted_policy.next_action.ranker import NO_NLU
+from ted_policy.next_action.features.history_bag import history_bag
+from ted_policy.next_action.features.text import NO_NLU
 from ted_policy.next_action.training.linear import fit_linear
 from ted_policy.stories.recorded import recorded_stories
 from ted_policy.stories.states import LISTEN, State, Story

@@ -8,8 +8,8 @@ from rasa.shared.core.events import ActionExecuted, UserUtteranceReverted
 from rasa.shared.exceptions import RasaException
 
 from ted_policy import TransformerPolicy
-from ted_policy.importing.trackers import read_stories
 from ted_policy.next_action.training import update as updater
+from ted_policy.rasa_io.stories import read_stories
 from tests.policies.bots import LISTEN, Bot, slot, train
 
 FILLER = " ".join(f"/next utter_step_{number}" for number in range(30))
@@ -56,7 +56,9 @@ def test_it_learns(awkward, line, action):
 
 
 def test_opening_actions_and_warnings_are_never_predicted(awkward):
-    assert not {"utter_opening", "action_unlikely_intent"} & set(awkward.policy.model.ranker.labels)
+    assert not {"utter_opening", "action_unlikely_intent"} & set(
+        awkward.policy.model.predictor.labels
+    )
 
 
 def test_the_summary_names_the_stories_that_conflict(awkward):

@@ -5,7 +5,8 @@ from ted_policy.next_action.settings import KINDS
 from ted_policy.next_action.training.story_set import without_contradictions
 from ted_policy.next_action.training.variations import Variations
 from ted_policy.stories.conflicts import StepIndex
-from tests.guard.test_conversations import POST, bot_of
+from tests.guard.chats import bot_of
+from tests.guard.test_conversations import POST
 from tests.policies.bots import Bot, slot
 
 

@@ -1,0 +1,197 @@
+"""The flags that several commands share: a bot's files, its model, and real conversations."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import math
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Callable, Iterator
+
+from dateutil.parser import isoparse
+
+from ted_policy.cli.output import printable
+from ted_policy.errors import InputError, ModelError, nearest
+from ted_policy.rasa_io.bot_files import CONFIG_NAMES, DOMAIN_NAMES, BotFiles, first_existing
+from ted_policy.rasa_io.findings import CODES
+from ted_policy.tools.stores.conversation import Selection
+
+if TYPE_CHECKING:
+    from ted_policy.rasa_io.bot import Bot
+
+logger = logging.getLogger(__name__)
+
+
+if TYPE_CHECKING:
+    from ted_policy.tools.stores.reader import ConversationReader
+
+
+SOURCES = "endpoints.yml for its tracker store, a SQLite file, a broker's log or trackers as JSON"
+
+
+def add_model_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-m",
+        "--model",
+        type=Path,
+        default=Path("models"),
+        help="a model archive, or a folder whose newest archive is used (default: models)",
+    )
+
+
+def find_archive(path: Path) -> Path:
+    if path.is_file():
+        return path
+    archives = [file for file in path.glob("*.tar.gz") if file.is_file()]
+    if not archives:
+        cause = "holds no model archive" if path.is_dir() else "no such file or folder"
+        raise ModelError(f"{path}: {cause}. Train a model with `rasa train`, or name one.")
+    return max(archives, key=lambda file: file.stat().st_mtime)
+
+
+def existing(path: Path, flag: str) -> Path:
+    if not path.exists():
+        raise InputError(
+            f"{path}: no such file or folder. Run this in the bot's folder, or use {flag}."
+        )
+    return path
+
+
+def add_bot_flags(
+    parser: argparse.ArgumentParser, title: str = "the bot's files", several: str = "--data"
+) -> None:
+    """Add -c, -d and --data. The flag that `several` names takes more than one path."""
+    group = parser.add_argument_group(title)
+    for *names, text in (
+        ("-c", "--config", "default: config.yml"),
+        ("--data", "the training data (default: data)"),
+    ):
+        group.add_argument(*names, type=Path, nargs="+" if several in names else 1, help=text)
+    group.add_argument("-d", "--domain", type=Path, help="default: domain.yml, or domain/")
+
+
+def find_bot_files(arguments: argparse.Namespace, needs_config: bool = False) -> BotFiles:
+    """Return the files that the flags name, or else those where Rasa's commands look."""
+    config = arguments.config[0] if arguments.config else first_existing(Path(), CONFIG_NAMES)
+    if config or needs_config:
+        config = existing(config or Path(CONFIG_NAMES[0]), "-c")
+    domain = arguments.domain or first_existing(Path(), DOMAIN_NAMES) or Path(DOMAIN_NAMES[0])
+    existing(domain, "-d")
+    data = [existing(path, "--data") for path in arguments.data or [Path("data")]]
+    return BotFiles(domain, data, config)
+
+
+def read_bot_files(arguments: argparse.Namespace, *more_data: Path) -> Bot:
+    from ted_policy.rasa_io.reading import read_bot
+
+    files = find_bot_files(arguments)
+    return read_bot(files.domain, [*files.data, *more_data], files.config)
+
+
+def read_bot_if_there(arguments: argparse.Namespace) -> Bot | None:
+    """Read the bot's files for a command that can do without them.
+
+    A fault in them is an error only if a flag named them.
+    """
+    is_asked = arguments.data or arguments.domain or arguments.config
+    if not (is_asked or Path("data").exists()):
+        return None
+    try:
+        return read_bot_files(arguments)
+    except InputError as error:
+        if is_asked:
+            raise
+        logger.warning("Warning: going on without the training files. %s", error)
+        return None
+
+
+def add_ignore_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--ignore",
+        type=_finding_code,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="CODE",
+        help="leave out the findings with these codes",
+    )
+
+
+def at_least(minimum: int) -> Callable[[str], int]:
+    """Return an argument type that takes whole numbers from `minimum` up."""
+
+    def whole_number(text: str) -> int:
+        if not text.isdecimal() or int(text) < minimum:
+            raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of {minimum} or more")
+        return int(text)
+
+    return whole_number
+
+
+def add_selection_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("choosing among real conversations")
+    group.add_argument(
+        "--since",
+        type=_time,
+        default=-math.inf,
+        metavar="TIME",
+        help="only sessions active at or after this time, such as 2024-05-31 or 2024-05-31T14:00Z",
+    )
+    group.add_argument(
+        "--until",
+        type=_time,
+        default=math.inf,
+        metavar="TIME",
+        help="only sessions active before this time; a date means its first moment",
+    )
+    group.add_argument(
+        "--sender", action="append", default=[], metavar="ID", help="only this sender; repeatable"
+    )
+
+
+def are_conversations(path: Path) -> bool:
+    """Whether what `-s` names is read as conversations. In a folder with both, stories win."""
+    from ted_policy.rasa_io.testing_stories import has_stories
+    from ted_policy.tools.stores.reader import holds_conversations
+
+    return not has_stories(path) and holds_conversations(path)
+
+
+@contextmanager
+def selected_conversations(
+    path: Path | None, arguments: argparse.Namespace
+) -> Iterator[ConversationReader | None]:
+    """The reader, whose tally is logged afterwards. `path` is None if the input is another."""
+    selection = Selection(tuple(arguments.sender), arguments.since, arguments.until)
+    if selection.since >= selection.until:
+        raise InputError("--since must be earlier than --until.")
+    if path is None:
+        if selection != Selection():
+            raise InputError(f"--since, --until and --sender need real conversations: {SOURCES}.")
+        yield None
+        return
+
+    from ted_policy.tools.stores.reader import open_conversations
+
+    with open_conversations(path, selection) as reader:
+        yield reader
+    for sentence in reader.tally.sentences():
+        logger.warning("Warning: %s", printable(sentence))
+
+
+def _time(text: str) -> float:
+    try:
+        return isoparse(text).timestamp()  # without a zone, it is local time
+    except (ValueError, OverflowError):
+        raise argparse.ArgumentTypeError(
+            f"'{text}' is not a time such as 2024-05-31, 2024-05-31T14:00 or 2024-05-31T14:00Z"
+        ) from None
+
+
+def _finding_code(text: str) -> str:
+    if text not in CODES:
+        raise argparse.ArgumentTypeError(
+            f"there is no code '{text}'. Did you mean '{nearest(text, CODES)}'?"
+        )
+    return text

@@ -1,1 +1,0 @@
-"""The places where Rasa keeps conversations. Each is only ever read."""

@@ -1,1 +1,0 @@
-"""Training one bot with several configs: what `ted-policy compare` runs."""

@@ -1,0 +1,104 @@
+"""A bot's domain and stories for our own commands, with every fault an `InputError`."""
+
+from __future__ import annotations
+
+import os
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Iterable, Iterator
+
+from rasa.shared.core.domain import Domain
+from rasa.shared.core.training_data.story_reader.yaml_story_reader import YAMLStoryReader
+from rasa.shared.core.training_data.structures import StoryStep
+from rasa.shared.data import get_data_files, is_likely_yaml_file
+from rasa.shared.exceptions import RasaException
+
+from ted_policy.errors import InputError
+from ted_policy.importing.importer import FastImporter
+from ted_policy.importing.parsing import check_size
+from ted_policy.importing.readers import hides_key_behind_bom, read_domain, read_story_file
+
+
+def load_domain(path: str | Path) -> Domain:
+    """The domain in a file, or in all the domain files under a folder."""
+    with faults_of(path):
+        os.stat(path)
+        domain = read_domain(path)
+    if domain.is_empty():
+        raise InputError(f"{path}: holds no domain that Rasa 3.6 can read.")
+    return domain
+
+
+def load_story_steps(paths: str | Path | Iterable[str | Path], domain: Domain) -> list[StoryStep]:
+    """The stories, rules and test stories in files and under folders, in Rasa's order.
+
+    A folder may hold other YAML files, or no stories at all. A file that is named must hold some.
+    """
+    steps = []
+    for file in find_story_files(paths):
+        with faults_of(file):
+            steps.extend(read_story_file(file, domain))
+    return steps
+
+
+def find_story_files(paths: str | Path | Iterable[str | Path]) -> list[str]:
+    files: set[str] = set()
+    for path in [paths] if isinstance(paths, (str, Path)) else paths:
+        with faults_of(path):
+            os.stat(path)
+        found = get_data_files(str(path), _is_story_file)
+        if not found and not os.path.isdir(path):
+            raise InputError(f"{path}: not a .yml or .yaml file with 'stories:' or 'rules:' in it.")
+        files.update(found)
+    return sorted(files)
+
+
+def load_retrieval_actions(path: str | Path) -> set[str]:
+    """The actions that Rasa adds to a domain for the retrieval intents of the NLU data."""
+    with faults_of(path):
+        intents = FastImporter(training_data_paths=str(path)).get_nlu_data().retrieval_intents
+    return {f"utter_{intent}" for intent in intents}
+
+
+def _is_story_file(path: str) -> bool:
+    if not is_likely_yaml_file(path):
+        return False
+    with faults_of(path):
+        check_size(path)
+        is_hidden = hides_key_behind_bom(path, "stories", "rules")
+        return is_hidden or YAMLStoryReader.is_stories_file(path)
+
+
+@contextmanager
+def faults_of(path: str | Path) -> Iterator[None]:
+    """Whatever goes wrong while Rasa reads `path` becomes an `InputError`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except RasaException as error:
+        message = _message_of(error)
+        is_named = os.path.abspath(path) in message
+        raise InputError(message if is_named else f"{path}: {message}") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        if error.encoding == "utf-8":
+            raise InputError(
+                f"{path}: not UTF-8 text, which Rasa needs. Save it as UTF-8."
+            ) from None
+        raise InputError(f"{path}: has a \\u or \\U that starts no valid escape.") from None
+    except StopIteration:  # from Rasa's search for a slot that is listed without a value
+        raise InputError(f"{path}: a 'slot_was_set' names a slot that the domain lacks.") from None
+    except Exception as error:
+        # Rasa's schemas let through much that its readers trip over, such as an empty `user:`.
+        raise InputError(f"{path}: Rasa cannot read it: {type(error).__name__}: {error}") from error
+
+
+def _message_of(error: RasaException) -> str:
+    # Rasa's search for the line of a fault fails on a tagged value, and one error has no text.
+    with suppress(TypeError):
+        if str(error):
+            return str(error)
+    details = sorted({str(fault) for fault in getattr(error, "validation_errors", None) or []})
+    return "\n  ".join([getattr(error, "message", type(error).__name__), *details])

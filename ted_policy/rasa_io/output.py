@@ -1,0 +1,41 @@
+"""Keeps Rasa's logs, warnings and progress bars out of a command's results."""
+
+from __future__ import annotations
+
+import io
+import logging
+import warnings
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import Iterator
+
+_TRACKER_LOG = "rasa.shared.core.trackers"
+
+
+def quiet_rasa() -> None:
+    """Call this once logging is set up, and before Rasa is imported if possible."""
+    # Rasa and its dependencies raise dozens of warnings about each other on import.
+    logging.captureWarnings(True)
+    logging.getLogger("py.warnings").setLevel(logging.ERROR)
+
+    from rasa.utils.log_utils import configure_structlog
+
+    # Left alone, its rule policy prints every state that it sees to standard output.
+    configure_structlog(logging.WARNING)
+
+
+@contextmanager
+def muted_rasa() -> Iterator[list[warnings.WarningMessage]]:
+    """Silence Rasa while it reads stories, and collect the warnings that it has for users.
+
+    Its tracker logs each slot that a domain lacks. Our commands name such a slot once instead.
+    """
+    log = logging.getLogger(_TRACKER_LOG)
+    was_disabled, log.disabled = log.disabled, True
+    out, err = redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO())
+    try:
+        with warnings.catch_warnings(record=True) as caught, out, err:
+            warnings.simplefilter("ignore")
+            warnings.simplefilter("always", UserWarning)
+            yield caught
+    finally:
+        log.disabled = was_disabled

@@ -1,0 +1,150 @@
+"""Story files, read by Rasa one story at a time, so that each event gets its line."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from dataclasses import dataclass
+from typing import Any, Iterator
+
+from rasa.shared.core.domain import Domain
+from rasa.shared.core.events import ActionExecuted, ActiveLoop, Event, SlotSet, UserUttered
+from rasa.shared.core.training_data.story_reader.yaml_story_reader import YAMLStoryReader
+from rasa.shared.core.training_data.structures import StoryStep
+from rasa.shared.utils.validation import validate_training_data_format_version
+
+from ted_policy.importing.readers import hides_key_behind_bom, read_story_document
+from ted_policy.rasa_io.findings import Finding, Place
+from ted_policy.rasa_io.lines import LineFinder
+from ted_policy.rasa_io.loading import faults_of
+from ted_policy.rasa_io.output import muted_rasa
+
+_PLACE = "ted_policy_place"  # in an event's metadata
+_SAID_ELSEWHERE = re.compile("not part of the\\s+domain|has no steps")
+_PREAMBLE = re.compile(r"^(Issue|Unexpected block) found in '.*?'( while parsing story \w+)?:\s*")
+
+
+@dataclass(eq=False)
+class WrittenStory:
+    """A story or a rule as it stands in its file, before `or` and checkpoints are expanded."""
+
+    name: str
+    place: Place
+    is_rule: bool
+    blocks: list[StoryStep]  # Rasa's pieces of it, each between two checkpoints
+    checkpoints: dict[str, Place]
+
+    @property
+    def title(self) -> str:
+        return f"{'rule' if self.is_rule else 'story'} '{self.name}'"
+
+    @property
+    def events(self) -> list[Event]:
+        """Each once, though the blocks of an `or` share what comes before it."""
+        return list({id(event): event for block in self.blocks for event in block.events}.values())
+
+
+def place_of(event: Event) -> Place | None:
+    """None for an event that Rasa adds by itself, such as a listen."""
+    return event.metadata.get(_PLACE)
+
+
+def read_written_stories(file: str, domain: Domain) -> tuple[list[WrittenStory], list[Finding]]:
+    """The file's stories and rules, and what Rasa passes over in it."""
+    with faults_of(file), muted_rasa():
+        document = read_story_document(file)
+        is_readable = validate_training_data_format_version(document, file)
+    lines, stories, findings = LineFinder(file), [], []
+    if not is_readable:
+        message = f"Rasa skips this file, because it cannot read version {document['version']}."
+        fix = 'Write version: "3.1"'
+        return [], [Finding("dropped-story", lines.place("version"), message, fix)]
+    if hides_key_behind_bom(file, "stories", "rules") and not YAMLStoryReader.is_stories_file(file):
+        message = "Rasa skips this file, because a byte order mark hides its first key."
+        fix = 'Start the file with the line version: "3.1"'
+        findings.append(Finding("dropped-story", Place(file), message, fix))
+    for key, kind in (("stories", "story"), ("rules", "rule")):
+        for number, item in enumerate(document.get(key) or []):
+            place = lines.place(key, number)
+            if not isinstance(item, dict) or kind not in item:
+                message = f"Rasa skips this item, because under '{key}' it has no key '{kind}'."
+                fix = f"Start it with '- {kind}: its name', or move it."
+                findings.append(Finding("dropped-story", place, message, fix))
+                continue
+            with faults_of(str(place)), muted_rasa() as remarks:
+                blocks = YAMLStoryReader(domain, file).read_from_parsed_yaml({key: [item]})
+            steps = list(_steps(item, lines, (key, number)))
+            checkpoints = {str(s["checkpoint"]): at for s, at in steps if "checkpoint" in s}
+            stories.append(
+                WrittenStory(str(item[kind]), place, kind == "rule", blocks, checkpoints)
+            )
+            _mark_events(stories[-1].events, steps)
+            findings += _taken_for_events(stories[-1], domain)
+            findings += [
+                Finding("misread-step", place, _plain(remark), f"Correct the {stories[-1].title}.")
+                for remark in remarks
+                if not _SAID_ELSEWHERE.search(str(remark.message))
+            ]
+    return stories, findings
+
+
+def _taken_for_events(story: WrittenStory, domain: Domain) -> Iterator[Finding]:
+    for event in story.events:
+        name = event.type_name
+        is_named = not isinstance(event, (ActionExecuted, UserUttered, SlotSet))
+        if is_named and name in domain.action_names_or_texts:
+            message = (
+                f"Rasa reads the action '{name}' as its own event of that name, and runs none."
+            )
+            place = place_of(event) or story.place
+            yield Finding("misread-step", place, message, f"Rename it, as in action_{name}.")
+
+
+def _plain(remark: warnings.WarningMessage) -> str:
+    words = " ".join(str(remark.message).split())
+    return "Rasa says: " + _PREAMBLE.sub("", words).partition(" More info at")[0]
+
+
+def _steps(
+    item: dict[str, Any], lines: LineFinder, path: tuple[str | int, ...]
+) -> Iterator[tuple[dict[str, Any], Place]]:
+    """In the order of Rasa's events, with each choice of an `or` as a step."""
+    for key in ("condition", "steps", "or"):
+        for number, step in enumerate(item.get(key) or []):
+            if isinstance(step, dict) and "or" in step:
+                yield from _steps(step, lines, (*path, key, number))
+            elif isinstance(step, dict):
+                yield step, lines.place(*path, key, number)
+
+
+def _mark_events(events: list[Event], steps: list[tuple[dict[str, Any], Place]]) -> None:
+    """A step gives any number of events, so each event takes the next step that could be its."""
+    waiting = [(sign, place) for step, place in steps for sign in _signs(step)]
+    signs, start = [sign for sign, _ in waiting], 0
+    for event in events:
+        if _sign(event) in signs[start:]:
+            start = signs.index(_sign(event), start) + 1
+            event.metadata = {**event.metadata, _PLACE: waiting[start - 1][1]}
+
+
+def _signs(step: dict[str, Any]) -> list[tuple[str, Any]]:
+    if "intent" in step or "user" in step:
+        return [("user", None)]
+    if "action" in step or "bot" in step:
+        return [("action", step.get("action") or step.get("bot"))]
+    if "checkpoint" in step:
+        return []
+    slots = [s if isinstance(s, dict) else [s] for s in step.get("slot_was_set") or []]
+    return [("slot", n) for names in slots for n in names] + [("loop", None)] * (
+        "active_loop" in step
+    )
+
+
+def _sign(event: Event) -> tuple[str, Any]:
+    if isinstance(event, UserUttered):
+        return "user", None
+    if isinstance(event, ActionExecuted):
+        return "action", event.action_name or event.action_text
+    if isinstance(event, SlotSet):
+        return "slot", event.key
+    return ("loop", None) if isinstance(event, ActiveLoop) else ("action", event.type_name)

@@ -1,0 +1,277 @@
+"""Trying every intent after every question, through a trained model's whole ensemble."""
+
+from __future__ import annotations
+
+import copy
+import logging
+from collections import defaultdict
+from itertools import islice, takewhile
+from pathlib import Path
+from typing import Iterator, NamedTuple, Sequence
+
+from rasa.shared.core.constants import (
+    ACTION_DEACTIVATE_LOOP_NAME,
+    DEFAULT_ACTION_NAMES,
+    RULE_SNIPPET_ACTION_NAME,
+    SHOULD_NOT_BE_SET,
+)
+from rasa.shared.core.events import (
+    ActionExecuted,
+    ActionExecutionRejected,
+    ActiveLoop,
+    Event,
+    SlotSet,
+    UserUttered,
+)
+from rasa.shared.core.trackers import DialogueStateTracker
+from tqdm import tqdm
+
+from ted_policy.rasa_io.applied import action_of
+from ted_policy.rasa_io.archives import (
+    TrainedModel,
+    is_acting,
+    is_rules,
+    load_model,
+)
+from ted_policy.rasa_io.bot import Bot
+from ted_policy.rasa_io.expansion import StoryPath
+from ted_policy.rasa_io.findings import Finding, Place
+from ted_policy.stories.conflicts import StoryStep
+from ted_policy.stories.states import LISTEN
+from ted_policy.stories.turns import START, split_turns
+from ted_policy.support.wording import counted, quoted
+from ted_policy.tools.check.rules import BUILT_IN_RULES
+from ted_policy.tools.simulate import simulate
+from ted_policy.tools.stepping import CIRCUIT_BREAKER, Moment, advance, decide
+
+logger = logging.getLogger(__name__)
+
+MOST_EFFECTS = 4  # tried for one action
+MOST_WAYS = 16  # through one turn
+
+
+class Outcome(NamedTuple):
+    """How a turn goes wrong: a finding's code, and the custom action that runs, with its policy."""
+
+    code: str
+    action: str = ""
+    policy: str = ""
+
+
+def probe(bot: Bot, archive: Path) -> list[Finding]:
+    """No action runs. A custom action or a form is taken to do each thing that stories show."""
+    # The policies that only warn of an unlikely intent change no reply.
+    model = load_model(archive, is_acting)
+    if set(bot.domain.action_names_or_texts) - set(model.domain.action_names_or_texts) or set(
+        bot.domain.intents
+    ) - set(model.domain.intents):
+        logger.warning(
+            "Warning: %s lacks some of the bot's intents or actions. Train again.", archive
+        )
+    prober, questions = _Prober(bot, model), _questions(bot)
+    findings: list[Finding] = []
+    borrowed: dict[tuple[str, str], dict[str, Place]] = defaultdict(dict)
+    for question, step in tqdm(
+        questions.items(), "Trying", unit="question", disable=None, leave=False
+    ):
+        place, outcomes = bot.line_before(step), defaultdict(list)
+        for intent, outcome in prober.outcomes(question, step):
+            outcomes[outcome].append(intent)
+        for outcome, intents in outcomes.items():
+            if outcome.code == "borrowed-action":
+                for intent in intents:
+                    borrowed[intent, outcome.action][question] = place
+            else:
+                findings.append(_finding(question, place, outcome, intents, len(prober.intents)))
+    for (intent, action), places in borrowed.items():
+        message = (
+            f"The request /{intent} also runs {action} in {counted(len(places), 'place')} where no "
+            f"story shows it: after {quoted([q or 'the start' for q in places], 2)}."
+        )
+        fix = f"If that must not be, add {action} to the policy's strict_actions."
+        place = prober.written_at[intent, action]
+        findings.append(Finding("borrowed-action", place, message, fix, (), (f"/{intent}", action)))
+    return findings
+
+
+def _questions(bot: Bot) -> dict[str, StoryStep]:
+    """The start and each question, with the listen after it that has the shortest way to it."""
+    found = []
+    for story in (*bot.stories, *bot.rules):
+        for position, (state, label) in enumerate(zip(story.states, story.labels)):
+            prompt = state.action
+            asks = bot.kinds.asks.get(prompt) or prompt in bot.graph.roles.answers
+            is_question = state.loop == prompt if prompt in bot.kinds.forms else asks
+            if label == LISTEN and (is_question or (prompt == START and not state.loop)):
+                # A story that opens with an action is no conversation that could take place.
+                is_fragment = not story.states[min(1, position)].follows_message and position > 0
+                found.append(((is_fragment, position), prompt, StoryStep(story, position)))
+    questions: dict[str, StoryStep] = {}
+    for _, prompt, step in sorted(found, key=lambda entry: entry[0]):
+        questions.setdefault(prompt, step)
+    return questions
+
+
+class _Prober:
+    def __init__(self, bot: Bot, model: TrainedModel) -> None:
+        self._bot, self._model, self._rules = bot, model, model.only(is_rules)
+        self.intents = [intent for intent in model.domain.intents if intent not in BUILT_IN_RULES]
+        self.written_at: dict[tuple[str, str], Place] = {}  # by intent and action of its reply
+        self._shown: set[tuple[str | None, str, str]] = set()  # prompt, intent, action
+        self._messages: dict[tuple[str | None, str], UserUttered] = {}  # by prompt and intent
+        self._pairs: set[tuple[str, str]] = set()  # an action and the next
+        # By intent (None for any) and action, the slots and forms that it is shown to set.
+        self._effects: dict[tuple[str | None, str], dict[str, list[Event]]] = defaultdict(dict)
+        for path in (*bot.story_paths, *bot.rule_paths):
+            self._note_effects(path)
+            for turn in split_turns(path.story.states):
+                for position, action in enumerate(turn.reply or [LISTEN], turn.start):
+                    self._shown.add((turn.prompt, turn.intent, action))
+                    if (turn.intent, action) not in self.written_at:
+                        step = StoryStep(path.story, position)
+                        self.written_at[turn.intent, action] = bot.line_before(step, True)
+                said = path.events[path.actions[turn.start - 1] : path.actions[turn.start]]
+                for event in (e for e in said if isinstance(e, UserUttered)):
+                    for key in ((turn.prompt, turn.intent), (None, turn.intent)):
+                        if len(event.entities) <= len(self._messages.get(key, event).entities):
+                            self._messages[key] = event
+        for edge in bot.graph.edges:  # a question stands through a side turn
+            self._shown.add((edge.situation.question or None, edge.intent, edge.step.action))
+
+    def _note_effects(self, path: StoryPath) -> None:
+        intent, story = None, path.story
+        for state, action, at in zip(story.states, story.labels, path.actions):
+            intent = state.intent if state.follows_message else intent
+            if not action or action == LISTEN:
+                continue
+            self._pairs.add((state.action, action))
+            after = takewhile(lambda e: not isinstance(e, ActionExecuted), path.events[at + 1 :])
+            effect = [_as_live(e) for e in after if isinstance(e, (SlotSet, ActiveLoop))]
+            is_left_open = at == path.actions[-2:][0] and story.labels[-1] is None
+            if effect or not is_left_open:
+                for key in ((intent, action), (None, action)):
+                    self._effects[key].setdefault(
+                        str([event.as_story_string() for event in effect]), effect
+                    )
+
+    def outcomes(self, question: str, step: StoryStep) -> Iterator[tuple[str, Outcome]]:
+        before = self._conversation(step)
+        for intent in self.intents:
+            # With the fewest entities that a story gives it here, or else anywhere.
+            example = self._messages.get((question, intent)) or self._messages.get((None, intent))
+            entities = copy.deepcopy(example.entities) if example else []
+            message = UserUttered(f"/{intent}", {"name": intent, "confidence": 1.0}, entities)
+            tracker = self._replayed(
+                [*before, message, *self._model.domain.slots_for_entities(entities)]
+            )
+            form = tracker.active_loop_name
+            if form and not entities:  # so it fills no slot
+                tracker.update(ActionExecutionRejected(form))
+            ways, found = [(tracker, "")], {}
+            for tracker, last_opaque in islice(ways, MOST_WAYS):  # each turn may add more
+                found[self._turn(tracker, question, intent, last_opaque, ways)] = True
+            yield from ((intent, outcome) for outcome in found if outcome)
+
+    def _turn(
+        self,
+        tracker: DialogueStateTracker,
+        question: str,
+        intent: str,
+        behind: str,
+        ways: list[tuple[DialogueStateTracker, str]],
+    ) -> Outcome | None:
+        """Goes on up to a custom action or a form, and adds to `ways` what that may lead to.
+
+        `behind` is the last such action of this turn.
+        """
+        has_spoken, kinds = bool(behind), self._bot.kinds
+        for moment in simulate(self._model, tracker):
+            action, policy = moment.step.predicted, moment.step.policy or ""
+            is_ruled = any(policy == type(rules).__name__ for rules in self._model.find(is_rules))
+            is_shown = (question, intent, action) in self._shown or bool(
+                behind and (tracker.latest_action_name, action) in self._pairs
+            )
+            if action == CIRCUIT_BREAKER:
+                return None
+            if moment.step.fell_back:
+                is_meant = is_shown or (is_ruled and moment.step.confidence == 1)
+                return None if is_meant else Outcome("fallback", behind)
+            if action == LISTEN:
+                return None if has_spoken or is_shown or is_ruled else Outcome("silence")
+            if kinds.is_custom(action) and not (is_shown or is_ruled):
+                return self._unshown(intent, action, policy)
+            is_resumed = action == tracker.active_loop_name and tracker.is_active_loop_rejected
+            tracker.update(self._executed(action, moment))
+            if is_resumed or (
+                action in DEFAULT_ACTION_NAMES and action != ACTION_DEACTIVATE_LOOP_NAME
+            ):
+                return None  # the form only asks again, and Rasa's own actions end the turn
+            if kinds.is_custom(action) or action in kinds.forms or action in DEFAULT_ACTION_NAMES:
+                effects = self._effects.get((intent, action)) or self._effects[None, action]
+                for effect in islice(effects.values(), MOST_EFFECTS):
+                    ways.append((self._replayed([*tracker.events, *effect]), action))
+                return None
+            has_spoken = True
+        return None
+
+    def _unshown(self, intent: str, action: str, policy: str) -> Outcome:
+        is_request = intent not in self._bot.graph.roles.answer_intents
+        if is_request and (intent, action) in self.written_at:
+            return Outcome("borrowed-action", action)
+        return Outcome("unshown-action", action, policy)
+
+    def _conversation(self, step: StoryStep) -> list[Event]:
+        """The events up to and with a listen, marked as Rasa marks the turns of rules."""
+        path, tracker = self._bot.path(step.story), self._replayed([])
+        for event in path.events[: path.actions[step.position] + 1]:
+            if isinstance(event, ActionExecuted):
+                if event.action_name == RULE_SNIPPET_ACTION_NAME:
+                    continue
+                moment = decide(self._rules, tracker, "") if self._rules.policies else None
+                event = self._executed(action_of(event), moment)
+            advance(tracker, _as_live(event))
+        return list(tracker.events)
+
+    def _executed(self, action: str, moment: Moment | None) -> ActionExecuted:
+        predictions = moment.predictions if moment and moment.step.predicted == action else ()
+        is_hidden = any(p.hide_rule_turn and p.max_confidence == 1 for p in predictions)
+        if action in self._bot.domain.action_texts:
+            return ActionExecuted(action_text=action, hide_rule_turn=is_hidden)
+        return ActionExecuted(action, hide_rule_turn=is_hidden)
+
+    def _replayed(self, events: Sequence[Event]) -> DialogueStateTracker:
+        tracker = DialogueStateTracker("probe", self._model.domain.slots)
+        for event in events:
+            advance(tracker, event)
+        return tracker
+
+
+def _as_live(event: Event) -> Event:
+    """Rasa marks what a rule wants unset."""
+    if isinstance(event, SlotSet) and event.value == SHOULD_NOT_BE_SET:
+        return SlotSet(event.key, None)
+    if isinstance(event, ActiveLoop) and event.name == SHOULD_NOT_BE_SET:
+        return ActiveLoop(None)
+    return event
+
+
+def _finding(
+    question: str, place: Place, outcome: Outcome, intents: Sequence[str], tried: int
+) -> Finding:
+    where = f"After {question}" if question else "At the start"
+    names = [f"/{intent}" for intent in intents]
+    subjects = (question or "the start", *filter(None, [outcome.action]), *names)
+    if outcome.code == "unshown-action":
+        message = (
+            f"{where}, {outcome.policy} runs {outcome.action} on {quoted(names)}. "
+            "No story shows that."
+        )
+        fix = (
+            f"Write a story for this turn, or add {outcome.action} to our policy's strict_actions."
+        )
+    else:
+        what = "falls back" if outcome.code == "fallback" else "stays silent"
+        what += f" after {outcome.action}" if outcome.action else ""
+        message = f"{where}, the bot {what} on {len(names)} of {tried} intents: {quoted(names)}."
+        fix = "Write a story or a rule for each that users may say here."
+    return Finding(outcome.code, place, message, fix, (), subjects)

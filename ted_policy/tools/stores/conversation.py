@@ -1,0 +1,105 @@
+"""A conversation as plain values, the choice of which to read, and the count of those left out."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, Dict, Sequence
+
+EventDict = Dict[str, Any]  # as `Event.as_dict` writes it
+
+SESSION_START = "action_session_start"
+
+# The keys appear in the commands' JSON.
+SKIPPED = {
+    "damaged": "damaged conversations",
+    "unreadable": "lines or files that name no conversation",
+    "empty": "conversations in which nothing happened",
+    "undated": "conversations without timestamps, which the period cannot select",
+    "copy": "trackers that another tracker contains",
+}
+NOTED = {
+    "reordered": "conversations that were put in order of time",
+    "repeats": "conversations from which repeated events were dropped",
+    "unchecked": "conversations whose timestamps cannot confirm their order and rule out repeats",
+    "partial": "conversations that begin after their session did, and so may lack context",
+}
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """One sender's events, oldest first. They may span several sessions."""
+
+    sender: str
+    source: str  # the file that holds it, or that names its store
+    events: list[EventDict]
+
+    def sessions(self) -> list[list[EventDict]]:
+        return split_sessions(self.events)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which conversations to read. Times are seconds since 1970, and `until` is excluded."""
+
+    senders: Sequence[str] = ()  # empty for all
+    since: float = -math.inf
+    until: float = math.inf
+
+    @property
+    def limits_time(self) -> bool:
+        return self.since > -math.inf or self.until < math.inf
+
+    def sessions_of(self, events: list[EventDict]) -> list[EventDict]:
+        """The sessions with an event in the period, whole: half of one would replay wrongly."""
+        return [
+            event
+            for session in split_sessions(events)
+            if any(self.since <= time < self.until for time in times_of(session))
+            for event in session
+        ]
+
+
+def times_of(events: Sequence[EventDict]) -> list[float]:
+    """The timestamps of the events that have one."""
+    stamps = (event.get("timestamp") for event in events)
+    return [stamp for stamp in stamps if isinstance(stamp, (int, float)) and 0 <= stamp < math.inf]
+
+
+def split_sessions(events: list[EventDict]) -> list[list[EventDict]]:
+    starts = {0}
+    for position, event in enumerate(events):
+        if event["event"] == "session_started":
+            # Rasa logs the action, and before it the client's metadata, ahead of this event.
+            for opening in (("action", SESSION_START), ("slot", "session_started_metadata")):
+                before = events[position - 1]
+                if position and (before["event"], before.get("name")) == opening:
+                    position -= 1
+            starts.add(position)
+    bounds = sorted(starts)
+    return [events[start:end] for start, end in zip(bounds, [*bounds[1:], len(events)])]
+
+
+@dataclass
+class ReadingTally:
+    """Counts by reason. Of each reason only the first case is kept, so this stays small."""
+
+    read: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    noted: Counter[str] = field(default_factory=Counter)
+    first: dict[str, str] = field(default_factory=dict)
+
+    def add(self, reason: str, case: str) -> None:
+        (self.skipped if reason in SKIPPED else self.noted)[reason] += 1
+        self.first.setdefault(reason, case.rstrip("."))
+
+    def sentences(self) -> list[str]:
+        return [
+            f"{verb} {wording[reason]}: {count:,}. The first is {self.first[reason]}."
+            for verb, wording, counts in [
+                ("Skipped", SKIPPED, self.skipped),
+                ("Read", NOTED, self.noted),
+            ]
+            for reason, count in counts.items()
+        ]

@@ -1,0 +1,188 @@
+"""A bot's ensemble before its network is trained, which takes a fraction of a training to make."""
+
+from __future__ import annotations
+
+import copy
+import tempfile
+from collections import deque
+from pathlib import Path
+from typing import Any, Hashable, Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+from rasa.core.policies.memoization import AugmentedMemoizationPolicy, MemoizationPolicy
+from rasa.core.policies.policy import Policy
+from rasa.core.policies.rule_policy import RulePolicy
+from rasa.engine.graph import ExecutionContext, GraphSchema, SchemaNode
+from rasa.engine.recipes.default_recipe import DefaultV1Recipe
+from rasa.engine.storage.local_model_storage import LocalModelStorage
+from rasa.engine.storage.resource import Resource
+from rasa.shared.core.constants import RULE_ONLY_LOOPS, RULE_ONLY_SLOTS
+from rasa.shared.core.events import ActionExecuted, ActiveLoop, SlotSet
+from rasa.shared.core.trackers import DialogueStateTracker
+from rasa.shared.data import TrainingType
+from rasa.shared.exceptions import RasaException
+from rasa.utils.common import override_defaults
+
+import ted_policy
+from ted_policy.errors import InputError, TrainingError
+from ted_policy.guard import Reason, TurnContext
+from ted_policy.guard.graph import StoryGraph
+from ted_policy.guard.guard import Guard
+from ted_policy.guard.situation import Position
+from ted_policy.next_action.decision import Decision
+from ted_policy.next_action.features.text import NO_NLU, NluFeatures
+from ted_policy.next_action.model import PLAIN, GuardModel
+from ted_policy.next_action.settings import PolicySettings
+from ted_policy.next_action.training.data import in_fixed_order
+from ted_policy.rasa_io.applied import event_identity
+from ted_policy.rasa_io.archives import (
+    LoadedPolicy,
+    TrainedModel,
+    is_acting,
+)
+from ted_policy.rasa_io.bot import Bot
+from ted_policy.rasa_io.config import Config
+from ted_policy.stories.states import LISTEN, State
+from ted_policy.tools.results import StepResult
+
+_LOOKUPS = (RulePolicy, MemoizationPolicy, AugmentedMemoizationPolicy)
+_INPUTS = ("tracker", "domain", "rule_only_data")
+
+SETTLED = 0.95  # a network seldom overturns what the predictor finds this probable without it
+UNDECIDED = "left to the network"
+
+
+def acting_policies(config: Config) -> list[tuple[dict[str, Any], SchemaNode]]:
+    """Each as it is written and as Rasa reads it, but those that only flag an unlikely intent."""
+    written = config.settings.get("policies")
+    if not written:
+        raise InputError(
+            f"{config.title}: names no policies. List RulePolicy and ted_policy.TransformerPolicy."
+        )
+    try:
+        graphs = DefaultV1Recipe().graph_config_for_recipe(
+            {"policies": copy.deepcopy(written)}, {}, TrainingType.CORE
+        )
+    except Exception as error:  # a name may lead to anyone's module
+        raise InputError(f"{config.title}: {error}") from None
+    nodes = [node for node in graphs.train_schema.nodes.values() if issubclass(node.uses, Policy)]
+    return [(policy, node) for policy, node in zip(written, nodes) if is_acting(node.uses)]
+
+
+def why_no_preview(bot: Bot, nodes: Mapping[str, SchemaNode]) -> str | None:
+    ours = (ted_policy.TransformerPolicy, ted_policy.LSTMPolicy, ted_policy.REDPPolicy)
+    learned = [node.uses for node in nodes.values() if node.uses not in _LOOKUPS]
+    foreign = [policy.__name__ for policy in learned if policy not in ours]
+    if foreign:
+        return f"{foreign[0]} has no guard"
+    if len(learned) > 1:
+        return "several policies learn"
+    if learned and (bot.is_corpus or has_texts(bot)):
+        return "the guard binds nothing in a corpus or in stories with texts"
+    return "abstain: false turns the guard off" if not bot.config.settings.abstain else None
+
+
+def has_texts(bot: Bot) -> bool:
+    stories = (*bot.stories, *bot.rules)
+    return bool(bot.domain.action_texts) or any(s.text for each in stories for s in each.states)
+
+
+def preview_model(bot: Bot, nodes: Mapping[str, SchemaNode]) -> TrainedModel:
+    """Rasa's rules and memoization are trained as ever. Our policy gets only its guard."""
+    policies, rule_only, trackers = [], {}, list(_each_step_once(bot.trackers))
+    # Their states are cached for their own domain, which lacks the slots that no story sets.
+    domain = trackers[0].domain if trackers else bot.domain
+    with tempfile.TemporaryDirectory(prefix="ted-policy-") as folder:
+        storage, context = LocalModelStorage(Path(folder)), ExecutionContext(GraphSchema(nodes))
+        for name, node in nodes.items():
+            try:
+                config = override_defaults(node.uses.get_default_config(), node.config)
+                policy = node.uses.create(config, storage, Resource(name), context)
+                if node.uses in _LOOKUPS:
+                    policy.train(trackers, domain)
+            except (RasaException, TypeError, ValueError) as error:  # it checks none of its keys
+                message = str(error).strip()
+                raise TrainingError(f"Rasa cannot train {node.uses.__name__}: {message}") from None
+            if node.uses is RulePolicy:
+                kinds = RULE_ONLY_SLOTS, RULE_ONLY_LOOPS
+                rule_only = {kind: sorted(policy.lookup.get(kind, ())) for kind in kinds}
+            elif node.uses not in _LOOKUPS and bot.stories:
+                policy.model = PreviewModel(bot, policy.settings, policy.ensemble.fallback)
+            policies.append(LoadedPolicy(policy, _INPUTS))
+    return TrainedModel(Path("the last save"), bot.domain, policies, rule_only, None)
+
+
+def _each_step_once(trackers: Iterable[DialogueStateTracker]) -> Iterator[DialogueStateTracker]:
+    """Rasa checks every step of every story against the rules, but for unpredictable ones.
+
+    So a step that an earlier story shares is marked as one. In a form, checking a step has an
+    effect on those after it, and there it stays.
+    """
+    seen = set()
+    for tracker in trackers:
+        marked, conversation, form = copy.copy(tracker), int(tracker.is_rule_tracker), None
+        marked.events = deque()
+        for event in tracker.events:
+            if isinstance(event, SlotSet) and event.key not in tracker.slots:
+                continue  # no feature, and Rasa would log it
+            conversation = hash((conversation, event_identity(event)))
+            form = event.name if isinstance(event, ActiveLoop) else form
+            is_shared = conversation in seen and not (form or tracker.is_rule_tracker)
+            if isinstance(event, ActionExecuted) and is_shared:
+                event = copy.copy(event)
+                event.unpredictable = True
+            seen.add(conversation)
+            marked.events.append(event)
+        yield marked
+
+
+def needs_network(step: StepResult) -> bool:
+    """Whether the trained policy might choose otherwise than a `PreviewModel` did."""
+    # Where nothing falls back for it, a lost policy sends the network's likeliest response.
+    is_guess = bool(step.abstained) and not step.fell_back and step.predicted != LISTEN
+    return step.guard == UNDECIDED or is_guess
+
+
+class PreviewModel(GuardModel):
+    """Decides what the guard can decide alone, for written stories without texts.
+
+    An undecided step gets the highest confidence there is. If it loses in the ensemble even so,
+    the network's choice would have lost too.
+    """
+
+    def __init__(self, bot: Bot, settings: PolicySettings, fallback: str) -> None:
+        stories, rules = in_fixed_order(bot.stories), in_fixed_order(bot.rules)
+        graph = StoryGraph(stories, rules, bot.kinds, settings.for_guard(fallback))
+        super().__init__(settings, Guard(graph))
+        self.asked: list[tuple[Sequence[State], TurnContext, Hashable]] = []
+
+    def decide(
+        self,
+        history: Sequence[State],
+        now: TurnContext = PLAIN,
+        nlu: NluFeatures = NO_NLU,
+        text: str = "",
+        before: Position | None = None,
+    ) -> Decision:
+        at = self.guard.advance(before, history[-1]) if before else self.guard.read(history)
+        verdict = self.guard.decide(at, now)
+        is_ranked = verdict.reason is Reason.CONFLICT or verdict.odds
+        if history[-1].text or (is_ranked and (verdict.is_lost or verdict.probability < SETTLED)):
+            listening = np.array(self.labels) == LISTEN
+            decision = Decision(LISTEN, 1.0, 1.0 * listening, guard=UNDECIDED)
+        else:
+            decision = self.decider.without_network(verdict, at, now)
+        self.asked.append((history, now, outcome(decision)))
+        return decision
+
+
+def outcome(decision: Decision) -> Hashable:
+    """All of a decision that the ensemble acts on."""
+    is_undecided = decision.guard == UNDECIDED
+    return (
+        decision.action,
+        decision.confidence,
+        bool(decision.abstained),
+        is_undecided,
+        decision.overrules,
+    )

@@ -1,0 +1,52 @@
+"""A bot as it was at one save, with the best model that there is of it so far."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Sequence
+
+from rasa.shared.core.trackers import DialogueStateTracker
+
+from ted_policy.rasa_io.archives import TrainedModel
+from ted_policy.rasa_io.bot import Bot
+from ted_policy.rasa_io.findings import Finding
+from ted_policy.tools.replay import ReplayCache, story_result
+from ted_policy.tools.results import StepResult, StoryResult
+from ted_policy.tools.watch.carried_cache import CarriedCache
+from ted_policy.tools.watch.preview import needs_network
+
+
+@dataclass
+class Version:
+    bot: Bot
+    findings: Sequence[Finding]
+    tests: Sequence[DialogueStateTracker]
+    inputs: Any  # equal where a training would give the same model
+    preview: CarriedCache | None = None
+    trained: ReplayCache | None = None
+
+    @property
+    def model(self) -> TrainedModel | None:
+        best = self.trained or self.preview
+        return best.model if best else None
+
+    @property
+    def stories(self) -> list[DialogueStateTracker]:
+        return [tracker for tracker in self.bot.trackers if not tracker.is_rule_tracker]
+
+    def is_undecided(self, step: StepResult) -> bool:
+        return not self.trained and needs_network(step)
+
+    def replay(self) -> tuple[list[StoryResult], list[StoryResult]]:
+        """The test stories, and the training stories."""
+        best = self.trained or self.preview
+        assert best
+        tests = [story_result(story, best.replay(story)) for story in self.tests]
+        return tests, [story_result(story, self._replay(story)) for story in self.stories]
+
+    def _replay(self, story: DialogueStateTracker) -> list[StepResult]:
+        """Training stories are many, and the preview has settled nearly all of them."""
+        steps = self.preview.replay(story) if self.preview else []
+        if self.trained and (not steps or any(needs_network(s) or not s.is_right for s in steps)):
+            return self.trained.replay(story)
+        return steps
