@@ -67,7 +67,10 @@ class Allowance:
 
 
 def list_members(stream: IO[bytes], name: str, allowance: Allowance) -> list[Member]:
-    """The regular files, in stored order: a compressed tar is slow to read in any other."""
+    """Return the archive's regular files in stored order.
+
+    A compressed tar is slow to read in any other order.
+    """
     with _damage_reported(name):
         magic = stream.read(6)
         stream.seek(0)

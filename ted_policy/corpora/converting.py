@@ -1,4 +1,4 @@
-"""From a source on disk to a Rasa project on disk."""
+"""Converting a corpus or an old bot on disk into a Rasa project on disk."""
 
 from __future__ import annotations
 

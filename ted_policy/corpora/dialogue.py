@@ -15,7 +15,7 @@ SlotChanges = Tuple[Tuple[str, Optional[str]], ...]
 
 
 class Span(NamedTuple):
-    """`text[start:end]` mentions `value`, of the type `entity`."""
+    """A mention of an entity: `text[start:end]` states `value`, of the type `entity`."""
 
     start: int
     end: int
@@ -58,7 +58,7 @@ class OperatorTurn(Turn):
 
 @dataclass(frozen=True)
 class Dialogue:
-    """Turns alternate between the speakers. Either may open or close."""
+    """A conversation whose turns alternate between the speakers. Either may open or close it."""
 
     id: str
     split: str  # "train", "dev", "test", or a further test set such as "test_oov"
@@ -76,7 +76,7 @@ class Skipped(NamedTuple):
 
 @dataclass
 class Corpus:
-    """What a reader returns."""
+    """The dialogues that a reader found in a source, with their entity values and slots."""
 
     format: str
     source: str
@@ -99,16 +99,16 @@ class Corpus:
 
 
 class OperatorCorpus(Corpus):
-    """The user wrote freely, and the system picked its replies by name, so they stay actions."""
+    """A corpus whose users wrote freely, and whose system picked named replies, kept as actions."""
 
 
 def join_label(acts: Iterable[str]) -> str:
-    """One label for several acts, in alphabetical order (Vlasov et al., section IV.B)."""
+    """Join several acts into one label, in alphabetical order (Vlasov et al., section IV.B)."""
     return "_".join(sorted(acts))
 
 
 def status_of(matches: int) -> str:
-    """What a status slot holds after a database look-up."""
+    """Return the value of a status slot after a database look-up that found `matches` rows."""
     return AVAILABLE if matches > 1 else UNIQUE if matches else NOT_AVAILABLE
 
 

@@ -36,7 +36,10 @@ def expect(value: Any, kind: type[T], where: str, what: str) -> T:
 
 
 def field(record: Any, key: str, kind: type[T], where: str, optional: bool = False) -> T:
-    """`record[key]`. An optional field that is absent or null gives an empty value."""
+    """Return `record[key]`, or raise InputError if it is missing or not of the type `kind`.
+
+    An optional field that is absent or null gives an empty value.
+    """
     value = expect(record, dict, where, f"the record that holds '{key}'").get(key)
     if value is None and optional:
         return kind()
@@ -51,7 +54,7 @@ def list_field(record: Any, key: str, kind: type[T], where: str, optional: bool 
 
 
 def pair(value: Any, where: str, what: str) -> tuple[str, str]:
-    """A `[slot, value]` pair."""
+    """Return a `[slot, value]` list as two strings, or raise InputError if it has another shape."""
     if not (
         isinstance(value, list)
         and len(value) == 2
@@ -63,7 +66,7 @@ def pair(value: Any, where: str, what: str) -> tuple[str, str]:
 
 
 def object_entries(text: str, name: str, what: str) -> Iterator[tuple[str, Any]]:
-    """The entries of a JSON object, parsed one at a time so that a huge file fits in memory."""
+    """Yield a JSON object's entries, parsed one at a time so that a huge file fits in memory."""
     decode = json.JSONDecoder().raw_decode
     match = _OPENING.match(text)
     while match:
@@ -85,7 +88,7 @@ def object_entries(text: str, name: str, what: str) -> Iterator[tuple[str, Any]]
 
 @lru_cache(maxsize=4096)
 def identifier(text: str) -> str:
-    """A corpus's name for an act or slot, in characters that mean nothing special to Rasa."""
+    """Rewrite a corpus's name for an act or slot in characters that are not special to Rasa."""
     name = re.sub(r"\W+", "_", unicodedata.normalize("NFKC", text)).strip("_") or "unnamed"
     # In a story's entities, these two keys are attributes.
     return f"{name}_" if name in ("role", "group") else name

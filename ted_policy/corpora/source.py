@@ -47,7 +47,7 @@ class File:
         return parse_json(self.text(), self.name)
 
     def entries(self) -> list[str]:
-        """The lines of a file that lists one thing a line."""
+        """Return the file's non-blank lines, stripped, or raise InputError if there are none."""
         entries = [line.strip() for line in self.text().split("\n") if line.strip()]
         if not entries:
             raise InputError(f"{self.name}: is empty.")
@@ -55,10 +55,13 @@ class File:
 
 
 class Source:
-    """Use in a `with` block: archives stay open until it ends."""
+    """The files of a path or archive.
+
+    Use it in a `with` block: archives stay open until it ends.
+    """
 
     def __init__(self, path: SourcePath, inner_archives: bool = True, sealed: str = "") -> None:
-        """Archives in a folder named `sealed` are listed, but never opened."""
+        """Set up a source at `path`. Archives in a folder named `sealed` are listed, not opened."""
         self.root = Path(path)
         self.name = str(path)
         self._inner_archives, self._sealed = inner_archives, sealed.lower()
@@ -89,15 +92,15 @@ class Source:
         self._open.close()
 
     def find(self, pattern: str) -> list[File]:
-        """The files whose own name matches, in any letter case."""
+        """Return the files whose own name matches the regular expression, in any letter case."""
         return _named(pattern, self.files)
 
     def companion(self, pattern: str) -> File | None:
-        """A list, database or ontology, in the source or else beside it."""
+        """Return the matching file, such as an ontology, from the source or beside it, or None."""
         return only(self.find(pattern)) or self.beside(pattern)
 
     def beside(self, pattern: str) -> File | None:
-        """Where the source is one file, one that lies next to it."""
+        """Return the matching file next to a one-file source or in a `db` folder there, or None."""
         if not self.is_one_file:
             return None
         paths = sorted([*self.root.parent.glob("*"), *self.root.parent.glob("db/*")])
@@ -105,7 +108,10 @@ class Source:
         return only(_named(pattern, files))
 
     def nearest(self, path: str, start: PurePosixPath) -> File | None:
-        """The file that `start` means by `path`, which may be relative to any folder above it."""
+        """Return the file that the file `start` refers to as `path`, or None if none has its name.
+
+        `path` may be relative to any folder above `start`.
+        """
         wanted = PurePosixPath(path.replace("\\", "/"))
         found = self.find(re.escape(wanted.name))
         for folder in start.parents:
@@ -187,7 +193,7 @@ class Source:
 def only(
     files: list[File], advice: str = "Give the folder or archive that holds the one you mean."
 ) -> File | None:
-    """The one file that has a job. Copies of it do no harm."""
+    """Return the first of identical files, or None if there are none. Raise if they differ."""
     for other in files[1:]:
         if other.content() != files[0].content():
             raise InputError(
@@ -197,7 +203,7 @@ def only(
 
 
 def _shared(one: Sequence[str], other: Sequence[str]) -> int:
-    """The length of the start that both have."""
+    """Return the length of the prefix that the two sequences share."""
     return len(list(takewhile(bool, map(str.__eq__, one, other))))
 
 

@@ -19,7 +19,7 @@ _SPLIT_WORDS = {
 
 
 def split_of_path(path: PurePosixPath) -> str:
-    """The split that a file's name, or else its nearest folder, speaks of. By default, training."""
+    """Return the split named in a file's name, or else its nearest folder. The default is train."""
     for part in reversed(path.parts):
         for word in reversed(re.findall(r"[a-z]+", part.lower())):
             if word in _SPLIT_WORDS:
@@ -33,7 +33,7 @@ def resplit(
     test_fraction: float | None = None,
     seed: int = 0,
 ) -> Corpus:
-    """A copy in which `train_split` trains, or with a seeded split of all the dialogues."""
+    """Return a copy of the corpus in which `train_split` trains, or with a new seeded split."""
     old = [(dialogue.id, dialogue.split) for dialogue in corpus.dialogues]
     new = choose_splits(corpus.source, old, train_split, test_fraction, seed)
     return replace(
@@ -46,7 +46,7 @@ def resplit(
 def moved_skipped(
     skipped: list[Skipped], train_split: str | None, test_fraction: float | None
 ) -> list[Skipped]:
-    """Skipped dialogues count under training once their own split has gone there."""
+    """Return the skipped dialogues, counted under training if their split was moved or redrawn."""
     moved = _SPLIT_WORDS.get(train_split or "", train_split)
     return [
         item._replace(split=TRAIN) if test_fraction or item.split == moved else item
@@ -61,7 +61,7 @@ def choose_splits(
     test_fraction: float | None,
     seed: int,
 ) -> list[str]:
-    """The new split of each (id, split)."""
+    """Return the new split of each dialogue, given as (id, old split)."""
     splits = [split for _, split in dialogues]
     present = ", ".join(sorted(set(splits)))
     if train_split is not None and test_fraction is not None:

@@ -79,11 +79,14 @@ class Generator:
 
     @property
     def copies_new_words(self) -> bool:
-        """A conditioned generator takes what is new from its plan, never from the user."""
+        """Whether unseen words are copied from the context.
+
+        A conditioned generator takes what is new from its plan, never from the user.
+        """
         return self.settings.copy and not self.repertoire
 
     def respond(self, context: Context, beam_size: int = 1) -> Reply:
-        """The system's next turn."""
+        """Generate the system's next turn after `context`."""
         return self.respond_all([context], beam_size)[0]
 
     def respond_all(
@@ -152,7 +155,7 @@ class Generator:
         return _conversation(turns), plan and _in_text(plan)
 
     def _realised(self, draft: Reply, plan: Plan | None) -> Reply:
-        """With the plan's values in the place of their names, and checked against the plan."""
+        """Return the draft with the plan's values filled in, and checked against the plan."""
         if not plan or not self.repertoire:
             return draft
         wording = self.repertoire.as_written(plan.acts, draft.words) or draft.text
@@ -224,7 +227,7 @@ def _conversation(turns: Sequence[Any]) -> Conversation:
 
 
 def _spellings(conversation: Conversation, words: set[str]) -> dict[str, str]:
-    """How the conversation last wrote each of `words`."""
+    """Return how the conversation last wrote each of `words`."""
     found: dict[str, str] = {}
     for turn in reversed(conversation):
         if len(found) == len(words):

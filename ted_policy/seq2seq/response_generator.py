@@ -149,7 +149,10 @@ class ResponseGenerator(TemplatedNaturalLanguageGenerator):
         values: Mapping[str, str],
         tracker: DialogueStateTracker,
     ) -> Plan | None:
-        """None where the generator has not learned what the domain now says."""
+        """Return the plan for a variation, or None if its template must be used.
+
+        That is so if it has no text, or if the generator has not learned what the domain now says.
+        """
         if not text_of(variation).strip():
             return None
         act = act_of(name, variation)
@@ -187,7 +190,10 @@ class ResponseGenerator(TemplatedNaturalLanguageGenerator):
         return reply.text
 
     def _check_names(self) -> None:
-        """Once, when the bot's responses are known: Rasa builds us before it loads the model."""
+        """Warn, once, of each name listed under `responses` that matches none in the domain.
+
+        The check waits for the bot's responses: Rasa builds this object before it loads the model.
+        """
         if self._names_checked or not self.responses:
             return
         self._names_checked = True
@@ -201,7 +207,7 @@ class ResponseGenerator(TemplatedNaturalLanguageGenerator):
 
 
 def _conversation(tracker: DialogueStateTracker) -> Conversation:
-    """What was said in this session. `applied_events` would leave out the turns of a form."""
+    """Return what was said in this session, with the form turns that `applied_events` omits."""
     said: list[Utterance] = []
     for event in tracker.events_after_latest_restart():
         if isinstance(event, SessionStarted):
@@ -214,7 +220,7 @@ def _conversation(tracker: DialogueStateTracker) -> Conversation:
 
 
 def _texts(value: Any) -> Iterator[str]:
-    """The values inside a slot or an argument, as a response would write them."""
+    """Yield the values inside a slot or an argument, as a response would write them."""
     if isinstance(value, (dict, list, tuple)):
         for part in value.values() if isinstance(value, dict) else value:
             yield from _texts(part)

@@ -107,7 +107,7 @@ class Settings:
 
     @classmethod
     def preset(cls, name: str = "default", /, **changes: Any) -> Settings:
-        """A preset's settings, with changes."""
+        """Return the settings of the preset `name`, with `changes` applied."""
         if name not in PRESETS:
             raise InputError(f"There is no preset '{name}'. Choose from: {', '.join(PRESETS)}.")
         return cls.from_mapping({**PRESETS[name], **changes})
@@ -117,7 +117,10 @@ class Settings:
         return build_settings(cls, values)
 
     def stored(self) -> dict[str, Any]:
-        """Without an unused `attention`, so that trainings from before that key still resume."""
+        """Return the settings as a dictionary to save.
+
+        An unset `attention` is left out, so that trainings from before that key still resume.
+        """
         return {key: value for key, value in vars(self).items() if value or key != "attention"}
 
     @property

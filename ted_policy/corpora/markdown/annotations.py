@@ -19,7 +19,7 @@ def annotated_entities(text: str) -> list[str]:
 
 
 def safe_annotated(text: str, escape: Escaper, notes: Counter[str], where: str) -> str:
-    """The text with its sound annotations, and no other brackets that Rasa 3 would take for one."""
+    """Return the text with its valid annotations, and no other brackets that look like one."""
 
     def checked(match: re.Match[str]) -> str:
         if _entity(match):
@@ -37,7 +37,7 @@ def safe_annotated(text: str, escape: Escaper, notes: Counter[str], where: str) 
 
 
 def _entity(match: re.Match[str]) -> str | None:
-    """The entity's type, or None if the annotation would stop Rasa from loading the project."""
+    """Return an annotation's entity type, or None if it would stop Rasa loading the project."""
     try:
         attributes = {"entity": match["name"]} if match["name"] else json.loads(match["attributes"])
     except (ValueError, RecursionError):

@@ -30,7 +30,7 @@ _USES = {TRAIN: "training", TEST: "tests"}
 
 
 def read_markdown_bot(source: SourcePath, mode: str | None, **choices: Any) -> Project:
-    """`choices` are the fields of `Choices`."""
+    """Read a Rasa 0.x or 1.x bot as a project. `choices` are the fields of `Choices`."""
     with Source(source, inner_archives=False) as tree:
         project = Project("markdown", mode or "")
         return convert_bot(tree, project, choices=Choices(**choices))
@@ -39,7 +39,7 @@ def read_markdown_bot(source: SourcePath, mode: str | None, **choices: Any) -> P
 def convert_bot(
     tree: Source, project: Project, split_of: SplitOf | None = None, choices: Choices | None = None
 ) -> Project:
-    """Fill `project`. Its mode may be empty, and is then the one that the stories are in."""
+    """Fill `project` from an old bot's files and return it. An empty mode is set by the stories."""
     tree.drop_common_folders(but="data")
     if split_of:  # a corpus's own files are read wherever they lie
         choices = Choices(as_training=[str(f.path) for f in tree.files if split_of(f.path)])

@@ -23,7 +23,7 @@ _SETTINGS = frozenset({"config", "session_config", "version"})
 
 
 class DomainConverter:
-    """`old` is None where the bot has no domain, and then all of it is inferred."""
+    """Converts an old bot's domain. If it has none, `old` is None and all of it is inferred."""
 
     def __init__(self, project: Project, old: dict[str, Any] | None, name: str) -> None:
         self._project, self._notes = project, project.notes
@@ -115,7 +115,10 @@ class DomainConverter:
     def _mappings(
         self, slot: str, is_entity: bool, auto_fills: bool, forms: dict[str, Form]
     ) -> list[dict[str, Any]]:
-        """The first that fits counts, and an old form had the last word."""
+        """Return a slot's mappings, with those of the forms first.
+
+        Rasa 3 uses the first mapping that fits, and in old Rasa a form had the last word.
+        """
         general: list[dict[str, Any]] = slot_mappings(slot, auto_fills)
         mappings: list[dict[str, Any]] = []
         for form in forms.values():
@@ -179,7 +182,7 @@ class DomainConverter:
         return {"session_expiration_time": minutes, "carry_over_slots_to_new_session": carry_over}
 
     def _named(self, section: str) -> Iterator[tuple[str, dict[str, Any]]]:
-        """A section's names with their settings, from a list or a mapping."""
+        """Yield each name in a domain section with its settings, from a list or a mapping."""
         items = self._old.get(section) or []
         if isinstance(items, dict):
             items = [items]

@@ -28,7 +28,7 @@ class Form:
     mappings: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
 
     def slot_mappings(self, slot: str, is_entity: bool) -> Iterator[dict[str, Any]]:
-        """With the conditions under which the old form applied them."""
+        """Yield a slot's mappings, each with the conditions under which the old form applied it."""
         default = {"type": "from_entity", "entity": slot} if is_entity else {"type": "from_text"}
         for mapping in self.mappings.get(slot, [default]):
             condition = {"active_loop": self.name}
@@ -52,7 +52,10 @@ class FormEvidence:
 def read_forms(
     names: Sequence[str], evidence: FormEvidence, askable: Sequence[str], project: Project
 ) -> list[Form]:
-    """`askable` are the slots with a response `utter_ask_<slot>` that no story says."""
+    """Return the named forms, with their slots read from the code or else guessed.
+
+    `askable` are the slots with a response `utter_ask_<slot>` that no story says.
+    """
     forms = [_from_code(name, evidence.classes.get(name), project) for name in names]
     for form in forms:
         if not form.slots:

@@ -46,7 +46,10 @@ class BotFile:
 
 
 def identify(file: File, is_chosen: bool) -> BotFile:
-    """`is_chosen`: the user says that this is data, so its name and place raise no doubt."""
+    """Return the file with its kind, such as stories, NLU data or a domain.
+
+    `is_chosen` means that the user says it is data, so its name and place raise no doubt.
+    """
     suffix = file.path.suffix.lower()
     if re.fullmatch(DOMAIN_NAME, file.path.name, re.I):
         return BotFile(file, DOMAIN)
@@ -66,18 +69,18 @@ def identify(file: File, is_chosen: bool) -> BotFile:
 
 
 def in_data_folder(path: PurePosixPath) -> bool:
-    """Rasa 1.x trained on all that lay there."""
+    """Return whether the path is under a `data` folder, all of which Rasa 1.x trained on."""
     return "data" in path.parent.parts
 
 
 def has_plain_names(sections: list[Section]) -> bool:
-    """Whether most lines could be intents and actions, and so are no list in someone's notes."""
+    """Return whether most list items could be intents and actions rather than someone's notes."""
     texts = [line.text for section in sections for line in section.lines if line.marker]
     return 4 * sum(bool(_PLAIN_NAME.fullmatch(text)) for text in texts) > 3 * len(texts)
 
 
 def _bytes(file: File) -> bytes:
-    """For a search of ASCII words, which UTF-16 pads and a byte order mark precedes."""
+    """Return the file's bytes without UTF-16 padding or a byte order mark, to search for ASCII."""
     return file.content().replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
 
 
@@ -127,7 +130,10 @@ def is_readme(path: PurePosixPath) -> bool:
 
 
 def _may_be_document(path: PurePosixPath, prose: list[str]) -> bool:
-    """A manual may quote a story, so these files are data only if they hold little else."""
+    """Return whether a file's name, folder or code fences suggest that it is documentation.
+
+    A manual may quote a story, so such a file counts as data only if it holds little else.
+    """
     return is_readme(path) or (
         not in_data_folder(path)
         and bool(

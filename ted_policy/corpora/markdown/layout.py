@@ -38,7 +38,7 @@ def mentions_tests(path: PurePosixPath) -> bool:
 
 
 def stored_models(paths: Sequence[PurePosixPath]) -> set[PurePosixPath]:
-    """The folders of trained models, which hold copies of the domain and the NLU data."""
+    """Return the folders of trained models, which hold copies of the domain and the NLU data."""
     known = set(paths)
     with_markdown = {folder for path in paths if path.suffix == ".md" for folder in path.parents}
     return {

@@ -25,7 +25,10 @@ def is_nlu(sections: Sequence[Section]) -> bool:
 
 
 def _under_headings(sections: Sequence[Section]) -> Iterator[tuple[re.Match[str] | None, Section]]:
-    """As in Rasa 1.10, only `## kind:name` ends a section. Any other `#` line is a comment."""
+    """Yield each section with the NLU heading that it falls under, or with None.
+
+    As in Rasa 1.10, only `## kind:name` ends a section. Any other `#` line is a comment.
+    """
     heading = None
     for section in sections:
         known = _HEADING.fullmatch(section.title or "")
@@ -70,7 +73,7 @@ class NluReader:
         self._added: Counter[str] = Counter()  # by the file that is being read
 
     def read(self, file: File, sections: Sequence[Section]) -> None:
-        """A file without sections is JSON."""
+        """Add a file's NLU data to the project. A file without sections is read as JSON."""
         self._added.clear()
         if sections:
             self._read_markdown(file, sections)

@@ -24,7 +24,10 @@ _LANGUAGE = re.compile(r"([a-z]{2,3})([-_].*)?", re.I)
 
 
 def read_config(files: Sequence[File], code: PythonCode, project: Project) -> None:
-    """Old bots may keep NLU and policies in two files, and others for experiments."""
+    """Set the project's language and fallback from an old bot's configs or training script.
+
+    Old bots may keep NLU and policies in two files, and further configs for experiments.
+    """
     taken: dict[str, tuple[File, Any]] = {}
     for file in sorted(files, key=lambda file: (file.path.stem != "config", len(file.path.parts))):
         config = _document(file, project)

@@ -16,7 +16,7 @@ _MAX_DEPTH = 40
 
 
 class Call(NamedTuple):
-    """Such as `self.from_text(intent="inform")`, whose name is `from_text`."""
+    """A parsed call, such as `self.from_text(intent="inform")`, whose name is `from_text`."""
 
     name: str
     arguments: list[Any]
@@ -30,7 +30,7 @@ class ActionClass:
     names: dict[str, ast.expr]  # the constants that its methods can see
 
     def returned(self, method: str) -> list[Any]:
-        """The value of each of the method's `return` statements."""
+        """Return the value of each of the method's `return` statements."""
         if method not in self.methods:
             return []
         body = list(_statements(self.methods[method].body))
@@ -42,7 +42,7 @@ class ActionClass:
         return [_Evaluator(names).value(node) for node in returns]
 
     def listed_texts(self, method: str) -> list[str]:
-        """Every text that the method puts into a list, on whichever branch, in order."""
+        """Return every text that the method puts into a list, on whichever branch, in order."""
         texts: list[Any] = []
         for statement in _statements(self.methods[method].body):
             if not isinstance(statement, (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Return)):
@@ -80,7 +80,7 @@ class PythonCode:
             self._classes.update({node.name: node for node in _classes(module)})
 
     def actions(self) -> dict[str, ActionClass]:
-        """The classes that have a `name` method, by the name that it returns."""
+        """Return the classes that have a `name` method, keyed by the name that it returns."""
         found: dict[str, ActionClass] = {}
         for file, module in self._modules:
             names = {**self._shared, **_assignments(module.body)}
@@ -95,7 +95,10 @@ class PythonCode:
         return found
 
     def policies(self) -> tuple[File | None, list[Call]]:
-        """The policies that a training script builds, as bots did before they had a config."""
+        """Return the training script that builds the most policies, and the calls that do so.
+
+        Bots chose their policies this way before they had a config.
+        """
         best: tuple[File | None, list[Call]] = (None, [])
         for file, module in self._modules:
             names = {**self._shared, **_assignments(list(_statements(module.body)))}
@@ -156,7 +159,7 @@ def _classes(module: ast.Module) -> list[ast.ClassDef]:
 
 
 def _statements(body: Sequence[ast.AST]) -> Iterator[ast.stmt]:
-    """With those in every branch, in the order of the source."""
+    """Return the statements of `body`, with those nested in every branch, in source order."""
     found = (node for item in body for node in ast.walk(item) if isinstance(node, ast.stmt))
     return iter(sorted(found, key=lambda node: (node.lineno, node.col_offset)))
 

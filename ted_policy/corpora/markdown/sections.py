@@ -42,7 +42,7 @@ def read_sections(file: File) -> list[Section]:
 
 
 def _without_comments(text: str, name: str) -> str:
-    """Line numbers stay as they were."""
+    """Return the text without its HTML comments, keeping the line numbers as they were."""
     pieces, copied = [], 0
     while (start := text.find("<!--", copied)) >= 0:
         end = text.find("-->", start + 2)

@@ -45,7 +45,7 @@ class Sorter:
         }
 
     def files(self) -> list[BotFile]:
-        """The bot's files in the order of their paths, each with its kind and split."""
+        """Return the bot's files in the order of their paths, each with its kind and split."""
         self._identify()
         roots = Roots(self._files)
         for item in self._files:
@@ -82,7 +82,10 @@ class Sorter:
                 self._add(kinds.identify(file, self._tree.is_one_file or self._is_named(file)))
 
     def _is_named(self, file: File) -> bool:
-        """A pattern that covers a whole folder does not make data of its README or reports."""
+        """Return whether --as-training or --as-tests gives this file by its own name.
+
+        A pattern that covers a whole folder does not make data of its README or reports.
+        """
         patterns = (*self._choices.as_training, *self._choices.as_tests)
         return file.path in self._said and file.path.name in (PurePath(p).name for p in patterns)
 
@@ -133,7 +136,7 @@ class Sorter:
         )
 
     def _drop_notes(self) -> None:
-        """Beside real stories, a list of sentences is someone's notes."""
+        """Leave out story files that are only lists of sentences, if the bot has real stories."""
         if any(item.names_actions for item in self._files):
             self._drop(
                 lambda item: (
@@ -144,7 +147,10 @@ class Sorter:
             )
 
     def _find_further_tests(self, roots: Roots) -> None:
-        """Names such as test_booking.md leave it open, so place and content decide."""
+        """Mark further files as tests by their place and content.
+
+        A name such as test_booking.md does not settle whether a file holds tests.
+        """
         paths = {item.path: roots.within_its_bot(item.path) for item in self._files}
         training = [i for i in self._files if i.kind == STORIES and i.split == TRAIN]
         # Old Rasa could test on `* intent: text`, but not train on it.
@@ -182,7 +188,10 @@ class Sorter:
 
 
 def _matches(file: File, pattern: str) -> bool:
-    """A path within the source, or as the shell completes it, or a file's name alone."""
+    """Return whether `pattern` matches the file or a folder that holds it.
+
+    It may be a path within the source, a path as the shell completes it, or a file's name alone.
+    """
     pattern = str(PurePosixPath(pattern.replace("\\", "/")))
     whole = PurePosixPath(file.name)
     names = [file.path.name, *map(str, (file.path, *file.path.parents, whole))]

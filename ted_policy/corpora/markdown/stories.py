@@ -43,7 +43,7 @@ _OR = re.compile(r" *OR +")
 
 
 class _InvalidJsonError(InputError):
-    """In a user's line, it costs only the entities."""
+    """Invalid JSON in a story line. In a user's line, only the entities are lost."""
 
 
 def is_stories(sections: Sequence[Section]) -> bool:
@@ -53,21 +53,21 @@ def is_stories(sections: Sequence[Section]) -> bool:
 
 
 def is_end_to_end(sections: Sequence[Section]) -> bool:
-    """Whether the bot's lines are sentences, as in the TED paper's data, and not action names."""
+    """Return whether the bot's lines are sentences, as in the TED paper, and not action names."""
     texts = [line.text for section in sections for line in section.lines if line.marker == "-"]
     names = [_FORM_PREFIX.sub("", text) for text in texts if not text.endswith("}")]
     return 2 * sum(" " in name for name in names) > len(names)
 
 
 def quotes_the_user(sections: Sequence[Section]) -> bool:
-    """Whether most of the user's lines are `* intent: text`, the form of an end-to-end test."""
+    """Return whether most of the user's lines are `* intent: text`, as in an end-to-end test."""
     texts = [line.text for section in sections for line in section.lines if line.marker == "*"]
     quoted = sum(bool(_QUOTE.match(_FORM_PREFIX.sub("", text))) for text in texts)
     return 2 * quoted > len(texts) and not is_end_to_end(sections)
 
 
 def renamed_action(name: str, retrieval_intents: Container[str]) -> str:
-    """What Rasa 3 calls one of old Rasa's built-in actions."""
+    """Return Rasa 3's name for an action. Only some of old Rasa's built-in ones change."""
     if name.startswith("respond_") and name[len("respond_") :] in retrieval_intents:
         return name.replace("respond_", "utter_", 1)
     return "action_deactivate_loop" if name == "action_deactivate_form" else name
@@ -97,7 +97,7 @@ class StoryParser:
         self._notes.update(f"not a story line, left out: {line.where}" for line in lines)
 
     def _without_underscore(self, line: MarkdownLine) -> MarkdownLine:
-        """The earliest stories mark every intent with one, as in `_greet OR _hello`."""
+        """Remove the underscore that the earliest stories put before each intent: `_hi OR _bye`."""
         if line.marker != "*" or self._end_to_end:
             return line
         return line._replace(text=line.text[1:].replace(" OR _", " OR "))
@@ -149,7 +149,7 @@ class StoryParser:
             yield {"action": renamed_action(name, self._retrieval_intents)}
 
     def _call(self, line: MarkdownLine) -> tuple[str, dict[str, Any]]:
-        """`name` or `name{"key": "value"}`."""
+        """Parse a line of the form `name` or `name{"key": "value"}` into its name and arguments."""
         name = line.text.partition("{")[0]
         arguments, rest = self._arguments(line.text[len(name) :], line.where)
         if rest or not name.strip():
@@ -183,7 +183,7 @@ class StoryParser:
             yield self._intent_step(intent, entities)
 
     def _message(self, text: str, where: str) -> tuple[str, dict[str, Any], str]:
-        """The intent, the entities and what follows them."""
+        """Parse the start of a user's line into its intent, its entities and the remaining text."""
         name = _NAME.findall(text)[0].partition(" OR ")[0]
         rest = text[len(name) :]
         intent = name.partition("@")[0].strip().lstrip("/")
@@ -226,7 +226,7 @@ class StoryParser:
 
 
 def count_turns(steps: Sequence[Step]) -> int:
-    """A user's line is a turn, and so are the actions that answer it."""
+    """Count a story's turns: one for each user's line, and one for each run of actions."""
     turns, bot_is_speaking = 0, False
     for step in steps:
         if step.keys() & {"intent", "user", "or"}:

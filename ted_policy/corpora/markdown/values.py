@@ -10,7 +10,7 @@ from ted_policy.support.yaml_limits import MAX_DEPTH
 
 
 def plain_data(value: Any, escape: Escaper, where: str, depth: int = 1) -> Any:
-    """A copy made only of what the YAML writer takes, with text as its keys."""
+    """Return a copy of `value` made only of what the YAML writer takes, with text as its keys."""
     if depth > MAX_DEPTH:
         raise InputError(f"{where}: a value is nested more than {MAX_DEPTH} deep.")
     if isinstance(value, dict):

@@ -30,7 +30,7 @@ class _PlainData(SafeConstructor):
     repeated_keys: list[tuple[int, str]]  # with their line numbers
 
     def check_mapping_key(self, _: Any, key_node: Any, mapping: Any, key: Any, value: Any) -> bool:
-        """Bots from before Rasa refused a repeated key ran with the last of its values."""
+        """Record a repeated key and accept it, so that its last value counts, as in early Rasa."""
         if key in mapping:
             self.repeated_keys.append((key_node.start_mark.line + 1, str(key)))
         return True

@@ -42,7 +42,7 @@ def _rule_policy(project: Project) -> list[dict[str, Any]]:
 
 
 def _pipeline(project: Project) -> list[dict[str, Any]]:
-    """The lightest components that put the project's NLU data to use."""
+    """Return the lightest pipeline components that put the project's NLU data to use."""
     if not project.nlu and project.mode != E2E:
         return []
     kinds = {kind for item in project.nlu for kind in item}

@@ -41,7 +41,7 @@ class ProjectStory:
 
 @dataclass
 class Project:
-    """All but `stories` hold plain data in the shape of Rasa's YAML files."""
+    """A Rasa project in memory. Its domain, NLU data and rules have the shape of Rasa's YAML."""
 
     format: str
     mode: str
@@ -68,13 +68,16 @@ class Project:
         self.files[str(file.path)] = FileUse(LEFT_OUT, {}, reason)
 
     def warn(self, sentence: str) -> None:
-        """Of something that the user must see to, as the bot may not behave as it did."""
+        """Warn once of something the user must see to, as the bot may not behave as it did."""
         sentence = f"{sentence.rstrip('.')}."
         if sentence not in self.warnings:
             self.warnings.append(sentence)
 
     def counts(self) -> dict[str, dict[str, dict[str, int]]]:
-        """Split -> "dialogues" or "turns" -> "read", "written" or "skipped" -> how many."""
+        """Return how many dialogues and turns of each split were read, written and skipped.
+
+        The keys are the split, then "dialogues" or "turns", then "read", "written" or "skipped".
+        """
         splits = {story.split for story in self.stories} | {item.split for item in self.skipped}
         ordered = [split for split in (TRAIN, DEV, TEST) if split in splits]
         counts = {}
@@ -93,7 +96,7 @@ def _tally(written: int, skipped: int) -> dict[str, int]:
 
 
 def slot_step(slots: Any) -> Step:
-    """From (name, value) pairs."""
+    """Return a `slot_was_set` step that sets the given (name, value) pairs."""
     return {"slot_was_set": [{name: value} for name, value in slots]}
 
 
@@ -102,6 +105,6 @@ def slot_mappings(name: str, from_entity: bool) -> list[dict[str, str]]:
 
 
 def stand_in_response(action: str) -> list[dict[str, str]]:
-    """For an action that the source gives no words for."""
+    """Return a response made from an action's name, for when the source gives it no words."""
     words = action.replace("utter_", "", 1).replace("_", " ")
     return [{"text": f"({words})".replace("{", "").replace("}", "")}]

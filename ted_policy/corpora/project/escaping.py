@@ -44,7 +44,7 @@ class Escaper:
         return self._counted(text, safe, "invalid Unicode replaced by U+FFFD")
 
     def user(self, text: str, spans: Sequence[Span] = ()) -> str:
-        """For a `user:` step or an NLU example, with the spans as annotations."""
+        """Return the text made safe for a `user:` step or NLU example, with the spans annotated."""
         text = self.brackets(self.characters(text), near_annotation=bool(spans))
         if text.lstrip().startswith("/"):
             wide = text.replace("/", "／", 1)
@@ -63,7 +63,10 @@ class Escaper:
         return self._counted(text, wide, "square brackets in user text made full-width")
 
     def bot(self, text: str, actions: Container[str] = DEFAULT_ACTIONS) -> str:
-        """For a `bot:` step. Rasa keeps these texts and the action names in one list."""
+        """Return the text made safe for a `bot:` step, with a space added if it names an action.
+
+        Rasa keeps these texts and the action names in one list.
+        """
         text = self._audible(self.characters(text))
         spaced = f"{text} " if text in actions else text
         return self._counted(text, spaced, "space added to bot text that is an action's name")
@@ -94,7 +97,7 @@ def annotate(text: str, entities: Sequence[tuple[int, int, dict[str, str]]]) -> 
 
 
 def response_template(text: str, slots: Sequence[Span] = ()) -> str:
-    """A response that says `text`, with the spans filled from the slots of their names."""
+    """Return a response template that says `text`, with a slot's placeholder for each span."""
     # Rasa's interpolation cannot mix escaped braces, or "0[", with placeholders.
     if "{" in text or "}" in text or "0[" in text:
         return text.replace("{", "{{").replace("}", "}}")

@@ -201,7 +201,7 @@ class _Modular(_Builder):
 
 
 class _NamedReplies(_Modular):
-    """The user's turns are text, and the system's are actions."""
+    """A builder of stories in which the user's turns are text and the system's are actions."""
 
     def _user_steps(self, turn: Turn, state: dict[str, str | None], trains: bool) -> Iterator[Step]:
         yield {"user": self.escape.user(turn.text)}

@@ -17,7 +17,7 @@ _STORY_FILES = {TRAIN: "data/stories.yml", TEST: "tests/test_stories.yml"}
 
 
 def story_files(project: Project) -> dict[str, str]:
-    """The split that each story file holds."""
+    """Return the path of each story file, mapped to the split that it holds."""
     splits = dict.fromkeys(story.split for story in project.stories)
     # `rasa test` takes any file named test_*, wherever it lies.
     files = {_STORY_FILES.get(split, f"{split}/stories.yml"): split for split in splits}

@@ -75,7 +75,7 @@ def _files_of_task(tree: Source, task: int | None) -> tuple[int | None, list[Fil
 
 
 def _dialogues(file: File) -> Iterator[list[str]]:
-    """Each dialogue's lines without their numbers, which start again at 1."""
+    """Yield each dialogue's lines without their numbers, which start at 1 in every dialogue."""
     lines: list[str] = []
     for number, line in enumerate(file.text().split("\n"), 1):
         if not line.strip():

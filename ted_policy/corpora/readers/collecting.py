@@ -12,7 +12,7 @@ _NOT_VALUES = frozenset({"", "?", "none", "yes", "no", "not available", DONT_CAR
 
 
 class Collector:
-    """Fills a corpus."""
+    """Fills a corpus with dialogues and entity values, skipping empty and repeated dialogues."""
 
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus

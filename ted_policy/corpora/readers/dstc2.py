@@ -29,7 +29,10 @@ _LOG, _LABEL = "log.json", "label.json"
 
 
 def read_dstc2(source: SourcePath, user_text: str = "transcript") -> Corpus:
-    """`user_text="asr"` takes the recogniser's best hypothesis in place of the transcript."""
+    """Read DSTC2 from its official tree or from the simplified files.
+
+    `user_text="asr"` takes the recogniser's best hypothesis in place of the transcript.
+    """
     if user_text not in USER_TEXTS:
         raise InputError(f"The user's text is 'transcript' or 'asr', not {user_text!r}.")
     use_asr = user_text == "asr"
@@ -122,7 +125,7 @@ def _listed_calls(tree: Source, present: set[str], collector: Collector) -> dict
 
 
 def _logged(record: Any, use_asr: bool, where: str) -> tuple[Turn, str | None]:
-    """The system's turn, and the answer as the recogniser heard it if that is wanted."""
+    """Return a log record's system turn and, with `use_asr`, the answer the recogniser heard."""
     output = field(record, "output", dict, where)
     text = field(output, "transcript", str, where)
     names, values = set(), []

@@ -14,7 +14,7 @@ _WORD_BEGAN = re.compile(r"(?<=\w)|(?<=\d[:.])")
 def locate(
     text: str, values: Iterable[tuple[str, str]], cues: Mapping[str, tuple[str, ...]] | None = None
 ) -> tuple[Span, ...]:
-    """One span for each (entity, value) that the text spells out. Spans do not overlap.
+    """Return one span for each (entity, value) that the text spells out. Spans do not overlap.
 
     Where a value occurs twice ("4 people, 4 nights"), the entity's cue words decide.
     """

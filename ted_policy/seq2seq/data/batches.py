@@ -79,7 +79,7 @@ def target_arrays(
 def group_by_size(
     sizes: Sequence[int], tokens: int, rng: np.random.Generator | None = None
 ) -> list[list[int]]:
-    """Batches of examples of like size, within `tokens` once padded. `rng` shuffles them."""
+    """Group the indices of like sizes into batches within `tokens` once padded. `rng` shuffles."""
     lengths = np.array(sizes)
     order = rng.permutation(len(sizes)) if rng else np.arange(len(sizes))
     order = order[np.argsort(lengths[order], kind="stable")]

@@ -66,7 +66,7 @@ class Dataset:
 
 
 def responses(conversation: Conversation) -> Iterator[int]:
-    """The positions of the turns to generate: the system's, once the user has spoken."""
+    """Yield the positions of the turns to generate: the system's, once the user has spoken."""
     user_spoke = False
     for position, turn in enumerate(conversation):
         user_spoke = user_spoke or turn.speaker == USER

@@ -15,7 +15,10 @@ _UNSEEN = ""  # in no vocabulary
 
 
 class Distractor:
-    """In stories the conversation gives the response away. Live, the policy may choose any."""
+    """Swaps or blurs an example's context, so that the generator learns to follow its plan.
+
+    In stories the conversation gives the response away, but a live policy may choose any response.
+    """
 
     def __init__(
         self, examples: Sequence[GenerationExample], words: Sequence[str], hide_rate: float

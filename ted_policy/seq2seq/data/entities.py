@@ -18,7 +18,10 @@ class EntityFinder:
                 self._by_first_word[words[0]].append(words)
 
     def find(self, words: Sequence[str]) -> list[str]:
-        """Values as whole words. The longest wins: "north american" holds no "north"."""
+        """Return the entity values that occur in `words` as whole words.
+
+        The longest value wins: "north american" holds no "north".
+        """
         found, start = [], 0
         while start < len(words):
             candidates = self._by_first_word.get(words[start], ())
@@ -29,7 +32,7 @@ class EntityFinder:
         return found
 
     def unsupported(self, text: str, evidence: Iterable[str]) -> list[str]:
-        """The values and numbers that `text` states, and no piece of `evidence` does."""
+        """Return the values and numbers that `text` states and no piece of `evidence` does."""
         words = tokenize(text)
         stated = self.find(words) + [word for word in words if any(map(str.isdigit, word))]
         known = "\n".join(f" {' '.join(tokenize(piece))} " for piece in evidence)

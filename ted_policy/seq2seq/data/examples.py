@@ -53,14 +53,17 @@ class GenerationExample:
 
 
 def context_example(context: Conversation, max_context: int) -> GenerationExample:
-    """The newest turns that fit, to generate from."""
+    """Return an example to generate from, made of the newest turns that fit in `max_context`."""
     said = _from_first_user_turn(context)[-max_context:] or [Utterance(USER, "")]
     turns = [_turn(utterance, max_context) for utterance in said]
     return GenerationExample(turns[_oldest_fitting(turns, len(turns), max_context) :])
 
 
 def plan_example(context: Conversation, plan: Plan, max_context: int) -> GenerationExample:
-    """The last turns, the slots, and then the plan. Values are known only by their names."""
+    """Return an example made of the last turns, the slots, and then the plan.
+
+    The plan's values appear only by their names.
+    """
     said = _from_first_user_turn(context)[-_TURNS_BEFORE_A_PLAN:] or [Utterance(USER, "")]
     slots = [f"<{name}={value.lower()}>" for name, value in sorted(plan.slots.items())]
     told = [*(f"<{act}>" for act in sorted(plan.acts)), *map(placeholder, sorted(plan.values))]
@@ -77,7 +80,7 @@ def training_examples(
 
 
 def _examples(conversation: Conversation, settings: Settings) -> Iterator[GenerationExample]:
-    """One example a response, or one for as many responses as its context can serve."""
+    """Yield an example for each response, or one for as many responses as its context can serve."""
     limit = settings.max_context
     said = _from_first_user_turn(conversation)
     turns = [_turn(utterance, limit) for utterance in said]
@@ -111,7 +114,7 @@ def _from_first_user_turn(conversation: Conversation) -> Conversation:
 def _turn(
     utterance: Utterance | PlannedResponse, max_context: int, plan: Plan | None = None
 ) -> TokenizedTurn:
-    """No turn may take more than half of the context. A longer one keeps its end."""
+    """Tokenize an utterance, keeping only its end if it would take over half of the context."""
     keep = max_context // 2 - 1
     text = utterance.text[-keep * _LONGEST_WORD :]
     words = (tokenize_wording(delexicalise(text, plan.values)) if plan else tokenize(text))[-keep:]

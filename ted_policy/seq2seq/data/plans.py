@@ -43,12 +43,12 @@ def placeholder(name: str) -> str:
 
 
 def placeholders(wording: str) -> list[str]:
-    """The names of the values that `wording` states."""
+    """Return the names of the values that `wording` states."""
     return list(dict.fromkeys(name for name in FIELD.findall(wording) if name))
 
 
 def fill(wording: str, values: Mapping[str, str]) -> str:
-    """A placeholder without a value stays as it is."""
+    """Put `values` in the place of a wording's placeholders. One without a value stays as it is."""
     return FIELD.sub(
         lambda field: values.get(field[1], field[0]) if field[1] else field[0][0], wording
     )
@@ -71,7 +71,10 @@ def delexicalise(text: str, values: Mapping[str, str]) -> str:
 
 
 def from_annotations(text: str, acts: Sequence[str], spans: Iterable[Span]) -> PlannedResponse:
-    """A corpus's turn. Further values of one type are named `time_2`, `time_3` and so on."""
+    """Return a corpus's turn as a planned response, with a placeholder for each span.
+
+    Further values of one type are named `time_2`, `time_3` and so on.
+    """
     names: dict[tuple[str, str], str] = {}
     wording, done = "", 0
     for span in sorted(spans):

@@ -67,7 +67,7 @@ def read_dataset(format: str, source: str | Path, **options: Any) -> Dataset:
 def _with_templates(
     stories: Sequence[Conversation], templates: Mapping[str, Sequence[str]]
 ) -> Iterator[Conversation]:
-    """The stories, and each template by itself."""
+    """Yield the stories, and then each template as a conversation of its own."""
     uses: Counter[tuple[str, str]] = Counter()
     for story in stories:
         turns = list(story)

@@ -36,15 +36,15 @@ class Repertoire:
         return cls({act: list(known) for act, known in wordings.items()}, templates)
 
     def stated(self, act: str) -> set[str]:
-        """The names of the values that some wording of `act` states."""
+        """Return the names of the values that some wording of `act` states."""
         return {name for wording in self.wordings.get(act, ()) for name in placeholders(wording)}
 
     def as_written(self, acts: Sequence[str], words: Sequence[str]) -> str | None:
-        """The learned wording with just these words, which keeps its line breaks and markup."""
+        """Return the learned wording of just these words, with line breaks and markup, or None."""
         return next(filter(None, (self._written.get((act, *words)) for act in acts)), None)
 
     def faults(self, wording: str, plan: Plan, entities: EntityFinder) -> list[str]:
-        """Why `wording` does not say what `plan` asks for."""
+        """Return the ways in which `wording` fails to say what `plan` asks for."""
         unknown = [act for act in plan.acts if act not in self.wordings]
         if unknown:
             return [f"was never taught {act}" for act in unknown]
@@ -65,7 +65,10 @@ class Repertoire:
         return faults or (self._bad_splice(wording, plan) if self.templates else [])
 
     def _bad_splice(self, wording: str, plan: Plan) -> list[str]:
-        """A bot's author meant each wording as it is, down to its links and its markup."""
+        """Return the faults of a wording that is spliced from learned ones needlessly or badly.
+
+        A bot's author meant each wording as it is, down to its links and its markup.
+        """
         known = [text for act in plan.acts for text in self.wordings[act]]
         if wording in known:
             return []
@@ -75,7 +78,7 @@ class Repertoire:
         return [f"garbles '{piece}'" for piece in _pieces(wording) if piece not in whole]
 
     def fixed_values(self, wording: str, acts: Sequence[str], entities: EntityFinder) -> list[str]:
-        """The values that `wording` spells out, though no template of its acts does."""
+        """Return the values that `wording` spells out, though no template of its acts does."""
         templates = [text for act in acts for text in self.templates.get(act, ())]
         spelled, *allowed = (FIELD.sub(" _ ", text) for text in [wording, *templates])
         return entities.unsupported(spelled, allowed)
@@ -86,6 +89,6 @@ def _pieces(wording: str) -> list[str]:
 
 
 def _pairs(words: Sequence[str]) -> list[tuple[str, str, int]]:
-    """Neighbouring words, with how often the pair has come before."""
+    """Return each pair of neighbouring words, with how often that pair has come before."""
     counts = Counter(zip(["", *words], [*words, ""]))
     return [(*pair, earlier) for pair, count in counts.items() for earlier in range(count)]

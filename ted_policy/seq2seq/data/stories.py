@@ -27,7 +27,10 @@ from ted_policy.seq2seq.data.variations import templates_by_act
 
 
 def read_project(source: Path, conditioned: bool = False) -> Dataset:
-    """`source` is a project with `data/` and perhaps `tests/`, or just a story file or folder."""
+    """Read the stories of a Rasa project as a dataset.
+
+    `source` is a project with `data/` and perhaps `tests/`, or just a story file or folder.
+    """
     domain = _domain_for(source)
     templates = templates_by_act(domain.responses) if conditioned else {}
     if conditioned and not templates:
@@ -74,7 +77,7 @@ def read_project(source: Path, conditioned: bool = False) -> Dataset:
 
 
 def _domain_for(source: Path) -> Domain:
-    """That of the project which `source` is, or lies in. Stories can do without one."""
+    """Return the domain of the project that `source` is or lies in, or else an empty domain."""
     nearby = list(source.resolve().parents)[:2]
     for folder in [source, *(parent for parent in nearby if (parent / "config.yml").exists())]:
         if domain := first_existing(folder, DOMAIN_NAMES):
@@ -83,7 +86,7 @@ def _domain_for(source: Path) -> Domain:
 
 
 def _trackers(path: Path, domain: Domain) -> list[DialogueStateTracker]:
-    """Every way through the stories' checkpoints and `or` steps."""
+    """Return a tracker for every way through the stories' checkpoints and `or` steps."""
     steps = load_story_steps(path, domain)
     # Rasa complains of each `bot:` text that its importer has not added to the domain.
     texts = {getattr(event, "action_text", None) for step in steps for event in step.events}

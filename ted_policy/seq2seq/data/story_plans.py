@@ -65,5 +65,5 @@ class StoryPlanner:
 
 
 def choices(values: Mapping[str, str], kinds: Mapping[str, type]) -> dict[str, str]:
-    """The slots with so few values that a wording can be learned for each."""
+    """Return the boolean and categorical slots, which have few enough values to learn each."""
     return {k: v for k, v in values.items() if kinds.get(k) in (BooleanSlot, CategoricalSlot)}

@@ -27,12 +27,12 @@ def tokenize(text: str) -> list[str]:
 
 
 def tokenize_wording(text: str) -> list[str]:
-    """Each placeholder is one word, and keeps its case."""
+    """Split a wording into lower-case words. Each placeholder is one word, and keeps its case."""
     return [word for word, _ in written_words(text, wording=True)]
 
 
 def written_words(text: str, wording: bool = False) -> Iterator[tuple[str, str]]:
-    """Each word, and how it is written: in its case, after a space if there is one."""
+    """Yield each word and how it is written: in its own case, after a space if there is one."""
     text = " " + unicodedata.normalize("NFC", text)
     for match in (_FIELD_OR_WORD if wording else _WORD).finditer(text):
         space = " " * text[match.start() - 1].isspace()
@@ -74,7 +74,10 @@ class Speller:
         return cls(usual, general.openers, pairs)
 
     def join(self, words: Sequence[str], new_words: Mapping[str, str]) -> str:
-        """`new_words` says how the conversation wrote the words that training never saw."""
+        """Join words into a text, with the capitals and spacing learned in training.
+
+        `new_words` says how the conversation wrote the words that training never saw.
+        """
         pairs = zip(["", *words], words)
         return "".join(self._write(previous, word, new_words) for previous, word in pairs).strip()
 

@@ -13,7 +13,10 @@ Responses = Mapping[str, Sequence[Variation]]
 
 
 def act_of(name: str, variation: Variation) -> str:
-    """Variations under a condition, or for a channel, may say another thing than the others."""
+    """Return a variation's act: the response's name, with any conditions and channel appended.
+
+    A variation under a condition, or for a channel, may say something that the others do not.
+    """
     conditions = sorted(
         f"[{condition['name']}={condition['value']}]"
         for condition in variation.get("condition") or ()
@@ -36,7 +39,7 @@ def templates_by_act(responses: Responses) -> dict[str, list[str]]:
 
 
 def as_values(given: Mapping[str, Any]) -> dict[str, str]:
-    """The slots or arguments that are set, as a template would write them."""
+    """Return the slots or arguments that are set, as a template would write them."""
     return {name: str(value) for name, value in given.items() if value not in (None, "")}
 
 
@@ -47,8 +50,10 @@ def best_variations(
     slots: Mapping[str, Any],
     values: Mapping[str, str],
 ) -> list[Variation]:
-    """Of those that Rasa would choose among, the ones that lack the fewest values, and then
-    state the most."""
+    """Return the variations that lack the fewest values and, among those, state the most.
+
+    Only the variations that Rasa would choose among are considered.
+    """
     if name not in responses:
         return []
     allowed = ResponseVariationFilter(responses).responses_for_utter_action(name, channel, slots)

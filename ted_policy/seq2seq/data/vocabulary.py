@@ -39,7 +39,7 @@ class WordVocabulary:
 
     @classmethod
     def of_examples(cls, examples: Iterable[GenerationExample]) -> WordVocabulary:
-        """With the acts and placeholders of plans, which are in no conversation's text."""
+        """Build a vocabulary from examples, to include the acts and placeholders of their plans."""
         return cls._commonest(
             words for example in examples for _, words in chain(example.turns, example.responses)
         )
@@ -55,7 +55,7 @@ class WordVocabulary:
         hidden: Container[str] = (),
         order: Iterable[int] = STAND_INS,
     ) -> dict[str, int]:
-        """Ids for the example's unknown and hidden words. The newest come first if ids run out."""
+        """Assign ids to the example's unknown and hidden words, newest first if ids run out."""
         newest_first = (word for turn in example.turns[::-1] for word in turn.words[::-1])
         new = dict.fromkeys(word for word in newest_first if word not in self.ids or word in hidden)
         return dict(zip(new, order))

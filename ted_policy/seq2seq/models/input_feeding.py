@@ -28,7 +28,7 @@ from ted_policy.seq2seq.settings import Settings
 
 @lru_cache(maxsize=None)
 def addons() -> Any:
-    """`tensorflow_addons.seq2seq`, without the package's notice that its development has ended."""
+    """Import and return `tensorflow_addons.seq2seq`, hiding its end-of-development notice."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=UserWarning, module="tensorflow_addons")
         return import_extra("tensorflow_addons", "seq2seq").seq2seq
@@ -66,7 +66,7 @@ class AttentionHead(Layer):
         self.combine = Dense(rng, 2 * width, width)
 
     def mechanism(self, values: tf.Tensor, keys: tf.Tensor, seen: tf.Tensor) -> Any:
-        """Over `values` and `keys` [R, S, D], where `seen` [R, S] is true."""
+        """Build attention over `values` and `keys` [R, S, D], where `seen` [R, S] is true."""
         known_keys = KerasFunction(lambda _: keys, self.width)  # computed once for all steps
         if self.additive:
             query = KerasFunction(self.query, self.width)
@@ -81,7 +81,10 @@ class AttentionHead(Layer):
 
 
 class InputFeedingDecoder(Layer):
-    """Has the calls of `RecurrentDecoder`. `recency` does not bear on its attention."""
+    """An LSTM decoder that feeds its attention's output to the next step.
+
+    It has the same methods as `RecurrentDecoder`. `recency` does not bear on its attention.
+    """
 
     def __init__(self, rng: np.random.Generator, settings: Settings) -> None:
         super().__init__()
@@ -98,7 +101,7 @@ class InputFeedingDecoder(Layer):
         self.norm = RMSNorm(width)
 
     def prepare_memory(self, encoded: tf.Tensor, source: SourceBatch) -> list[tf.Tensor]:
-        """The source's summaries, then its values and each head's keys, each [B, S, D]."""
+        """Return the source's summaries, then its values and each head's keys, each [B, S, D]."""
         shape = [tf.shape(source.words)[0], -1, self.settings.width]
         read = [encoded, *(head.key(encoded) for head in self.heads)]
         summaries = source_summaries(encoded, source, self.settings)
@@ -112,7 +115,10 @@ class InputFeedingDecoder(Layer):
         bias: tf.Tensor,
         dropout: Dropout,
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """A row's responses lie one after another. Here they run side by side, [steps, R, D]."""
+        """Decode whole responses, and return their states [B*T, D] and ponder costs of zero.
+
+        A row's responses lie one after another. Here they run side by side, [steps, R, D].
+        """
         starts, numbers = run_starts(target.offsets, target.inputs)
         firsts = tf.cast(tf.where(starts)[:, 0], tf.int32)
         real = tf.not_equal(tf.reshape(target.inputs, [-1, 1]), PAD)
@@ -127,7 +133,10 @@ class InputFeedingDecoder(Layer):
         return self._output(dropout(tf.gather_nd(fed, places))), tf.zeros(tf.shape(inputs)[:1])
 
     def first_cache(self, memory: list, last_seen: tf.Tensor) -> list[tf.Tensor]:
-        """What is fed back, [B*K, H*D], then each layer's hidden and cell states, [B*K, D]."""
+        """Return the cache that decoding starts from.
+
+        It holds what is fed back, [B*K, H*D], then each layer's hidden and cell states, [B*K, D].
+        """
         picked = tf.gather(memory[0], last_seen, batch_dims=1)
         summaries = tf.reshape(picked, [-1, self.bridges[0].kernel.shape[0]])
         fed = tf.zeros([tf.size(last_seen), self.fed_width])
@@ -145,7 +154,10 @@ class InputFeedingDecoder(Layer):
     def _stepper(
         self, memory: list, rows: tf.Tensor, last_seen: tf.Tensor
     ) -> Callable[[list, tf.Tensor], list]:
-        """From a cache and inputs [R, D] to the next cache. `rows` and `last_seen` are [R]."""
+        """Return a function that takes a cache and inputs [R, D] to the next cache.
+
+        `rows` and `last_seen` are [R].
+        """
         width = self.settings.width
         values, *keys = (
             tf.ensure_shape(tf.gather(part, rows), [None, None, width]) for part in memory[1:]
@@ -173,7 +185,10 @@ class InputFeedingDecoder(Layer):
         return step
 
     def _cell(self, inputs: tf.Tensor, states: list) -> tuple[tf.Tensor, list]:
-        """One step of each LSTM layer. The fused kernel's gradient is for whole sequences."""
+        """Run one step of each LSTM layer, and return the output and the new states.
+
+        The fused kernel is not used, because its gradient is for whole sequences.
+        """
         advanced = []
         for lstm, hidden, cell in zip(self.lstms, states[::2], states[1::2]):
             gates = tf.nn.bias_add(tf.concat([inputs, hidden], 1) @ lstm.kernel, lstm.bias)

@@ -40,12 +40,15 @@ class Pointer(Layer):
         self.key = Dense(rng, 2 * width, self.size)
 
     def keys(self, encoded: tf.Tensor, embedded: tf.Tensor) -> tf.Tensor:
-        """Both [B, S, D]. A key knows the word before it: that is how a copied name goes on."""
+        """Return a key for each source position, from `encoded` and `embedded`, both [B, S, D].
+
+        A key knows the word before it: that is how a copied name goes on.
+        """
         before = tf.pad(embedded[:, :-1], [[0, 0], [1, 0], [0, 0]])
         return self.key(tf.concat([encoded, before], 2))
 
     def __call__(self, states: tf.Tensor, keys: tf.Tensor) -> tf.Tensor:
-        """[B*T, D] -> [B, T, S]."""
+        """Score each source position for each decoder state: [B*T, D] -> [B, T, S]."""
         queries = tf.reshape(self.query(states), [tf.shape(keys)[0], -1, self.size])
         return tf.matmul(queries * self.size**-0.5, keys, transpose_b=True)
 
@@ -76,7 +79,7 @@ class Network(Layer):
     def encode(
         self, source: SourceBatch, dropout: Dropout = NO_DROPOUT
     ) -> tuple[Memory, tf.Tensor]:
-        """The memory, and the mean ponder cost of a position."""
+        """Encode the source, and return the memory and the mean ponder cost of a position."""
         embedded = self._embed(source.words)
         speakers = tf.one_hot(tf.reshape(source.speakers, [-1]), len(SPEAKERS)) @ self.speakers
         encoded, ponder = self.encoder(dropout(embedded + speakers), source, dropout)
@@ -90,7 +93,7 @@ class Network(Layer):
     def decode(
         self, memory: Memory, target: TargetBatch, dropout: Dropout = NO_DROPOUT
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """States [B*T, D], and the mean ponder cost of a position."""
+        """Decode the target, and return states [B*T, D] and the mean ponder cost of a position."""
         inputs = dropout(self._embed(target.inputs))
         bias = self._bias(memory, target.last_seen, self.settings.heads)
         states, ponder = self.decoder(inputs, target, memory.for_decoder, bias, dropout)
@@ -99,14 +102,14 @@ class Network(Layer):
     def advance(
         self, memory: Memory, last_seen: tf.Tensor, words: tf.Tensor, cache: list
     ) -> tuple[tf.Tensor, list]:
-        """`decode` for one more of `words` [B, K], from what `cache` holds of the earlier ones."""
+        """Decode `words` [B, K] after those in `cache`, and return the states and the new cache."""
         bias = self._bias(memory, last_seen, self.settings.heads)
         return self.decoder.advance(self._embed(words), memory.for_decoder, bias, cache)
 
     def losses(
         self, source: SourceBatch, target: TargetBatch, dropout: Dropout = NO_DROPOUT
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """Each target word's cross-entropy, [B, T], and the ponder cost."""
+        """Return each target word's cross-entropy, [B, T], and the ponder cost."""
         memory, encoder_ponder = self.encode(source, dropout)
         states, decoder_ponder = self.decode(memory, target, dropout)
         shape, outputs = tf.shape(target.outputs), tf.reshape(target.outputs, [-1])
@@ -127,7 +130,7 @@ class Network(Layer):
         return losses, encoder_ponder + decoder_ponder
 
     def next_words(self, states: tf.Tensor, memory: Memory, last_seen: tf.Tensor) -> tf.Tensor:
-        """[B*K, D] -> log-probabilities [B, K, V]."""
+        """Return the log-probabilities [B, K, V] of the next word, from `states` [B*K, D]."""
         generated, copied = self._chances(self.output(states), states, memory, last_seen)
         chances = tf.pad(generated, [[0, 0], [END, 0]])
         shape = tf.concat([tf.shape(last_seen), [self.vocabulary_size]], 0)
@@ -143,7 +146,10 @@ class Network(Layer):
     def _chances(
         self, scores: tf.Tensor, states: tf.Tensor, memory: Memory, last_seen: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor | None]:
-        """Of generating what `scores` [B*T, N] stand for, and of copying, [B, T, S]."""
+        """Return the probabilities of generating, [B*T, N], and of copying, [B, T, S].
+
+        `scores` [B*T, N] rate what can be generated. Without a pointer, the second result is None.
+        """
         if not self.pointer:
             return tf.nn.softmax(scores), None
         is_word = memory.source.words[:, None, :] >= STAND_INS.start
@@ -155,7 +161,7 @@ class Network(Layer):
         return generated, tf.reshape(copied, shape)
 
     def _embed(self, words: tf.Tensor) -> tf.Tensor:
-        """[B, T] -> [B*T, D]. Stand-ins share the unknown word's vector, and add their own."""
+        """Embed words: [B, T] -> [B*T, D]. Stand-ins add their own vector to the unknown word's."""
         flat = tf.reshape(words, [-1])
         borrowed = tf.cast((flat >= STAND_INS.start) & (flat < STAND_INS.stop), tf.float32)
         vectors = tf.gather(self.words, flat) + borrowed[:, None] * tf.gather(self.words, [UNKNOWN])

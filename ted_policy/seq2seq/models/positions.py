@@ -11,7 +11,10 @@ from ted_policy.seq2seq.data.vocabulary import PAD
 
 
 def encoder_bias(source: SourceBatch, heads: int, by_turn: bool, recency: bool) -> tf.Tensor:
-    """[B, H or 1, S or 1, S]. With `by_turn`, a turn sees only itself and earlier turns."""
+    """Return the bias of the encoder's self-attention, [B, H or 1, S or 1, S].
+
+    With `by_turn`, a turn sees only itself and earlier turns.
+    """
     allowed = tf.not_equal(source.words, PAD)[:, None, :]
     if by_turn:
         allowed &= source.turns[:, None, :] <= source.turns[:, :, None]
@@ -23,14 +26,14 @@ def encoder_bias(source: SourceBatch, heads: int, by_turn: bool, recency: bool) 
 
 
 def decoder_bias(target: TargetBatch) -> tf.Tensor:
-    """[B, 1, T, T]: a word sees the start of its own response, up to itself."""
+    """Return the bias [B, 1, T, T] that lets a word see only its own response, up to itself."""
     positions = tf.range(tf.shape(target.offsets)[1])
     back = (positions[:, None] - positions)[None]
     return _mask((back >= 0) & (back <= target.offsets[:, :, None]))
 
 
 def memory_bias(source: SourceBatch, last_seen: tf.Tensor, heads: int, recency: bool) -> tf.Tensor:
-    """[B, H or 1, T, S]: a response sees the source up to `last_seen` [B, T]."""
+    """Return the bias [B, H or 1, T, S] that hides the source after `last_seen` [B, T]."""
     bias = _mask(tf.range(tf.shape(source.words)[1]) <= last_seen[:, :, None])
     if recency:
         newest = tf.gather(source.turns, last_seen, batch_dims=1)
@@ -43,8 +46,10 @@ def _mask(allowed: tf.Tensor) -> tf.Tensor:
 
 
 def _fading(distances: tf.Tensor, heads: int) -> tf.Tensor:
-    """[B, T, S] -> [B, H, T, S]. Weights fall as a power of the distance, steeply in some heads
-    and hardly in others. Being fixed, as in ALiBi (Press et al. 2022), it needs no gradient.
+    """Turn distances [B, T, S] into a bias [B, H, T, S] that favours near positions.
+
+    Weights fall as a power of the distance, steeply in some heads and hardly in others. Being
+    fixed, as in ALiBi (Press et al. 2022), the bias needs no gradient.
     """
     slopes = 4 * ((np.arange(heads, dtype=np.float32) + 0.5) / heads) ** 2
     return tf.math.log(tf.cast(distances + 1, tf.float32))[:, None] * -slopes[:, None, None]

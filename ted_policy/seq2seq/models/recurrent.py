@@ -43,7 +43,10 @@ class Runs:
         state: tuple[tf.Tensor, tf.Tensor] | None = None,
         training: bool = False,
     ) -> tf.Tensor:
-        """[N, D] -> [N, D]. `state` has a row for each run, and a first row for none."""
+        """Run `lstm` over each run of `inputs`: [N, D] -> [N, D].
+
+        `state` has a row for each run, after a first row for the positions in no run.
+        """
         outputs = []
         for indices, runs in self._classes:
             shape = tf.concat([tf.reduce_max(indices, 0) + 1, [lstm.units]], 0)
@@ -54,18 +57,18 @@ class Runs:
 
 
 def run_starts(offsets: tf.Tensor, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Flat: where a run starts, and the number of the run that holds each position."""
+    """Return, for each flat position, whether a run starts there and the number of its run."""
     starts = tf.reshape(tf.equal(offsets, 0) & tf.not_equal(words, PAD), [-1])
     return starts, tf.cumsum(tf.cast(starts, tf.int32))
 
 
 def _backward_offsets(source: SourceBatch, by_turn: bool) -> tf.Tensor:
-    """[B, S]: positions within what the backward LSTM reads at a go, a turn or the context."""
+    """Return positions [B, S] within each run of the backward LSTM: a turn or the context."""
     return source.offsets if by_turn else tf.cumsum(tf.ones_like(source.words), 1, exclusive=True)
 
 
 def source_summaries(encoded: tf.Tensor, source: SourceBatch, settings: Settings) -> tf.Tensor:
-    """What sums up the source at each position, [B, S, D or 2D]."""
+    """Return the vectors that sum up the source at each position, [B, S, D or 2D]."""
     summary = tf.reshape(encoded, [tf.shape(source.words)[0], -1, settings.width])
     if not settings.architecture.bidirectional:
         return summary
@@ -75,13 +78,17 @@ def source_summaries(encoded: tf.Tensor, source: SourceBatch, settings: Settings
 
 
 def bridged(bridges: Sequence[Dense], summaries: tf.Tensor) -> list[list[tf.Tensor]]:
-    """The hidden and cell states that each of a decoder's layers starts from."""
+    """Return the hidden and cell states that each of a decoder's layers starts from."""
     halves = (tf.split(bridge(summaries), 2, 1) for bridge in bridges)
     return [[tf.tanh(hidden), cell] for hidden, cell in halves]
 
 
 class RecurrentEncoder(Layer):
-    """Once a dialogue, the backward LSTM starts afresh in each turn, so no later turn leaks."""
+    """An LSTM encoder, forward only or bidirectional.
+
+    When a dialogue is encoded only once, the backward LSTM starts afresh in each turn, so that no
+    later turn leaks.
+    """
 
     def __init__(self, rng: np.random.Generator, settings: Settings) -> None:
         super().__init__()
@@ -119,8 +126,10 @@ class RecurrentEncoder(Layer):
 
 
 class RecurrentDecoder(Layer):
-    """Attention comes after the LSTM and is not fed back into it (Luong et al. 2015, without
-    input feeding), so that training runs each layer as one fused kernel.
+    """An LSTM decoder, with or without attention.
+
+    Attention comes after the LSTM and is not fed back into it (Luong et al. 2015, without input
+    feeding), so that training runs each layer as one fused kernel.
     """
 
     def __init__(self, rng: np.random.Generator, settings: Settings) -> None:
@@ -137,7 +146,7 @@ class RecurrentDecoder(Layer):
             self.combined_norm = RMSNorm(width)
 
     def prepare_memory(self, encoded: tf.Tensor, source: SourceBatch) -> list[tf.Tensor]:
-        """The source's summaries, then any keys and values."""
+        """Return the source's summaries, then its keys and values if the decoder attends."""
         batch, architecture = tf.shape(source.words)[0], self.settings.architecture
         return [
             source_summaries(encoded, source, self.settings),
@@ -162,7 +171,7 @@ class RecurrentDecoder(Layer):
         return self._attend(states, memory, bias, dropout), tf.zeros(tf.shape(states)[:1])
 
     def first_cache(self, memory: list, last_seen: tf.Tensor) -> list[list[tf.Tensor]]:
-        """For each layer, the hidden and cell states, each [B*K, D]."""
+        """Return each layer's initial hidden and cell states, each [B*K, D]."""
         return bridged(self.bridges, self._summaries(memory, last_seen))
 
     def advance(

@@ -53,8 +53,10 @@ class SelfAttentionBlock(Layer):
         source: Sequence[tf.Tensor] = (),
         past: Sequence[tf.Tensor] = (),
     ) -> tuple[tf.Tensor, list[tf.Tensor]]:
-        """`source` is its keys, values and bias. `past` is the keys and values of earlier
-        positions, which are returned with those of `states` added.
+        """Return the new states, and the keys and values of `past` with those of `states` added.
+
+        `source` holds the source's keys, values and bias. `past` holds the keys and values of
+        earlier positions.
         """
         normed = self.own_norm(states)
         keys, values = self.own_attention.keys_and_values(normed, tf.shape(bias)[0])
@@ -90,7 +92,10 @@ class Stack(Layer):
         positions: tf.Tensor,
         apply: Callable[[int, int, tf.Tensor], tf.Tensor],
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """`apply(level, block number, states)` takes the states one level further."""
+        """Take `inputs` through the levels, and return the states and each one's ponder cost.
+
+        `apply(level, block number, states)` takes the states one level further.
+        """
 
         def deepen(level: int, states: tf.Tensor) -> tf.Tensor:
             if self.universal:
@@ -115,11 +120,11 @@ def adaptive_depth(
     halting_chance: Callable[[tf.Tensor], tf.Tensor],
     depth: int,
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """Adaptive computation time (Graves 2016), for each position on its own.
+    """Deepen each position until it halts, and return the outputs and the ponder costs.
 
-    A position halts once its chances add up to the threshold, and keeps its state from then on.
-    Its output is its states weighted by their chances, the last by the remainder R. Its ponder
-    cost is N + R, after N levels.
+    This is adaptive computation time (Graves 2016). A position halts once its chances add up to the
+    threshold, and keeps its state from then on. Its output is its states weighted by their chances,
+    the last by the remainder R. Its ponder cost is N + R, after N levels.
     """
     running = tf.ones_like(states[:, :1])
     spent, ponder, output = tf.zeros_like(running), tf.zeros_like(running), tf.zeros_like(states)
@@ -158,13 +163,13 @@ class SelfAttentionEncoder(Stack):
 
 
 class SelfAttentionDecoder(Stack):
-    """Its decoder: each word attends to the response so far, and to the source."""
+    """The Transformer's decoder: each word attends to the response so far, and to the source."""
 
     def __init__(self, rng: np.random.Generator, settings: Settings) -> None:
         super().__init__(rng, settings, settings.decoder_depth, reads_source=True)
 
     def prepare_memory(self, encoded: tf.Tensor, source: SourceBatch) -> list[list[tf.Tensor]]:
-        """The source's keys and values for each block."""
+        """Return the source's keys and values for each block."""
         batch = tf.shape(source.words)[0]
         return [
             list(block.source_attention.keys_and_values(encoded, batch)) for block in self.blocks
@@ -186,7 +191,7 @@ class SelfAttentionDecoder(Stack):
         return self.run(inputs, target.offsets, apply)
 
     def first_cache(self, memory: list, last_seen: tf.Tensor) -> list[list[tf.Tensor]]:
-        """For each level, the keys and values of no positions yet: [B*K, H, 0, D/H]."""
+        """Return empty keys and values for each level, each [B*K, H, 0, D/H]."""
         attention = self.blocks[0].own_attention
         nothing = tf.zeros([tf.size(last_seen), attention.heads, 0, attention.head_width])
         return [[nothing, nothing] for _ in range(self.depth)]
@@ -194,7 +199,7 @@ class SelfAttentionDecoder(Stack):
     def advance(
         self, inputs: tf.Tensor, memory: list, bias: tf.Tensor, cache: list
     ) -> tuple[tf.Tensor, list]:
-        """One more word, [B*K, D], for each of K hypotheses."""
+        """Decode one more word, [B*K, D], of each hypothesis. Return the states and new cache."""
         count, offset = tf.shape(inputs)[0], tf.shape(cache[0][0])[2]
         sees_all = tf.zeros([count, 1, 1, 1])
         grown = []

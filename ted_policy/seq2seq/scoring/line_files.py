@@ -10,10 +10,10 @@ from ted_policy.support.files import read_text
 
 
 def read_aligned(paths: Sequence[Path]) -> list[list[str]]:
-    """The lines of files that belong together line by line.
+    """Return the lines of files that belong together line by line.
 
-    An empty line is an empty response. Those at the end of a file count only as far as
-    another file has text there.
+    An empty line is an empty response. Those at the end of a file count only as far as another file
+    has text there.
     """
     files = [_lines(path) for path in paths]
     filled = [max((n for n, line in enumerate(lines, 1) if line), default=0) for lines in files]

@@ -16,7 +16,7 @@ Words = Sequence[str]
 
 @dataclass(frozen=True)
 class GenerationScores:
-    """From 0 to 100. None where the dialogues or the entities are not known."""
+    """Scores of responses, from 0 to 100. One is None if it needs unknown dialogues or entities."""
 
     bleu: float
     per_turn: float
@@ -29,7 +29,7 @@ class GenerationScores:
 
 @dataclass(frozen=True)
 class ConditionedScores(GenerationScores):
-    """The other scores are of all replies as they were generated, faulty ones too."""
+    """A conditioned generator's scores. The inherited ones cover all replies, faulty ones too."""
 
     fallbacks: float = 0.0  # the share of replies that depart from their plan
     unseen_turns: int = 0  # those whose plan has a value that training never saw
@@ -72,7 +72,10 @@ def score(
 
 
 def check_scoring(scoring: str = STRICT) -> None:
-    """Also that sacrebleu is there, which is best found out before the responses are made."""
+    """Raise an error if `scoring` is unknown or sacrebleu is missing.
+
+    Both are best found out before the responses are generated.
+    """
     if scoring not in SCORINGS:
         raise InputError(f"There is no scoring '{scoring}'. Choose from: {', '.join(SCORINGS)}.")
     import_extra("sacrebleu", "seq2seq")
@@ -92,7 +95,7 @@ def _bleu(said: Sequence[Words], true: Sequence[Words]) -> tuple[float, str]:
 def _entity_f1(
     said: Sequence[Words], true: Sequence[Words], entities: Collection[str], strict: bool
 ) -> float | None:
-    """Micro-averaged over the set of values in each response."""
+    """Return entity F1, micro-averaged over each response's set of values, or None without any."""
     finder, values = EntityFinder(entities), {value.lower() for value in entities if value}
 
     def find(words: Words) -> set[str]:

@@ -15,7 +15,7 @@ _CHUNK = 256  # contexts compared at a time, to bound memory
 
 
 def nearest_responses(training: Questions, contexts: Sequence[Conversation]) -> list[str]:
-    """By the cosine of TF-IDF vectors."""
+    """Return the response to the training context nearest to each context, by TF-IDF cosine."""
     vectorizer = TfidfVectorizer(analyzer=_features)
     known = vectorizer.fit_transform(training.contexts).T.tocsr()
     asked = vectorizer.transform(contexts)
@@ -27,6 +27,6 @@ def nearest_responses(training: Questions, contexts: Sequence[Conversation]) -> 
 
 
 def _features(context: Conversation) -> list[str]:
-    """The words of the last turns, kept apart by how long ago they were said."""
+    """Return the words of the last turns, each tagged with how many turns ago it was said."""
     recent = enumerate(context[::-1][:_RECENT_TURNS])
     return [f"{age} {word}" for age, turn in recent for word in ["", *tokenize(turn.text)]]

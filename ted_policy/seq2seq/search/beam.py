@@ -15,7 +15,7 @@ class Decoding(Protocol):
     """K hypotheses for each of B contexts."""
 
     def advance(self, words: np.ndarray, parents: np.ndarray) -> np.ndarray:
-        """Add `words` [B, K] to the hypotheses `parents` [B, K]; log-probabilities [B, K, V]."""
+        """Add `words` [B, K] to hypotheses `parents` [B, K]; return log-probabilities [B, K, V]."""
 
     def keep(self, rows: np.ndarray) -> None:
         """Go on with these contexts only."""
@@ -39,7 +39,7 @@ def beam_search(
     max_words: int,
     accepts: Callable[[int, list[int]], bool] = lambda context, words: True,
 ) -> list[Hypothesis]:
-    """The best response, of 1 to `max_words` words, to each of `count` contexts.
+    """Return the best response, of 1 to `max_words` words, to each of `count` contexts.
 
     A finished hypothesis keeps its place in the beam until a likelier one pushes it out. Only one
     that `accepts` passes can be the best. Where there is none, the response has no words.
@@ -79,7 +79,7 @@ def beam_search(
 
 
 def _likeliest(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The K highest of each [K, V], in no order: their scores, hypotheses and words."""
+    """Return the scores, hypotheses and words of the top K entries of each [K, V], unordered."""
     count, beams, size = scores.shape
     flat = scores.reshape(count, -1)
     top = flat.argmax(1)[:, None] if beams == 1 else np.argpartition(-flat, beams, 1)[:, :beams]

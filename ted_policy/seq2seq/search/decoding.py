@@ -14,7 +14,7 @@ from ted_policy.seq2seq.models.network import Memory, Network
 
 
 class DecodingGraphs:
-    """Traced once for a network, and shared by all its searches."""
+    """A network's decoding functions, traced once and shared by all its searches."""
 
     def __init__(self, network: Network) -> None:
         self._network = network

@@ -41,7 +41,10 @@ class Progress:
 
 
 class Checkpoint:
-    """Named after the settings and data, so that a mistyped command overwrites no other run."""
+    """The saved state of one training.
+
+    Its folder is named after the settings and data, so a mistyped command overwrites no other run.
+    """
 
     def __init__(self, out: Path, identity: str, layers: Mapping[str, Layer]) -> None:
         self._folder = out / "checkpoints" / identity

@@ -63,5 +63,8 @@ def grid_search(
 def _train_point(
     settings: dict[str, Any], minutes: float | None, data: str, dataset: Dataset, folder: Path
 ) -> dict[str, Any]:
-    """`data`, the dataset's fingerprint, only ties the kept result to it."""
+    """Train one combination of settings and return the record of its training.
+
+    `data`, the dataset's fingerprint, serves only to tie the kept result to the dataset.
+    """
     return train(dataset, folder, Settings(**settings), minutes).record

@@ -61,7 +61,7 @@ def train_by_clock(
     minutes: float | None,
     clock: Callable[[], float],
 ) -> Generator:
-    """`train`, with the budget and the recorded times in the seconds of `clock`."""
+    """Train as `train` does, with the budget and the recorded times in the seconds of `clock`."""
     check_minutes(minutes)
     check_destination(out)
     described = json.dumps([settings.stored(), dataset.fingerprint(), __version__])
@@ -101,7 +101,7 @@ def train_by_clock(
 
 
 def prepare(dataset: Dataset, settings: Settings) -> tuple[Generator, GeneratorUpdater]:
-    """An untrained generator for the dataset, and what updates it."""
+    """Return an untrained generator for the dataset, and the updater that trains it."""
     conversations = dataset.split(TRAIN)
     planned, examples = dataset.planned, training_examples(conversations, settings)
     texts = [response.wording for response in planned] or [
@@ -212,7 +212,10 @@ class ResumableLoop:
 
     @property
     def _share_done(self) -> float:
-        """By updates or by time, whichever runs out first: the rate has fallen when either does."""
+        """The share of the training done, by updates or by time, whichever is further along.
+
+        The learning rate has thus fallen by the time that either runs out.
+        """
         progress = self.progress
         return min(
             1.0, max(progress.updates / self._total_updates, progress.seconds / self._budget)

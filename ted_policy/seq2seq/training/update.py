@@ -25,7 +25,7 @@ from ted_policy.seq2seq.settings import Settings
 
 
 def scheduled_learning_rate(settings: Settings, number: int, share_done: float) -> float:
-    """The learning rate of update `number`, counted from 1."""
+    """Return the learning rate of update `number`, counted from 1."""
     warmup = settings.warmup_steps
     if settings.schedule == "noam":  # Vaswani et al. 2017, equation 3
         factor = settings.width**-0.5 * min(number**-0.5, number * warmup**-1.5)
@@ -74,7 +74,7 @@ class GeneratorUpdater:
         return float(self._update(*batch, seed, np.float32(learning_rate))) / _word_count(batch[1])
 
     def loss(self, examples: Sequence[GenerationExample]) -> float:
-        """Cross-entropy in nats a word."""
+        """Return the mean cross-entropy of `examples`, in nats a word."""
         total, words = 0.0, 0
         for group in group_by_size(_sizes(examples), 2048):
             source, target = self._arrays([examples[index] for index in group])

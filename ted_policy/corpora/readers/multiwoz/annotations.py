@@ -35,7 +35,7 @@ class Exchange:
     beliefs: dict[str, Belief]  # when the wizard answers
 
     def values(self) -> Iterator[tuple[str, str, str]]:
-        """Every annotated (domain, slot, value)."""
+        """Yield every (domain, slot, value) annotated in the exchange's beliefs and acts."""
         for domain, belief in self.beliefs.items():
             for record in (belief.constraints, *belief.bookings):
                 for slot, value in record.items():
@@ -47,7 +47,10 @@ class Exchange:
 
 
 def read_exchanges(log: list[Any], separate_acts: dict[str, Any], place: str) -> list[Exchange]:
-    """`separate_acts` is the dialogue's entry in dialogue_acts.json, which counts from 1."""
+    """Return a dialogue's log as exchanges, each a user's turn and the system's answer.
+
+    `separate_acts` is the dialogue's entry in dialogue_acts.json, which counts from 1.
+    """
     exchanges = []
     for number, (user, system) in enumerate(zip(log[::2], log[1::2]), 1):
         asked, answered = f"{place}, turn {2 * number - 1}", f"{place}, turn {2 * number}"

@@ -43,7 +43,7 @@ class Database:
         return cls(tables)
 
     def status(self, domain: str, constraints: Mapping[str, str]) -> str:
-        """Whether no, one or several rows meet the user's constraints."""
+        """Return the status that says whether no, one or several rows meet the constraints."""
         if domain not in self.tables:  # a taxi always comes, once the ride is clear
             timed = "leaveAt" in constraints or "arriveBy" in constraints
             is_clear = timed and "departure" in constraints and "destination" in constraints

@@ -66,7 +66,7 @@ class Lexicon:
 
     @classmethod
     def of_annotations(cls, values: Iterable[tuple[str, str, str]]) -> Lexicon:
-        """From one dialogue's (domain, slot, value), which also hold its misspellings."""
+        """Build a lexicon from a dialogue's (domain, slot, value), which hold its misspellings."""
         entries = ((kind_of(domain, slot), value) for domain, slot, value in values)
         return cls(
             (kind, value)
@@ -77,7 +77,7 @@ class Lexicon:
 
 
 def kind_of(domain: str, slot: str) -> str:
-    """The placeholder for a slot's values, or "" if their shape decides or they stay."""
+    """Return the placeholder for a slot's values, or "" if they go by shape or stay as text."""
     if (domain, slot) == ("taxi", "type"):
         return "car"
     if (domain, slot) == ("train", "price") or (slot == "id" and domain != "train"):
@@ -86,7 +86,7 @@ def kind_of(domain: str, slot: str) -> str:
 
 
 def delexicalise(text: str, lexicons: Sequence[Lexicon]) -> str:
-    """The longest value wins, and then the earlier lexicon."""
+    """Replace the values in `text` by placeholders. The longest wins, then the earlier lexicon."""
     tokens = list(_TOKEN.finditer(text))
     pieces, copied, index = [], 0, 0
     while index < len(tokens):

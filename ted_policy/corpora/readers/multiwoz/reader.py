@@ -34,7 +34,7 @@ _Record = Tuple[str, str, List[Any], List[Exchange]]
 
 
 def read_multiwoz(source: SourcePath, db: SourcePath | None = None) -> Corpus:
-    """`db` is the folder of the databases, where they are not with the dialogues."""
+    """Read MultiWOZ. `db` is the folder of the databases, if they are not with the dialogues."""
     corpus = Corpus("multiwoz", str(source), [], (MODULAR, E2E), action_per_act=True)
     collector = Collector(corpus)
     with Source(source) as tree:

@@ -22,7 +22,10 @@ _DETAIL = "book"  # hotel-bookday is the day of the booking
 
 
 def read_frames(turns: list[Any], acts: dict[str, Any], place: str) -> list[Exchange]:
-    """`acts` is the dialogue's entry in dialog_acts.json, which counts the turns from 0."""
+    """Return the turns of a MultiWOZ 2.2 dialogue as exchanges.
+
+    `acts` is the dialogue's entry in dialog_acts.json, which counts the turns from 0.
+    """
     exchanges = []
     state: dict[str, str] = {}
     bookings: dict[str, list[dict[str, Any]]] = {}
@@ -74,7 +77,10 @@ def _belief(
 
 
 def _bookings(acts: tuple[Act, ...], venue: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """This release records none, but the wizard then gives a reference, or a taxi's number."""
+    """Yield (domain, booking) for each reference or taxi's phone number that the wizard gives.
+
+    Release 2.2 records no bookings, so they are inferred from these acts.
+    """
     for act in acts:
         for slot, value in act.values:
             is_booked = slot == "ref" and act.type in ("book", "offerbooked", "inform")

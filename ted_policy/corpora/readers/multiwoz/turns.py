@@ -87,7 +87,7 @@ def _action(act: Act, topic: str) -> str:
 
 
 def _topics(exchanges: list[Exchange]) -> list[str]:
-    """The domain that each exchange's "Booking" acts are about, which the corpus does not say."""
+    """Infer the domain that each exchange's "Booking" acts are about, which the corpus omits."""
     topics, topic = [], ""
     before: dict[str, Belief] = {}
     for exchange in exchanges:

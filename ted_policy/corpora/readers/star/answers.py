@@ -15,7 +15,10 @@ _SENTENCE_END = re.compile(r"[.!](?:\s|$)")
 
 
 def answer_slots(item: Mapping[str, Any]) -> SlotChanges:
-    """`item` is empty if nothing matched. Both slots are set, so no older answer lingers."""
+    """Return the message and result slots for a database's `item`, which is empty for no match.
+
+    Both slots are always set, so that no older answer lingers.
+    """
     texts = (v for key, v in item.items() if _MESSAGE_KEY.fullmatch(key) and isinstance(v, str))
     # Later sentences hold details, such as the papers to bring to a viewing.
     message = _SENTENCE_END.split(next(texts, ""))[0].strip().lower()

@@ -25,7 +25,7 @@ def read_star(
     schemas: SourcePath | None = None,
     happy_ids: SourcePath | None = None,
 ) -> Corpus:
-    """Read one task or all. With `schemas`, those train, and every dialogue tests.
+    """Read one STAR task or all. With `schemas`, the schemas train and every dialogue tests.
 
     `happy_ids` is a JSON list of the happy dialogues to use; by default, all.
     """

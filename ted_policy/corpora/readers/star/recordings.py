@@ -47,7 +47,10 @@ class Transcript:
         self.turns.append(replace(self._open_turn(), text=text, acts=(act,)))
 
     def _open_turn(self) -> OperatorTurn:
-        """Takes back the operator's turn. A reply that more follows becomes one of its calls."""
+        """Pop and return the operator's current turn, or return a new one after the user's.
+
+        A reply already in the turn becomes one of its calls, since more follows it.
+        """
         turn = self.turns[-1] if self.turns else None
         if not isinstance(turn, OperatorTurn):
             return OperatorTurn(SYSTEM, "")
@@ -57,7 +60,7 @@ class Transcript:
 
 
 def read_recordings(source: SourcePath) -> list[Recording]:
-    """In the order of their ids."""
+    """Read STAR's dialogue files and return them in the order of their ids."""
     with Source(source) as tree:
         files = tree.files if tree.is_one_file else tree.find(r"\d+\.json")
         if not files:
@@ -82,7 +85,10 @@ def _recording(file: File) -> Recording:
 
 
 def _add(transcript: Transcript, event: Any, where: str) -> None:
-    """Other events are not read: the guide's instructions and the searches hold the answer."""
+    """Add an event to the transcript if it is a message, a reply, a query or a query's result.
+
+    Other events are not read: the guide's instructions and the searches give the answer away.
+    """
     kind = field(event, "Agent", str, where), field(event, "Action", str, where)
     if kind == ("User", "utter"):
         transcript.message(field(event, "Text", str, where))

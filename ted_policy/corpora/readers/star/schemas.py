@@ -17,7 +17,10 @@ _PLACEHOLDER = re.compile(r"\[\w+\]")
 
 
 class Edge(NamedTuple):
-    """After the action `before`, the user or the database says `node`, and `after` follows."""
+    """A step of a schema: after the action `before`, the user or the database says `node`.
+
+    The action `after` follows.
+    """
 
     before: str  # empty at the start
     node: str
@@ -29,7 +32,7 @@ class Edge(NamedTuple):
 
 
 def read_schemas(source: SourcePath) -> dict[str, list[Dialogue]]:
-    """For each task, dialogues that together take every edge of its schema."""
+    """Return, for each task, dialogues that together take every edge of its schema."""
     schemas = {}
     with Source(source) as tree:
         for file in tree.files:
@@ -69,12 +72,15 @@ def _dialogues(task: str, schema: dict[str, object], where: str) -> Iterator[Dia
 
 
 def _item(text: str) -> dict[str, str]:
-    """From "[RESULT] Name = [NAME] ; Message = Available ;"."""
+    """Parse the fields of a result such as "[RESULT] Name = [NAME] ; Message = Available ;"."""
     return {key: _PLACEHOLDER.sub("", value) for key, value in _ITEM_FIELD.findall(text)}
 
 
 def _covering_paths(edges: Sequence[Edge]) -> Iterator[list[Edge]]:
-    """The shortest way to an edge not yet taken, and on from there while there are new ones."""
+    """Yield paths that together take every edge.
+
+    Each is the shortest way to an edge not yet taken, and goes on while there are new edges.
+    """
     ways: dict[str, list[Edge]] = {"": []}
     reached = [""]
     for action in reached:
