@@ -16,7 +16,7 @@ pipeline:
     analyzer: char_wb
     min_ngram: 3
     max_ngram: 4
-  - name: LogisticRegressionClassifier
+  - name: ted_policy.IntentClassifier  # logistic regression
     tol: 0.05
   - name: CRFEntityExtractor
     BILOU_flag: false

@@ -8,8 +8,8 @@ from typing import Iterator, List, Mapping, Optional, Sequence, Tuple
 
 from fitting.conversations import FALLBACK
 from ted_policy.guard import StoryGraph
+from ted_policy.guard.branches import deciding_slots
 from ted_policy.guard.role_features import likeness
-from ted_policy.next_action.training.variations import deciding_slots
 from ted_policy.stories.states import EXTERNAL, LISTEN, NLU_FALLBACK, SlotValue, State, Story
 from ted_policy.stories.turns import StoryTurn, split_turns
 

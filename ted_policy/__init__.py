@@ -12,6 +12,7 @@ _DEFINED_IN = {
     "LSTMPolicy": "ted_policy.policies.lstm",
     "REDPPolicy": "ted_policy.policies.redp",
     "UnlikelyIntentPolicy": "ted_policy.policies.unlikely_intent",
+    "IntentClassifier": "ted_policy.policies.intent_classifier",
     "ResponseGenerator": "ted_policy.seq2seq.response_generator",
     "FastImporter": "ted_policy.importing.importer",
 }

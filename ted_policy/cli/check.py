@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import logging
 from collections import Counter
 from itertools import groupby
 from pathlib import Path
@@ -11,13 +12,19 @@ from typing import Any, Iterator, Sequence
 from ted_policy.cli.flags import (
     add_bot_flags,
     add_ignore_flag,
+    existing,
     find_archive,
     find_bot_files,
+    new_yaml_file,
 )
 from ted_policy.cli.output import add_json_flag, print_json, printable
+from ted_policy.errors import InputError
 from ted_policy.rasa_io.findings import CODES, ERROR, SEVERITIES, Finding
 from ted_policy.rasa_io.output import quiet_rasa
-from ted_policy.support.files import write_file
+from ted_policy.support.files import create_files, write_file
+from ted_policy.support.wording import counted
+
+logger = logging.getLogger(__name__)
 
 _SHOWN_OF_A_CODE = 5  # warnings or notes
 
@@ -33,8 +40,14 @@ def add_parser(commands: Any) -> None:
         type=Path,
         nargs="?",
         const=Path("models"),
-        help="also try every intent after every question on this archive, or on a folder's newest "
-        "(alone: models)",
+        help="also play what customers do on this archive, or on a folder's newest (alone: models)",
+    )
+    parser.add_argument("-s", "--stories", type=Path, help="the tests to read (default: tests)")
+    parser.add_argument(
+        "--test-cases",
+        type=Path,
+        metavar="FILE",
+        help="with -m, save all that was played in this new file, for `ted-policy test`",
     )
     add_ignore_flag(parser)
     parser.add_argument("--all", action="store_true", help="list every warning and note")
@@ -52,18 +65,30 @@ def add_parser(commands: Any) -> None:
 def run(arguments: argparse.Namespace) -> int:
     files = find_bot_files(arguments)
     archive = arguments.model and find_archive(arguments.model)
+    tests = existing(arguments.stories, "-s") if arguments.stories else Path("tests")
+    cases_file = arguments.test_cases and new_yaml_file(arguments.test_cases, "--test-cases")
+    if cases_file and not archive:
+        raise InputError("--test-cases needs a model to play. Add -m.")
     quiet_rasa()
-
     from ted_policy.rasa_io.reading import read_bot
     from ted_policy.tools.check.linter import find_all
     from ted_policy.tools.check.report import render_findings, summary
+    from ted_policy.tools.check.tests import faults_in_tests
+    from ted_policy.tools.testing.writing import cases_text
 
-    bot, tried = read_bot(files.domain, files.data, files.config), []
+    bot = read_bot(files.domain, files.data, files.config)
+    others = list(faults_in_tests(bot, tests)) if tests.exists() else []
     if archive:
-        from ted_policy.tools.check.probing import probe
+        from ted_policy.tools.check.probing import try_model
 
-        tried = probe(bot, archive)
-    findings = find_all(bot, arguments.ignore, tried)
+        played, scripts = try_model(bot, archive)
+        others += played
+        if cases_file and scripts:
+            create_files({cases_file: cases_text(scripts)})
+            logger.info("Wrote %s to %s.", counted(len(scripts), "test case"), cases_file)
+        elif cases_file:
+            logger.info("No answer leads to a custom action, so there is no test case to write.")
+    findings = find_all(bot, arguments.ignore, others)
     if arguments.html:
         write_file(arguments.html, render_findings(bot, findings))
     counts = Counter(finding.severity for finding in findings)
@@ -88,6 +113,9 @@ def _lines(findings: Sequence[Finding], shows_all: bool) -> Iterator[str]:
             yield finding.describe()
             if following is None or following.fix != finding.fix:
                 yield f"    Fix: {finding.fix}"
+            if finding.test_case and (shows_all or finding is shown[0]):
+                yield "    As a test case:"
+                yield from (f"      {line}" for line in finding.test_case.splitlines())
         if alike[most:]:
             yield f"And {len(alike) - most} more with the code {code}. --all lists them."
         yield ""

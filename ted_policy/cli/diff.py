@@ -30,7 +30,10 @@ from ted_policy.cli.output import (
 from ted_policy.errors import InputError
 from ted_policy.rasa_io.findings import ERROR
 from ted_policy.rasa_io.output import quiet_rasa
+from ted_policy.support.wording import counted
 from ted_policy.tools.evaluate.changes import UNKNOWN, VERDICTS, WORSE, ChangedDecision
+from ted_policy.tools.testing.cases import CaseResult
+from ted_policy.tools.testing.writing import failure_lines
 
 FAIL_ON = ("worse", "worse-in-training", "change")
 
@@ -112,6 +115,9 @@ def run(arguments: argparse.Namespace) -> int:
                 "changes": _documents(diff.changes),
                 "training_verdicts": in_training,
                 "training_changes": _documents(diff.training_changes),
+                "case_changes": [
+                    {"verdict": v, **result.to_json()} for v, result in diff.case_changes
+                ],
                 "findings": [finding.to_json() for finding in errors],
                 "skipped": reader.tally.skipped if reader else {},
             }
@@ -121,6 +127,8 @@ def run(arguments: argparse.Namespace) -> int:
         for title, names in diff.domain_changes.items():
             print(f"{title.replace('_', ' ').capitalize()}: {', '.join(names)}\n")
         _print_changes(diff.changes, diff.decisions, f"-m {new} -s {stories}", arguments.all)
+        if diff.test_cases:
+            _print_cases(diff.case_changes, diff.test_cases, arguments.all)
         if training:
             print(f"\nOn the training stories in {training}\n")
             flags = f"-m {new} -s {training}"
@@ -130,10 +138,11 @@ def run(arguments: argparse.Namespace) -> int:
             lines = [printable(finding.describe()) for finding in shown]
             print("\nErrors that `ted-policy check` finds in the files")
             print("\n".join(lines) + more)
+    is_worse = counts[WORSE] or any(case.verdict == WORSE for case in diff.case_changes)
     fails = {
-        "worse": counts[WORSE],
-        "worse-in-training": counts[WORSE] or in_training[WORSE],
-        "change": diff.changes or diff.training_changes,
+        "worse": is_worse,
+        "worse-in-training": is_worse or in_training[WORSE],
+        "change": diff.changes or diff.training_changes or diff.case_changes,
     }
     return 1 if fails[arguments.fail_on] else 0
 
@@ -184,3 +193,11 @@ def _describe(change: ChangedDecision) -> str:
         f"    old      {choice(change.old)}\n"
         f"    new      {choice(change.new)}"
     )
+
+
+def _print_cases(changes: Sequence[tuple[str, CaseResult]], total: int, in_full: bool) -> None:
+    shown, more = shortened(changes, in_full)
+    for _, result in shown:
+        passes = [f"{result.place}: '{result.name}' now passes"]
+        print("", *map(printable, failure_lines(result) if result.failure else passes), sep="\n")
+    print(f"{more}\n{len(changes)} of {counted(total, 'test case')} changed.")

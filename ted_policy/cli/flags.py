@@ -13,7 +13,13 @@ from dateutil.parser import isoparse
 
 from ted_policy.cli.output import printable
 from ted_policy.errors import InputError, ModelError, nearest
-from ted_policy.rasa_io.bot_files import CONFIG_NAMES, DOMAIN_NAMES, BotFiles, first_existing
+from ted_policy.rasa_io.bot_files import (
+    CONFIG_NAMES,
+    DOMAIN_NAMES,
+    BotFiles,
+    first_existing,
+    newest_archive,
+)
 from ted_policy.rasa_io.findings import CODES
 from ted_policy.tools.stores.conversation import Selection
 
@@ -43,11 +49,11 @@ def add_model_flag(parser: argparse.ArgumentParser) -> None:
 def find_archive(path: Path) -> Path:
     if path.is_file():
         return path
-    archives = [file for file in path.glob("*.tar.gz") if file.is_file()]
-    if not archives:
+    archive = newest_archive(path)
+    if archive is None:
         cause = "holds no model archive" if path.is_dir() else "no such file or folder"
         raise ModelError(f"{path}: {cause}. Train a model with `rasa train`, or name one.")
-    return max(archives, key=lambda file: file.stat().st_mtime)
+    return archive
 
 
 def existing(path: Path, flag: str) -> Path:
@@ -154,13 +160,14 @@ def are_conversations(path: Path) -> bool:
     """Whether what `-s` names is read as conversations. In a folder with both, stories win."""
     from ted_policy.rasa_io.testing_stories import has_stories
     from ted_policy.tools.stores.reader import holds_conversations
+    from ted_policy.tools.testing.reading import has_cases
 
-    return not has_stories(path) and holds_conversations(path)
+    return not (has_stories(path) or has_cases(path)) and holds_conversations(path)
 
 
 @contextmanager
 def selected_conversations(
-    path: Path | None, arguments: argparse.Namespace
+    path: Path | None, arguments: argparse.Namespace, names_senders: bool = True
 ) -> Iterator[ConversationReader | None]:
     """The reader, whose tally is logged afterwards. `path` is None if the input is another."""
     selection = Selection(tuple(arguments.sender), arguments.since, arguments.until)
@@ -174,7 +181,7 @@ def selected_conversations(
 
     from ted_policy.tools.stores.reader import open_conversations
 
-    with open_conversations(path, selection) as reader:
+    with open_conversations(path, selection, names_senders) as reader:
         yield reader
     for sentence in reader.tally.sentences():
         logger.warning("Warning: %s", printable(sentence))
@@ -195,3 +202,12 @@ def _finding_code(text: str) -> str:
             f"there is no code '{text}'. Did you mean '{nearest(text, CODES)}'?"
         )
     return text
+
+
+def new_yaml_file(file: Path, flag: str) -> Path:
+    """Return the file that a flag names for output, unless it exists or is no YAML file."""
+    if file.suffix not in (".yml", ".yaml"):
+        raise InputError(f"{file}: Rasa reads only files whose names end in .yml or .yaml.")
+    if file.exists() or file.is_symlink():
+        raise InputError(f"{file}: exists, and is never replaced. Change {flag}.")
+    return file

@@ -17,6 +17,7 @@ from ted_policy.errors import TedPolicyError
 # Each is a module here with `add_parser(commands)`, which sets `run(arguments) -> exit status`.
 COMMANDS = (
     "check",
+    "test",
     "watch",
     "evaluate",
     "compare",

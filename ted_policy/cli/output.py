@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import unicodedata
 from typing import TYPE_CHECKING, Any, Sequence, TypeVar
 
 from ted_policy.support.files import short_path
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 Row = TypeVar("Row")
 
 _SHORT_LIST = 20
+_INVISIBLE_TEXT = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060"  # hyphens, joiners and marks
 
 
 def add_json_flag(parser: argparse.ArgumentParser) -> None:
@@ -25,8 +27,16 @@ def print_json(document: Any) -> None:
 
 
 def printable(line: str) -> str:
-    """Users' messages must not steer the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+    """Escape what could steer a terminal or reorder its text, such as control characters.
+
+    Spaces of every kind and the joiners of Persian and of emoji are ordinary text, and stay.
+    """
+
+    def is_safe(character: str) -> bool:
+        is_space = unicodedata.category(character) == "Zs"
+        return character.isprintable() or is_space or character in _INVISIBLE_TEXT
+
+    return "".join(c if is_safe(c) else ascii(c)[1:-1] for c in line)
 
 
 def add_all_flag(parser: argparse.ArgumentParser) -> None:

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import argparse
 import logging
+import multiprocessing.util
 import os
 import signal
 import sys
 import tempfile
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterator
 
 from ted_policy.cli.flags import add_bot_flags, add_ignore_flag, existing, find_bot_files
 from ted_policy.cli.output import add_all_flag
 from ted_policy.errors import import_extra
 from ted_policy.rasa_io.bot_files import BotFiles
 from ted_policy.rasa_io.output import quiet_rasa
+
+_ENDING_SIGNALS = [getattr(signal, n) for n in ("SIGTERM", "SIGHUP") if hasattr(signal, n)]
 
 WORDS = {
     "/intent": 'sends a message, with entities as in /inform{"city": "Rome"}',
@@ -53,8 +57,9 @@ def run(arguments: argparse.Namespace) -> int:
     files = find_bot_files(arguments, needs_config=True)._replace(tests=tests)
     import_extra("watchdog", "watch")
     print(f"Watching {', '.join(map(str, files.paths))}. Starting Rasa...", flush=True)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with tempfile.TemporaryDirectory(prefix="ted-policy-") as cache:
+    for name in _ENDING_SIGNALS:
+        signal.signal(name, _interrupt_once)
+    with tempfile.TemporaryDirectory(prefix="ted-policy-") as cache, _temporary_files_in(cache):
         # Nothing is written into the bot, and Rasa draws no progress bars.
         os.environ.update(RASA_CACHE_DIRECTORY=cache, LOG_LEVEL="ERROR")
         sys.path.append(os.getcwd())  # for custom components, as in Rasa's commands
@@ -102,3 +107,21 @@ def _interrupt_on_failure(running: Future) -> None:
     """The main thread is waiting for a line."""
     if running.exception():
         os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _interrupt_once(number: int, frame: object) -> None:
+    """End as on Ctrl-C. A closed terminal signals twice, which must not stop the clearing up."""
+    for name in _ENDING_SIGNALS:
+        signal.signal(name, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+@contextmanager
+def _temporary_files_in(folder: str) -> Iterator[None]:
+    """Keep all temporary files in one folder, so that removing it leaves none behind."""
+    multiprocessing.util.get_temp_dir()  # it removes its own at exit, and its path must stay short
+    usual, tempfile.tempdir = tempfile.tempdir, folder
+    try:
+        yield
+    finally:
+        tempfile.tempdir = usual

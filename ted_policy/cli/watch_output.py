@@ -19,7 +19,8 @@ from ted_policy.stories.states import LISTEN
 from ted_policy.support.files import short_path
 from ted_policy.support.wording import counted
 from ted_policy.tools.explain.report import Report
-from ted_policy.tools.watch.changes import FindingChanges, PlacedStep, StepChanges
+from ted_policy.tools.testing.writing import failure_lines
+from ted_policy.tools.watch.changes import CaseChanges, FindingChanges, PlacedStep, StepChanges
 from ted_policy.tools.watch.chat import ChatExchange
 from ted_policy.tools.watch.session import Shown
 
@@ -40,6 +41,8 @@ class WatchPrinter:
             yield from self._findings(shown)
         elif isinstance(shown, StepChanges):
             yield from self._steps(shown)
+        elif isinstance(shown, CaseChanges):
+            yield from self._cases(shown)
         elif isinstance(shown, ChatExchange):
             yield from _exchange(shown)
         elif isinstance(shown, Report):
@@ -82,6 +85,14 @@ class WatchPrinter:
             f"{'Trained' if changes.is_trained else 'Replayed'} in {changes.seconds:.1f} s: "
             f"{' and '.join(totals) or 'no stories'} go wrong{waiting * bool(changes.waiting)}."
         )
+
+    def _cases(self, changes: CaseChanges) -> Iterator[str]:
+        passing = [f"Now passes: {r.place}: test case '{r.name}'" for r in changes.now_passing]
+        failing = ["Now fails: " + "\n".join(failure_lines(r)) for r in changes.now_failing]
+        yield from self._some([*passing, *failing], self._in_full)
+        yield f"Played: {changes.failing} of {counted(changes.played, 'test case')} fail."
+        if changes.skipped:
+            yield f"{changes.skipped} more have texts, which need NLU from `rasa train`."
 
     def _some(self, rows: Sequence[str], in_full: bool) -> Iterator[str]:
         shown, more = shortened(rows, in_full)

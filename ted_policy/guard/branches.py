@@ -89,3 +89,19 @@ def _forks(own: Mapping[str, set], rivals: Iterable[Mapping[str, set]]) -> list[
 def _fits(value: Any, own: Collection[Any], rival: Collection[Any]) -> bool:
     """A branch that stories take with the slot unset is open to any value but the rival's."""
     return value in own or (None in own and value not in rival)
+
+
+def deciding_slots(graph: StoryGraph) -> dict[str, set[str]]:
+    """Return for each cue the slots whose value alone settles the action on some way to it."""
+    places = defaultdict(list)
+    for edge in graph.edges:
+        here = edge.situation
+        places[here.state.cue, here.task.path, here.task.given, here.waiting].append(edge)
+    deciding = defaultdict(set)
+    for (cue, *_), edges in places.items():
+        if len({edge.label for edge in edges}) > 1:
+            for name in {name for edge in edges for name in edge.slots}:
+                pairs = {(edge.slots.get(name), edge.label) for edge in edges}
+                if len(dict(pairs)) == len(pairs):
+                    deciding[cue].add(name)
+    return deciding

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import random
 
 from rasa.shared.core.domain import Domain, InvalidDomain
@@ -15,13 +14,12 @@ from rasa.shared.nlu.training_data.training_data import TrainingData
 from ted_policy.importing.parsing import LimitError, check_size
 from ted_policy.importing.readers import (
     hides_key_behind_bom,
+    is_story_file,
     read_domain,
     read_nlu_file,
     read_story_file,
 )
 from ted_policy.support.yaml_limits import TOO_DEEP
-
-logger = logging.getLogger(__name__)
 
 
 class FastImporter(RasaFileImporter):
@@ -38,15 +36,8 @@ class FastImporter(RasaFileImporter):
         self._domain_source = domain_path
         self._domain_paths = list(domain_path or []) if is_several else [str(domain_path)]
         self._nlu_paths = get_data_files(training_data_paths, _is_nlu_file)
-        self._story_paths = get_data_files(training_data_paths, YAMLStoryReader.is_stories_file)
+        self._story_paths = get_data_files(training_data_paths, is_story_file)
         self._test_paths = get_data_files(training_data_paths, YAMLStoryReader.is_test_stories_file)
-        for path in get_data_files(training_data_paths, _starts_with_hidden_key):
-            if path not in self._nlu_paths + self._story_paths:
-                logger.warning(
-                    "Rasa skips %s, because a byte order mark hides its first key. "
-                    "Start the file with the line: version: '3.1'",
-                    path,
-                )
 
     def get_domain(self) -> Domain:
         domain = Domain.empty()
@@ -83,10 +74,6 @@ def _is_nlu_file(path: str) -> bool:
     """Rasa's test reads every data file whole, and tries it as JSON."""
     check_size(path)
     try:
-        return is_nlu_file(path)
+        return is_nlu_file(path) or hides_key_behind_bom(path, "nlu", "responses")
     except RecursionError:
         raise LimitError(f"{path}: {TOO_DEEP}") from None
-
-
-def _starts_with_hidden_key(path: str) -> bool:
-    return hides_key_behind_bom(path, "stories", "rules", "nlu", "responses")

@@ -56,9 +56,12 @@ def read_document(path: str) -> dict[str, Any]:
 
 
 def read_nlu_file(path: str, language: str | None) -> TrainingData:
-    if guess_format(path) == RASA_YAML and _valid_document(path, NLU_SCHEMA_FILE) is not None:
+    is_hidden = hides_key_behind_bom(path, "nlu", "responses")
+    if (is_hidden or guess_format(path) == RASA_YAML) and _valid_document(
+        path, NLU_SCHEMA_FILE
+    ) is not None:
         return _ValidatedNLUReader().read(path)
-    return load_data(path, language)
+    return RasaYAMLReader().read(path) if is_hidden else load_data(path, language)
 
 
 def read_domain(path: str | os.PathLike[str]) -> Domain:
@@ -78,6 +81,14 @@ def hides_key_behind_bom(path: str, *keys: str) -> bool:
     with open(path, "rb") as file:
         start = file.read(32)
     return start.startswith(tuple(codecs.BOM_UTF8 + f"{key}:".encode() for key in keys))
+
+
+def is_story_file(path: str) -> bool:
+    """Return whether the file holds stories or rules, even if a byte order mark hides its key."""
+    if not is_likely_yaml_file(path):
+        return False
+    check_size(path)
+    return hides_key_behind_bom(path, "stories", "rules") or YAMLStoryReader.is_stories_file(path)
 
 
 class _ValidatedNLUReader(RasaYAMLReader):

@@ -28,6 +28,7 @@ from ted_policy.next_action.settings import (
 )
 from ted_policy.next_action.stock_keys import IGNORED
 from ted_policy.next_action.summary import REACHED_MAX_EPOCHS, Summary
+from ted_policy.rasa_io.training_inputs import overlooked_fingerprint
 from ted_policy.storage import StoredModel, lacking_folder, load_model, save_model
 
 # Rasa shows only its own loggers at INFO, and this one follows its --quiet and --debug.
@@ -90,8 +91,9 @@ class StoredPolicy(Policy, Generic[S]):
 
     @classmethod
     def fingerprint_addon(cls, config: Dict[str, Any]) -> Optional[str]:
-        """Rasa's cache looks at one class body alone, and would restore stale weights."""
-        return code_fingerprint(Path(__file__).resolve().parent.parent)
+        """Return what Rasa's cache key lacks: it sees one class body, and only part of the bot."""
+        code = code_fingerprint(Path(__file__).resolve().parent.parent)
+        return code + overlooked_fingerprint()
 
     @classmethod
     def load(

@@ -219,11 +219,18 @@ class UnpackedArchive:
                 execution_context=ExecutionContext(self.metadata.predict_schema, node_name=name),
             )
 
-    def _text_featurizer(self, target: str) -> Callable[[DialogueStateTracker], Any]:
-        """The pipeline's tokenizers and featurizers, without its classifiers."""
+    def runner(self, target: str, title: str) -> DaskGraphRunner:
+        """Load the part of the prediction graph that leads to a node.
+
+        `title` names it in errors.
+        """
         schema = self.metadata.predict_schema.minimal_graph_schema([target])
-        with self._loading("the text featurizers"):
-            runner = DaskGraphRunner.create(schema, self.storage, ExecutionContext(schema))
+        with self._loading(title):
+            return DaskGraphRunner.create(schema, self.storage, ExecutionContext(schema))
+
+    def _text_featurizer(self, target: str) -> Callable[[DialogueStateTracker], Any]:
+        """Load the pipeline's tokenizers and featurizers, without its classifiers."""
+        runner = self.runner(target, "the text featurizers")
         return lambda tracker: runner.run({PLACEHOLDER_TRACKER: tracker}, [target])[target]
 
     @contextmanager

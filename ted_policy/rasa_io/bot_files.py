@@ -41,3 +41,8 @@ def data_files(path: Path, *suffixes: str) -> list[Path]:
     walk = os.walk(path, followlinks=True)
     found = [Path(folder, name) for folder, _, names in walk for name in names] or [path]
     return sorted(f for f in found if f.suffix in (".yml", ".yaml", *suffixes) and f.is_file())
+
+
+def newest_archive(folder: Path) -> Path | None:
+    archives = [file for file in folder.glob("*.tar.gz") if file.is_file()]
+    return max(archives, key=lambda file: file.stat().st_mtime, default=None)

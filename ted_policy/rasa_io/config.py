@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Iterator, Mapping
@@ -16,6 +17,7 @@ from ted_policy.rasa_io.findings import Finding, Place
 from ted_policy.rasa_io.lines import LineFinder
 from ted_policy.support.files import read_text
 from ted_policy.support.wording import quoted
+from ted_policy.support.yaml_limits import within_limits
 
 _STOCK = {"TEDPolicy": "TransformerPolicy", "UnexpecTEDIntentPolicy": "UnlikelyIntentPolicy"}
 _MEMOIZATION = ("MemoizationPolicy", "AugmentedMemoizationPolicy")
@@ -47,6 +49,7 @@ def read_config(path: Path) -> Config:
 
 def parse_yaml(text: str, name: str) -> Any:
     try:
+        deque(within_limits(YAML(typ="safe").parse(text), name), maxlen=0)
         return YAML(typ="safe").load(text)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
@@ -72,6 +75,7 @@ class PolicyConfig:
     # By key of our policy, with "" for the policy itself. "memoization" is its `max_history`.
     places: Mapping[str, Place] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
+    has_our_importer: bool = False
 
 
 def read_policy_config(config: Config | None) -> PolicyConfig:
@@ -115,6 +119,7 @@ def read_policy_config(config: Config | None) -> PolicyConfig:
         history,
         places,
         tuple(findings),
+        "FastImporter" in str(config.settings.get("importers")),
     )
 
 

@@ -10,7 +10,7 @@ from rasa.shared.core.events import AllSlotsReset, SlotSet, UserUttered
 from rasa.shared.core.slots import CategoricalSlot, FloatSlot, ListSlot, Slot, TextSlot
 
 from ted_policy.rasa_io.bot import Bot, doing, situation
-from ted_policy.rasa_io.findings import Finding, Place
+from ted_policy.rasa_io.findings import DomainEdit, Finding, Place
 from ted_policy.stories.conflicts import StepIndex, StoryStep, history_to_tell_apart
 from ted_policy.stories.recorded import counted_as_recorded
 
@@ -85,6 +85,7 @@ def _conflict(bot: Bot, steps: Sequence[StoryStep]) -> Finding:
         fix,
         tuple(filter(None, related)),
         (first.story.states[first.position].cue, *sorted(step.action for step in steps)),
+        edit=hidden.edit if hidden else None,
     )
 
 
@@ -123,6 +124,7 @@ class Difference(NamedTuple):
     why: str
     fix: str
     place: Place | None  # in the domain
+    edit: DomainEdit | None = None
 
 
 def hidden_difference(
@@ -178,7 +180,8 @@ def _explained(bot: Bot, key: tuple[Any, ...], mine: Any, theirs: Any) -> Differ
         slot = next((slot for slot in bot.domain.slots if slot.name == name), None)
         why, fix = _slot_blindness(slot, name, mine, theirs)
         place = bot.declared["slots"].get(name)
-        return Difference(f"They differ in the slot '{name}' ({values}), {why}.", fix, place)
+        edit = DomainEdit(name) if slot and not slot.influence_conversation else None
+        return Difference(f"They differ in the slot '{name}' ({values}), {why}.", fix, place, edit)
     if mine is not None and theirs is not None:
         why = f"They differ in the value of the entity '{name}' ({values}), which no policy sees."
         fix = f"Fill a categorical slot from '{name}', with influence_conversation: true."
@@ -191,7 +194,9 @@ def _explained(bot: Bot, key: tuple[Any, ...], mine: Any, theirs: Any) -> Differ
         "influence_conversation."
     )
     place = bot.declared["intents"].get(intent)
-    return Difference(f"{why}, which the intent '{intent}' ignores.", fix, place)
+    return Difference(
+        f"{why}, which the intent '{intent}' ignores.", fix, place, DomainEdit(name, intent)
+    )
 
 
 def _slot_blindness(slot: Slot | None, name: str, mine: Any, theirs: Any) -> tuple[str, str]:

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import copy
 from dataclasses import replace
 from typing import Any, Collection, Iterator, Mapping, NamedTuple
 
+import numpy as np
 from rasa.shared.constants import REQUIRED_SLOTS_KEY
 from rasa.shared.core import constants
 from rasa.shared.core.constants import RULE_SNIPPET_ACTION_NAME, SHOULD_NOT_BE_SET
-from rasa.shared.core.domain import Domain
+from rasa.shared.core.domain import USED_ENTITIES_KEY, Domain
 from rasa.shared.core.events import ActionExecuted, ActiveLoop, Event, SlotSet, UserUttered
-from rasa.shared.core.slots import BooleanSlot, CategoricalSlot
+from rasa.shared.core.slots import BooleanSlot, CategoricalSlot, FloatSlot, Slot
 
 from ted_policy.next_action.settings import PolicySettings
 from ted_policy.rasa_io.sessions import Featurizer
 from ted_policy.stories.actions import ActionKinds
-from ted_policy.stories.states import LISTEN
+from ted_policy.stories.states import LISTEN, SlotValue
 
 # Rasa's own actions that lose nothing and reach nothing outside the conversation.
 HARMLESS = (
@@ -105,3 +107,27 @@ def names_in(event: Event) -> Iterator[tuple[str, str]]:
         yield "form", event.name
     elif isinstance(event, SlotSet):
         yield "slot", event.key
+
+
+def describe_value(slot: Slot, features: SlotValue) -> str:
+    """Return the words for a slot's features, such as "= electric" or "set"."""
+    if isinstance(slot, CategoricalSlot):
+        return f"= {slot.values[int(np.argmax(features))]}"
+    if isinstance(slot, BooleanSlot):
+        return f"= {str(bool(features[-1])).lower()}"
+    if isinstance(slot, FloatSlot):
+        return f"= {slot.min_value + features[-1] * (slot.max_value - slot.min_value):g}"
+    return "set" if features == (1.0,) else f"with the features {list(features)}"
+
+
+def edited_domain(domain: Domain, name: str, intent: str = "") -> Domain:
+    """Return the domain with the slot made a feature or, given an intent, the entity used by it."""
+    document = copy.deepcopy(domain.as_dict())
+    if not intent:
+        slot = document["slots"][name]
+        slot["influence_conversation"] = slot["type"] != "any"
+        return Domain.from_dict(document)
+    used = {label.partition("#")[0] for label in domain.intent_config(intent)[USED_ENTITIES_KEY]}
+    others = [i for i in document["intents"] if intent not in (i if isinstance(i, dict) else [i])]
+    document["intents"] = [*others, {intent: {"use_entities": sorted({*used, name})}}]
+    return Domain.from_dict(document)

@@ -22,6 +22,8 @@ from ted_policy.stories.states import Story
 
 # Past this many more paths than stories, paths that meet at a checkpoint go on as one.
 MOST_EXTRA_PATHS = 5_000
+ENDLESS_PATHS = 100_000  # with more, Rasa runs out of memory before it has made them all
+MOST_ROUNDS = 10  # that are counted, through checkpoints that loop
 
 
 class StoryPath(NamedTuple):
@@ -45,20 +47,19 @@ class Expansion(NamedTuple):
     trackers: list[DialogueStateTracker]
 
 
+@muted_rasa()
 def expand(written: Sequence[WrittenStory], domain: Domain) -> Expansion:
+    """Return the stories' paths. If there are too many, only a sample is made."""
     blocks = BlockGraph([block for story in written for block in story.blocks])
     counts = _count_paths(blocks, written)
     is_vast = sum(counts.values()) > len(written) + MOST_EXTRA_PATHS
     domain = _with_used_slots(domain, blocks)
-    trackers = story_trackers(
-        blocks.story_steps, domain, unique_last_num_states=1 if is_vast else None
-    )
-    return Expansion(
-        [*_paths(trackers, domain, False, blocks), *_paths(trackers, domain, True, blocks)],
-        counts,
-        is_vast,
-        trackers,
-    )
+    kept_states = 1 if is_vast else None
+    trackers = story_trackers(blocks.story_steps, domain, unique_last_num_states=kept_states)
+    paths = [
+        path for are_rules in (False, True) for path in _paths(trackers, domain, are_rules, blocks)
+    ]
+    return Expansion(paths, counts, is_vast, trackers)
 
 
 def _with_used_slots(domain: Domain, blocks: BlockGraph) -> Domain:
@@ -84,19 +85,37 @@ def _with_used_slots(domain: Domain, blocks: BlockGraph) -> Domain:
 
 
 def _count_paths(blocks: BlockGraph, written: Sequence[WrittenStory]) -> dict[WrittenStory, int]:
-    """Without going round cycles, and as if every checkpoint's condition held."""
-    arriving = Counter({STORY_START: 1})
-    through = {}
-    for block in blocks.ordered_steps():
-        through[block.id] = sum(arriving[start.name] for start in block.start_checkpoints)
-        for end in block.end_checkpoints:
-            arriving[end.name] += through[block.id]
+    """Return how many paths end in each story, as if every checkpoint's condition held.
+
+    Where checkpoints loop, Rasa goes round again until that leaves the same ones waiting.
+    """
+    acyclic = BlockGraph(_detached(blocks.story_steps)).with_cycles_removed()
+    order, leads_back = acyclic.ordered_steps(), acyclic.story_end_checkpoints
+    through: Counter[str] = Counter()
+    arriving, passed, waiting = Counter({STORY_START: 1}), set(), {STORY_START}
+    for _ in range(MOST_ROUNDS):
+        before, waiting = waiting, set()
+        for block in order:
+            entered = [start.name for start in block.start_checkpoints if arriving[start.name]]
+            count = sum(arriving[name] for name in entered)
+            through[block.id] += count
+            passed.update(entered)
+            for name in (
+                leads_back.get(end.name, end.name) for end in block.end_checkpoints if count
+            ):
+                arriving[name] += count
+                waiting.update({name} & passed)
+        waiting.update(name for name in +arriving if name not in passed)
+        arriving = Counter({name: arriving[name] for name in waiting})
+        if waiting in (before, set()):
+            break
     starts = {start.name for block in blocks.story_steps for start in block.start_checkpoints}
+    looping = {source for source, _ in blocks.cyclic_edge_ids}
     return {
         story: sum(
             through[block.id]
             for block in story.blocks
-            if starts.isdisjoint(end.name for end in block.end_checkpoints)
+            if block.id in looping or starts.isdisjoint(end.name for end in block.end_checkpoints)
         )
         for story in written
     }
@@ -110,7 +129,7 @@ def story_trackers(
     `options` go to Rasa's `TrainingDataGenerator`. No stories are glued together.
     """
     with muted_rasa():
-        graph = BlockGraph(list(blocks))
+        graph = BlockGraph(_detached(blocks))
         return TrainingDataGenerator(graph, domain, augmentation_factor=0, **options).generate()
 
 
@@ -127,3 +146,11 @@ def _paths(
         positions = [next(at for at, event in numbered if event is action) for action in actions]
         paths += [StoryPath(story, events, positions, are_rules)] if actions else []
     return paths
+
+
+def _detached(blocks: Sequence[StoryStep]) -> list[StoryStep]:
+    """Return copies of the blocks, since Rasa adds to their checkpoints as it removes cycles."""
+    copies = [copy.copy(block) for block in blocks]
+    for block in copies:
+        block.start_checkpoints = list(block.start_checkpoints)
+    return copies

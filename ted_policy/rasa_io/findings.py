@@ -18,6 +18,11 @@ CODES = {
     "config-error": ERROR,
     "unshown-action": ERROR,
     "requires-bypassed": ERROR,
+    "withdrawn-action": ERROR,
+    "skipped-file": ERROR,
+    "interrupted-action": WARNING,
+    "unshown-value": WARNING,
+    "unreadable-test": WARNING,
     "swallowed-intent": WARNING,
     "config-unknown-key": WARNING,
     "config-unknown-name": WARNING,
@@ -53,6 +58,13 @@ class Place(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
+class DomainEdit(NamedTuple):
+    """Lets a slot influence the conversation or, with an intent, lets that intent use an entity."""
+
+    name: str
+    intent: str = ""
+
+
 @dataclass(frozen=True)
 class Finding:
     code: str
@@ -62,6 +74,8 @@ class Finding:
     related: tuple[Place, ...] = ()  # such as the other side of a conflict
     # The actions and the "/intents" that it is about. With `code`, they outlast a moved line.
     subjects: tuple[str, ...] = ()
+    test_case: str = ""  # a file for `ted-policy test` that fails while the fault stands
+    edit: DomainEdit | None = None  # the fix, if it is an edit that can be tried
 
     @property
     def severity(self) -> str:
@@ -79,6 +93,7 @@ class Finding:
             "fix": self.fix,
             "related": [place._asdict() for place in self.related],
             "subjects": list(self.subjects),
+            "test_case": self.test_case or None,
         }
 
 

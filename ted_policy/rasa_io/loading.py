@@ -2,28 +2,46 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Iterable, Iterator
+from typing import Any, Iterable, Iterator
 
 from rasa.shared.core.domain import Domain
-from rasa.shared.core.training_data.story_reader.yaml_story_reader import YAMLStoryReader
 from rasa.shared.core.training_data.structures import StoryStep
-from rasa.shared.data import get_data_files, is_likely_yaml_file
-from rasa.shared.exceptions import RasaException
+from rasa.shared.data import get_data_files
+from rasa.shared.exceptions import RasaException, YamlException
 
 from ted_policy.errors import InputError
 from ted_policy.importing.importer import FastImporter
-from ted_policy.importing.parsing import check_size
-from ted_policy.importing.readers import hides_key_behind_bom, read_domain, read_story_file
+from ted_policy.importing.readers import (
+    is_story_file,
+    read_document,
+    read_domain,
+    read_story_file,
+)
+from ted_policy.rasa_io.bot_files import data_files
+from ted_policy.rasa_io.findings import Place
+from ted_policy.rasa_io.lines import LineFinder
+from ted_policy.rasa_io.output import muted_rasa
 
 
 def load_domain(path: str | Path) -> Domain:
     """The domain in a file, or in all the domain files under a folder."""
     with faults_of(path):
         os.stat(path)
-        domain = read_domain(path)
+        try:
+            domain = read_domain(path)
+        except (InputError, YamlException, OSError, UnicodeError):
+            raise  # each of these names its own place
+        except Exception as error:
+            place = _faulty_entry(Path(path), type(error))
+            if place is None:
+                raise
+            is_worded = isinstance(error, RasaException)
+            cause = error if is_worded else "this entry is incomplete or malformed."
+            raise InputError(f"{place}: {cause}") from None
     if domain.is_empty():
         raise InputError(f"{path}: holds no domain that Rasa 3.6 can read.")
     return domain
@@ -60,15 +78,6 @@ def load_retrieval_actions(path: str | Path) -> set[str]:
     return {f"utter_{intent}" for intent in intents}
 
 
-def _is_story_file(path: str) -> bool:
-    if not is_likely_yaml_file(path):
-        return False
-    with faults_of(path):
-        check_size(path)
-        is_hidden = hides_key_behind_bom(path, "stories", "rules")
-        return is_hidden or YAMLStoryReader.is_stories_file(path)
-
-
 @contextmanager
 def faults_of(path: str | Path) -> Iterator[None]:
     """Whatever goes wrong while Rasa reads `path` becomes an `InputError`."""
@@ -102,3 +111,30 @@ def _message_of(error: RasaException) -> str:
             return str(error)
     details = sorted({str(fault) for fault in getattr(error, "validation_errors", None) or []})
     return "\n  ".join([getattr(error, "message", type(error).__name__), *details])
+
+
+@muted_rasa()
+def _faulty_entry(path: Path, kind: type[Exception]) -> Place | None:
+    """Return the entry of a domain on which Rasa trips, by giving it one more at a time."""
+
+    def trips(section: str, entries: Any) -> bool:
+        try:
+            Domain.from_dict({section: copy.deepcopy(entries)})
+        except Exception as error:  # alone, a sound section may lack names from another
+            return isinstance(error, kind)
+        return False
+
+    for file in map(str, data_files(path)):
+        for section, entries in read_document(file).items():
+            if isinstance(entries, (dict, list)) and trips(section, entries):
+                items = list(entries.items() if isinstance(entries, dict) else enumerate(entries))
+                for count, (key, _) in enumerate(items, 1):
+                    first = dict(items[:count]) if isinstance(entries, dict) else entries[:count]
+                    if trips(section, first):
+                        return LineFinder(file).place(section, key)
+    return None
+
+
+def _is_story_file(path: str) -> bool:
+    with faults_of(path):
+        return is_story_file(path)

@@ -7,6 +7,7 @@ import os
 import re
 from collections import defaultdict
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Iterable, Iterator, Sequence
 
@@ -19,7 +20,7 @@ from ted_policy.importing.readers import read_document
 from ted_policy.rasa_io.bot import Bot
 from ted_policy.rasa_io.config import read_config, read_policy_config
 from ted_policy.rasa_io.domains import read_action_kinds
-from ted_policy.rasa_io.expansion import expand
+from ted_policy.rasa_io.expansion import StoryPath, expand
 from ted_policy.rasa_io.findings import Finding, Place
 from ted_policy.rasa_io.lines import LineFinder
 from ted_policy.rasa_io.loading import faults_of, find_story_files, load_domain
@@ -54,19 +55,21 @@ def read_bot(domain: Path | Domain, data: Path | Sequence[Path], config: Path | 
     for file in find_story_files(folders):
         stories, findings = read_written_stories(file, rasa_domain)
         written += stories
-        remarks += findings
+        remarks += [
+            f for f in findings if not (f.code == "skipped-file" and policies.has_our_importer)
+        ]
     responses, examples = _read_nlu(folders)
     rasa_domain = _completed(rasa_domain, folders, written, responses, examples)
     with faults_of(", ".join(map(str, folders))):
         paths, counts, is_sampled, trackers = expand(written, rasa_domain)
-    story_paths = [path for path in paths if not path.is_rule and any(path.story.labels)]
+    story_paths, rule_paths = _by_kind(paths)
     return Bot(
         rasa_domain,
         policies,
         read_action_kinds(rasa_domain),
         written,
         story_paths,
-        [path for path in paths if path.is_rule],
+        rule_paths,
         is_corpus([path.story for path in story_paths], policies.settings.data_kind),
         defaultdict(dict) if isinstance(domain, Domain) else _declarations(domain),
         counts,
@@ -131,3 +134,19 @@ def _words_in_code(folder: Path) -> set[str]:
     with faults_of(folder / "actions"):
         code = b"\n".join(file.read_bytes() for file in files).decode(errors="replace")
     return set(re.findall(r"utter_\w+", code))
+
+
+def with_domain(bot: Bot, domain: Domain) -> Bot:
+    """Return the bot as it would be with another domain."""
+    paths, _, _, trackers = expand(bot.written, domain)
+    stories, rules = _by_kind(paths)
+    kinds = read_action_kinds(domain)
+    return replace(
+        bot, domain=domain, kinds=kinds, story_paths=stories, rule_paths=rules, trackers=trackers
+    )
+
+
+def _by_kind(paths: Sequence[StoryPath]) -> tuple[list[StoryPath], list[StoryPath]]:
+    """Return the stories that have a step to learn, and the rules."""
+    stories = [path for path in paths if not path.is_rule and any(path.story.labels)]
+    return stories, [path for path in paths if path.is_rule]

@@ -36,6 +36,7 @@ from rasa.shared.core.slots import FloatSlot
 from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.guard import Guard, Position
+from ted_policy.guard.situation import Situation
 from ted_policy.rasa_io.applied import AppliedEvents, action_of
 from ted_policy.rasa_io.details import DetailReader, Memory, UndoneTurns
 from ted_policy.stories.actions import has_question
@@ -137,6 +138,18 @@ class SessionReader:
     @property
     def states(self) -> list[State]:
         return [*self._closed, *filter(None, [self.state])]
+
+    @property
+    def applied(self) -> Sequence[Event]:
+        return self._events.applied
+
+    @property
+    def situation(self) -> Situation:
+        """Where the guard stands before the next action."""
+        assert self.guard
+        states, state = self._closed, self.state
+        position = self.position(len(states))
+        return (self.guard.advance(position, state) if state else position).situation
 
     def position(self, count: int) -> Position:
         """Return the guard's position after the first `count` states, the last one excepted."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
 from itertools import accumulate
 from typing import Any, Iterable, Iterator, Mapping, Sequence
 
@@ -10,7 +12,7 @@ from rasa.shared.core.constants import (
     RULE_SNIPPET_ACTION_NAME,
     SHOULD_NOT_BE_SET,
 )
-from rasa.shared.core.domain import Domain
+from rasa.shared.core.domain import USED_ENTITIES_KEY, Domain
 from rasa.shared.core.events import (
     ActionExecuted,
     UserUttered,
@@ -24,6 +26,7 @@ from ted_policy.next_action.features.text import NluFeatures
 from ted_policy.next_action.training.data import TrainingData
 from ted_policy.rasa_io.details import DetailReader
 from ted_policy.rasa_io.domains import read_action_kinds
+from ted_policy.rasa_io.training_inputs import running_importer
 from ted_policy.stories.states import (
     LISTEN,
     Detail,
@@ -138,12 +141,14 @@ def read_training_data(
     glued = [tracker for tracker in stories if getattr(tracker, "is_augmented", False)]
     glued = glued[:: len(glued) // MAX_GLUED_STORIES + 1]
     messages = {(m.text, m.prompt, len(m.entities)): m for m in _text_messages(written)}
+    importer = running_importer()
+    as_served = partial(_with_used_entities, importer.get_domain() if importer else domain)
     return TrainingData(
-        stories=[story for story in read_stories(written, domain, blocks) if any(story.labels)],
-        glued=read_stories(glued, domain),
+        stories=[as_served(s) for s in read_stories(written, domain, blocks) if any(s.labels)],
+        glued=list(map(as_served, read_stories(glued, domain))),
         bot_texts=domain.action_texts,
         messages=[messages[key] for key in sorted(messages)],
-        rules=read_rules(rules, domain),
+        rules=list(map(as_served, read_rules(rules, domain))),
         kinds=read_action_kinds(domain, responses, forms),
         nlu=nlu,
     )
@@ -158,3 +163,14 @@ def _text_messages(trackers: Iterable[DialogueStateTracker]) -> Iterator[UserTex
             elif isinstance(event, UserUttered) and event.text and not event.intent_name:
                 marked = [e for e in event.entities if e.get("start") is not None and "end" in e]
                 yield UserText(event.text, prompt, marked)
+
+
+def _with_used_entities(domain: Domain, story: Story) -> Story:
+    """Return the story without the entities that the served domain hides from their intents."""
+
+    def served(state: State) -> State:
+        used = domain.intent_config(state.intent).get(USED_ENTITIES_KEY, state.entities)
+        entities = tuple(name for name in state.entities if name in used)
+        return state if entities == state.entities else state._replace(entities=entities)
+
+    return replace(story, states=tuple(served(s) if s.entities else s for s in story.states))

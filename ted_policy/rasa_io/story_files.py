@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from dataclasses import dataclass
-from typing import Any, Iterator
+from typing import Any, Iterator, Sequence
 
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted, ActiveLoop, Event, SlotSet, UserUttered
@@ -62,7 +62,7 @@ def read_written_stories(file: str, domain: Domain) -> tuple[list[WrittenStory],
     if hides_key_behind_bom(file, "stories", "rules") and not YAMLStoryReader.is_stories_file(file):
         message = "Rasa skips this file, because a byte order mark hides its first key."
         fix = 'Start the file with the line version: "3.1"'
-        findings.append(Finding("dropped-story", Place(file), message, fix))
+        findings.append(Finding("skipped-file", Place(file), message, fix))
     for key, kind in (("stories", "story"), ("rules", "rule")):
         for number, item in enumerate(document.get(key) or []):
             place = lines.place(key, number)
@@ -80,6 +80,7 @@ def read_written_stories(file: str, domain: Domain) -> tuple[list[WrittenStory],
             )
             _mark_events(stories[-1].events, steps)
             findings += _taken_for_events(stories[-1], domain)
+            findings += _split_messages(steps)
             findings += [
                 Finding("misread-step", place, _plain(remark), f"Correct the {stories[-1].title}.")
                 for remark in remarks
@@ -98,6 +99,16 @@ def _taken_for_events(story: WrittenStory, domain: Domain) -> Iterator[Finding]:
             )
             place = place_of(event) or story.place
             yield Finding("misread-step", place, message, f"Rename it, as in action_{name}.")
+
+
+def _split_messages(steps: Sequence[tuple[dict[str, Any], Place]]) -> Iterator[Finding]:
+    """Yield where a dash has made two messages of one text and its intent."""
+    for (one, first), (other, place) in zip(steps, steps[1:]):
+        keys = [step.keys() & {"user", "intent"} for step in (one, other)]
+        if keys in ([{"user"}, {"intent"}], [{"intent"}, {"user"}]):
+            message = "A dash splits 'user:' from 'intent:', so Rasa reads two messages here."
+            fix = "Remove this line's dash, and indent it like the key above."
+            yield Finding("misread-step", place, message, fix, (first,))
 
 
 def _plain(remark: warnings.WarningMessage) -> str:
@@ -119,15 +130,15 @@ def _steps(
 
 def _mark_events(events: list[Event], steps: list[tuple[dict[str, Any], Place]]) -> None:
     """A step gives any number of events, so each event takes the next step that could be its."""
-    waiting = [(sign, place) for step, place in steps for sign in _signs(step)]
-    signs, start = [sign for sign, _ in waiting], 0
+    waiting = [(key, place) for step, place in steps for key in _keys_of_step(step)]
+    keys, start = [key for key, _ in waiting], 0
     for event in events:
-        if _sign(event) in signs[start:]:
-            start = signs.index(_sign(event), start) + 1
+        if _key_of_event(event) in keys[start:]:
+            start = keys.index(_key_of_event(event), start) + 1
             event.metadata = {**event.metadata, _PLACE: waiting[start - 1][1]}
 
 
-def _signs(step: dict[str, Any]) -> list[tuple[str, Any]]:
+def _keys_of_step(step: dict[str, Any]) -> list[tuple[str, Any]]:
     if "intent" in step or "user" in step:
         return [("user", None)]
     if "action" in step or "bot" in step:
@@ -135,12 +146,11 @@ def _signs(step: dict[str, Any]) -> list[tuple[str, Any]]:
     if "checkpoint" in step:
         return []
     slots = [s if isinstance(s, dict) else [s] for s in step.get("slot_was_set") or []]
-    return [("slot", n) for names in slots for n in names] + [("loop", None)] * (
-        "active_loop" in step
-    )
+    keys: list[tuple[str, Any]] = [("slot", name) for names in slots for name in names]
+    return [*keys, ("loop", None)] if "active_loop" in step else keys
 
 
-def _sign(event: Event) -> tuple[str, Any]:
+def _key_of_event(event: Event) -> tuple[str, Any]:
     if isinstance(event, UserUttered):
         return "user", None
     if isinstance(event, ActionExecuted):

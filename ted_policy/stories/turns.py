@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from itertools import groupby
-from typing import NamedTuple, Sequence
+from typing import Iterable, NamedTuple, Sequence
 
 from ted_policy.stories.states import LISTEN, State, Story
 
@@ -69,3 +69,14 @@ class LoopLimits:
         """Return whether the action would make the reply longer or more repetitive than allowed."""
         is_repeat = reply.count(action) >= self._repeats.get(action, 1)
         return action != LISTEN and (is_repeat or len(reply) >= self._longest + SPARE_ACTIONS)
+
+
+def shown_turns(stories: Iterable[Story]) -> set[tuple[str | None, str, str]]:
+    """Return each prompt and intent of the stories, with each action of the reply to them."""
+    turns = (turn for story in stories for turn in split_turns(story.states))
+    return {(t.prompt, t.intent, action) for t in turns for action in t.reply or [LISTEN]}
+
+
+def rule_steps(rules: Iterable[Story]) -> set[tuple[str, str | None]]:
+    """Return each cue of the rules, with the action that follows it."""
+    return {(s.cue, label) for rule in rules for s, label in zip(rule.states, rule.labels)}

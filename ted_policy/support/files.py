@@ -12,7 +12,7 @@ import sys
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Iterator, TextIO
+from typing import Any, Iterator, Mapping, TextIO
 
 from ted_policy.errors import InputError
 
@@ -68,11 +68,31 @@ def read_json(path: Path) -> Any:
     return parse_json(read_text(path), str(path))
 
 
-def write_file(path: Path, content: str | bytes) -> None:
-    """Replace `path` in one step, so that no reader ever sees part of it."""
+def write_file(path: Path, content: str | bytes, is_private: bool = False) -> None:
+    """Replace `path` in one step, so that no reader ever sees part of it.
+
+    A private file can be read by its owner alone, from its first byte on.
+    """
     with _draft_of(path) as draft:
+        draft.touch(0o600 if is_private else 0o666)
         draft.write_bytes(content.encode("utf-8") if isinstance(content, str) else content)
         os.replace(draft, path)
+
+
+def create_files(texts: Mapping[Path, str], is_private: bool = False) -> None:
+    """Write all of the files or none, and never over one that exists."""
+    created = []
+    try:
+        for file, text in texts.items():
+            with writing(file):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.touch(exist_ok=False)
+            created.append(file)
+            write_file(file, text, is_private)
+    except BaseException:
+        for file in created:
+            file.unlink()
+        raise
 
 
 def write_json(path: Path, document: Any) -> None:

@@ -47,6 +47,7 @@ from ted_policy.tools.stepping import (
     latest_input,
 )
 from ted_policy.tools.stores.conversation import Conversation
+from ted_policy.tools.stores.events import as_event
 
 # Rasa logs these before an action, but they are results of predicting it.
 SET_BY_PREDICTION = (DefinePrevUserUtteredFeaturization, EntitiesAdded, LoopInterrupted)
@@ -104,7 +105,7 @@ def replay(
             continue
         known = cache.recall(key) if cache else None
         if not known:
-            unread = _catch_up(tracker, unread, model.domain)
+            unread = catch_up(tracker, unread, model.domain)
         if cache:
             unread += known.events if known else ()
             known = cache.steps[key] = known or cache.decide(tracker, event)
@@ -125,9 +126,7 @@ def replay_conversation(model: TrainedModel, conversation: DialogueStateTracker)
     return StoryResult(conversation.sender_id, steps, conversation.sender_source)
 
 
-def _catch_up(
-    tracker: DialogueStateTracker, events: Sequence[Event], domain: Domain
-) -> list[Event]:
+def catch_up(tracker: DialogueStateTracker, events: Sequence[Event], domain: Domain) -> list[Event]:
     """Give the tracker the events, and return the last ones if a prediction added them."""
     held_back = list(takewhile(lambda e: isinstance(e, SET_BY_PREDICTION), reversed(events)))
     for event in events[: len(events) - len(held_back)]:
@@ -208,7 +207,7 @@ def _replay_batch(
 def as_tracker(conversation: Conversation) -> DialogueStateTracker:
     """The tracker only carries the events. It has no slots, so that any domain can replay it."""
     tracker = DialogueStateTracker(conversation.sender, [], sender_source=conversation.source)
-    tracker.events.extend(map(Event.from_parameters, conversation.events))
+    tracker.events.extend(map(as_event, conversation.events))
     return tracker
 
 

@@ -27,7 +27,7 @@ from rasa.shared.core.constants import (
     DEFAULT_ACTION_NAMES,
     USER_INTENT_RESTART,
 )
-from rasa.shared.core.events import ActionExecutionRejected, BotUttered, Event, UserUttered
+from rasa.shared.core.events import ActionExecutionRejected, BotUttered, Event, SlotSet, UserUttered
 from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.utils.endpoints import EndpointConfig
 
@@ -35,7 +35,7 @@ from ted_policy.rasa_io.archives import TrainedModel
 from ted_policy.rasa_io.replay_tracker import ReplayTracker, for_an_action
 from ted_policy.stories.states import LISTEN
 from ted_policy.tools.results import StepResult
-from ted_policy.tools.stepping import CIRCUIT_BREAKER, Moment, decide, latest_input
+from ted_policy.tools.stepping import CIRCUIT_BREAKER, Moment, advance, decide, latest_input
 
 Stub = Mapping[str, Any]  # an action server's answer, with its "events" and its "responses"
 
@@ -74,6 +74,7 @@ class Acted(NamedTuple):
 
     step: StepResult
     events: Sequence[Event] = ()
+    reason: str = ""  # the guard's, if our policy chose the action or left it to the fallback
 
     @property
     def texts(self) -> list[str]:
@@ -100,9 +101,21 @@ class SimulatedBot:
         self.errors: list[str] = []  # Rasa logs a failing action and goes on, and so do we
         self._responses = TemplatedNaturalLanguageGenerator(model.domain.responses)
 
-    def start_session(self) -> Acted:
+    def start_session(self, slots: Mapping[str, Any]) -> Acted:
+        """Run the action that opens a session, and then set the slots."""
         step = StepResult("", ACTION_SESSION_START_NAME)
-        return Acted(step, self._act(step, None) or ())
+        acted = Acted(step, self._act(step, None) or ())
+        self._log([SlotSet(name, value) for name, value in slots.items()])
+        return acted
+
+    def fork(self) -> SimulatedBot:
+        """Return a bot that goes on by itself from this point of the conversation."""
+        actions = StubbedActions(self.actions.stubs, self.actions.server)
+        actions.unanswered.update(self.actions.unanswered)
+        twin = SimulatedBot(self._model, actions, self.tracker.sender_id)
+        for event in self.tracker.events:
+            advance(twin.tracker, event)
+        return twin
 
     def answer(self, message: UserUttered) -> list[Acted]:
         """Take the message, and return the actions that the bot runs until it listens."""
@@ -116,7 +129,7 @@ class SimulatedBot:
                 self._extract_slots()  # the policy may have found entities in the text
             events = self._act(moment.step, moment.winner)
             if events is not None:
-                reply.append(Acted(moment.step, events))
+                reply.append(Acted(moment.step, events, _reason(moment)))
             if any(isinstance(event, UserUttered) for event in events or ()):
                 self._extract_slots()
         return reply
@@ -162,7 +175,7 @@ class SimulatedBot:
         except ActionExecutionRejection:
             raise
         except Exception as error:  # the action server, a stub or Rasa, each in its own way
-            self.errors.append(f"{action.name()} failed: {error}")
+            self.errors.append(f"{action.name()} failed: {' '.join(str(error).split())}")
             return []
 
     def _log(self, events: Sequence[Event]) -> None:
@@ -174,3 +187,9 @@ class SimulatedBot:
 def _event_loop() -> asyncio.AbstractEventLoop:
     """Return a loop of our own, since `asyncio.run` would unset the caller's."""
     return asyncio.new_event_loop()
+
+
+def _reason(moment: Moment) -> str:
+    step, metadata = moment.step, (moment.winner and moment.winner.action_metadata) or {}
+    story = f"as in '{metadata['story']}', at {step.confidence:.2f}" if "story" in metadata else ""
+    return step.abstained or step.guard or story

@@ -3,8 +3,10 @@ import re
 import pytest
 import yaml
 
+from ted_policy.errors import InputError
 from ted_policy.rasa_io import expansion
 from ted_policy.rasa_io.findings import CODES
+from ted_policy.rasa_io.loading import load_domain
 from ted_policy.tools.check.linter import find_all
 from tests.checking.bots import MEMOIZATION, OURS, RULES, found, line, read, write
 from tests.conftest import ROOT
@@ -199,3 +201,28 @@ def test_every_bad_key_has_its_line(tmp_path):
         ("warning", "max_epoch: 3"),
     ]
     assert "'old' and 'older'" in findings[4].message
+
+
+def test_checkpoints_that_loop_are_counted_and_not_walked(tmp_path):
+    rooms = [f">r{a} /go{b} utter_r{b} >r{b}" for a in range(4) for b in range(4) if a != b]
+    (finding,) = found(write(tmp_path, ["/play utter_r0 >r0", *rooms]), "many-paths")
+    assert "will not end" in finding.message
+    assert not found(
+        write(tmp_path, ["/play utter_r0 >r0", ">r0 /again utter_r0 >r0"]), "many-paths"
+    )
+
+
+@pytest.mark.parametrize("entry", ["intents:\n- a\n-", "actions:\n- a\n-", "entities:\n- a\n- b:"])
+def test_a_half_typed_domain_is_refused_with_its_line(tmp_path, entry):
+    (tmp_path / "domain.yml").write_text(f'version: "3.1"\n{entry}\n', "utf-8")
+    with pytest.raises(InputError, match=r"domain\.yml:4: "):
+        load_domain(tmp_path / "domain.yml")
+
+
+@pytest.mark.parametrize("other_rule", [None, "/b action_look utter_b"])
+def test_an_edit_that_would_cause_an_error_is_not_advised(tmp_path, other_rule):
+    stories = ["/go action_find $vip=true utter_x", "/go action_find $vip=false utter_y"]
+    rules = ["/a action_look $vip=true utter_a", *filter(None, [other_rule])]
+    slots = {"vip": slot("bool", influence_conversation=False)}
+    (finding,) = found(write(tmp_path, stories, rules, slots=slots), "story-conflict")
+    assert ("incomplete-rule" if other_rule else "Set influence_conversation") in finding.fix

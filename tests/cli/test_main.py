@@ -9,6 +9,7 @@ import pytest
 
 from ted_policy.cli import convert
 from ted_policy.cli.main import main
+from ted_policy.cli.output import printable
 from tests.corpora.samples import DATA
 
 COMMAND = ["convert", "m2m", str(DATA / "m2m"), "--out"]
@@ -56,3 +57,9 @@ def test_output_to_a_full_disk(tmp_path):
         command = [sys.executable, "-m", "ted_policy", *COMMAND, str(tmp_path / "out")]
         ended = subprocess.run(command, stdout=full, stderr=subprocess.PIPE)
     assert (ended.returncode, ended.stderr) == (2, b"ted-policy: error: No space left on device.\n")
+
+
+def test_spaces_and_joiners_are_text_and_control_characters_are_not():
+    text = "10\u00a0€ می\u200cروم こんにちは\u3000世界"
+    assert printable(text) == text
+    assert printable("\x1b[2J\u202e") == "\\x1b[2J\\u202e"

@@ -66,10 +66,10 @@ def postgresql(password):
 
 
 @contextmanager
-def redis_server(password):
+def redis_server(password, *options):
     port = free_port()
     command = [program("redis-server"), "--bind", HOST, "--port", str(port), "--save", ""]
-    command += ["--requirepass", password]
+    command += ["--requirepass", password, *options]
     with tempfile.TemporaryDirectory() as folder, _serving(command, folder, "Ready to accept"):
         yield port
 

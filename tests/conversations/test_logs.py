@@ -112,7 +112,7 @@ def test_a_line_cut_short_costs_its_conversation_and_no_other(tmp_path):
         ("[]", "holds no conversation"),
         ("[1]", "item 1: neither a tracker nor an event"),
         ('{"events": null}', "include_events=ALL"),
-        ('{"events": [{"event": "dance"}]}', "event 1: not a Rasa event"),
+        ('{"events": [{"event": "slot"}]}', "event 1: not a Rasa event"),
         ('{"events": [{"event": "action"}]}', "event 1: not a Rasa event"),
         ('{"events": [{}]}', "event 1: not a Rasa event"),
         ('{"event": "user", "parse_data": {"intent": "greet"}}', "not a Rasa event"),

@@ -3,6 +3,7 @@
 import json
 import socket
 import sqlite3
+import time
 import traceback
 from contextlib import closing, contextmanager
 
@@ -17,6 +18,7 @@ from rasa.core.tracker_store import (
     SQLTrackerStore,
 )
 from rasa.shared.core.domain import Domain
+from redis import Redis
 
 from ted_policy.errors import InputError
 from ted_policy.tools.stores.reader import open_conversations
@@ -152,7 +154,7 @@ def test_postgresql_by_url_and_in_a_schema(store, endpoints, monkeypatch):
     url = f"postgresql://admin:{ADMIN}@{HOST}:{store['port']}/bot"
     monkeypatch.setenv("POSTGRESQL_SCHEMA", "cafe")
     path = endpoints({"type": "sql", "url": url})
-    assert 'relation "events" does not exist' in failure(path)
+    assert read(path)[0] == STORED  # with `login_db`, Rasa writes outside the schema
 
     engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.pool.NullPool)
     engine.execute("CREATE SCHEMA cafe")
@@ -234,3 +236,38 @@ def test_a_sqlite_file_that_is_cut_short_or_of_another_program(tmp_path):
     with closing(sqlite3.connect(tmp_path / "other.db")) as connection:
         connection.execute("CREATE TABLE songs (title)")
     assert "no such table: events" in failure(tmp_path / "other.db")
+
+
+def test_a_redis_cluster_is_read(endpoints):
+    with servers.redis_server(
+        PASSWORD, "--cluster-enabled", "yes", "--cluster-announce-ip", HOST
+    ) as port:
+        client = Redis(HOST, port, password=PASSWORD)
+        client.execute_command("CLUSTER ADDSLOTS", *range(16384))
+        while b"cluster_state:ok" not in client.execute_command("CLUSTER", "INFO"):
+            time.sleep(0.1)
+        for sender, events in SESSIONS[:3]:
+            client.set(f"tracker:{sender}", json.dumps({"events": events}))
+        settings = {"type": "redis", "url": HOST, "port": port, "username": "default"}
+        assert read(endpoints(settings))[0] == dict(SESSIONS[:3])
+
+
+def test_a_row_that_is_not_utf8_costs_one_sender_and_is_not_quoted(tmp_path):
+    path = tmp_path / "rasa.db"
+    write_sqlite(path, dict(SESSIONS[:2]))
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute(
+            "UPDATE events SET data = CAST(? AS TEXT) WHERE id = 1", [b'{"a": "PIN \xe4"}']
+        )
+    found, tally = read(path)
+    assert found == dict(SESSIONS[1:2]) and "PIN" not in "".join(tally.sentences())
+
+
+def test_an_event_of_an_unknown_kind_is_left_out_of_a_conversation_that_stays(tmp_path):
+    sender, events = SESSIONS[0]
+    write_sqlite(
+        tmp_path / "rasa.db",
+        {sender: [*events[:3], {"event": "own", "timestamp": events[2]["timestamp"]}, *events[3:]]},
+    )
+    found, tally = read(tmp_path / "rasa.db")
+    assert (found, tally.noted) == ({sender: events}, {"unknown": 1})

@@ -113,7 +113,7 @@ def test_a_store_is_read_only_when_its_endpoints_file_is_named(
     memorising_archive, tmp_path, command, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    write_sqlite(tmp_path / "rasa.db", {"ann": chat(), "bob": chat(), "eve": [{"event": "dance"}]})
+    write_sqlite(tmp_path / "rasa.db", {"ann": chat(), "bob": chat(), "eve": [{"event": "slot"}]})
     (tmp_path / "endpoints.yml").write_text("tracker_store: {type: SQL}")
     diff = ["diff", memorising_archive, memorising_archive, "--json", "-s"]
     assert command(*diff, ".")[0] == 2

@@ -136,10 +136,14 @@ def test_rasa_loads_it_from_the_config(tmp_path, monkeypatch):
     assert [step.block_name for step in importer.get_stories().story_steps] == ["café"]
 
 
-def test_a_file_that_rasa_skips_for_its_bom_is_pointed_out(tmp_path, caplog):
-    write_bot(tmp_path, {"data/stories.yml": "\ufeff" + STORIES.partition("\n")[2]})
-    assert same_outcome(tmp_path)["stories"] == []
-    assert "stories.yml, because a byte order mark" in caplog.text
+def test_a_file_that_rasa_skips_for_its_bom_is_read(tmp_path):
+    nlu = "nlu:\n- intent: greet\n  examples: |\n    - hi\n"
+    hidden = {"data/stories.yml": STORIES.partition("\n")[2], "data/nlu.yml": nlu}
+    readings = []
+    for mark in ("", "\ufeff"):
+        write_bot(tmp_path, {name: mark + text for name, text in hidden.items()})
+        readings.append(read_bot(FastImporter, tmp_path).comparable())
+    assert readings[0] == readings[1] and readings[0]["stories"] and readings[0]["examples"]
 
 
 def test_the_comparison_notices_a_changed_type(tmp_path):

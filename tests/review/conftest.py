@@ -2,7 +2,7 @@ import pytest
 
 from ted_policy.rasa_io.archives import TrainedModel
 from ted_policy.rasa_io.reading import read_bot
-from ted_policy.tools.review.known import KnownBot
+from ted_policy.tools.review.model import ReviewedModel
 from tests.evaluation.conftest import command, memorising_archive  # noqa: F401
 from tests.review.shop import write_shop
 
@@ -17,4 +17,4 @@ def shop(shop_folder):
     """With a model of no policies: finding and drafting need only the stories."""
     bot = read_bot(shop_folder / "domain.yml", shop_folder / "data")
     model = TrainedModel(shop_folder, bot.domain, [], {}, None)
-    return KnownBot(bot.domain, bot.guard, model)
+    return ReviewedModel(bot.domain, bot.guard, model)

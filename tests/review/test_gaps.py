@@ -54,6 +54,27 @@ def test_each_sign_is_found_and_a_good_turn_has_none(shop, script, expected):
     assert sorted(kinds(shop, logged(script))) == sorted(expected)
 
 
+@pytest.mark.parametrize(
+    ("between", "is_reported"),
+    [
+        ("", False),
+        ("/hours utter_hours utter_confirm", False),
+        ("/hours utter_hours", True),
+        ("/deny utter_stopped", True),
+        ("/refund FALLBACK", True),
+    ],
+)
+def test_a_custom_action_after_an_interruption_is_reported(shop, between, is_reported):
+    count = counted(shop, logged(f"{BUY} {between} /affirm action_buy utter_done"))
+    assert [gap.key.choice for gap in count.interrupted()] == ["action_buy"] * is_reported
+
+
+def test_a_mute_custom_action_is_silence_where_the_log_has_messages(shop):
+    assert kinds(shop, logged(f"/close {LOGIN} utter_confirm_close say /affirm action_close")) == [
+        "silence"
+    ]
+
+
 def test_a_user_who_may_still_answer_has_not_left(shop):
     assert kinds(shop, logged(BUY, start=time.time() - 600)) == []
 
@@ -72,7 +93,7 @@ def test_an_abstention_is_read_wherever_the_policy_logs_it(shop):
     lost.insert(-3, {"event": "entities", "entities": [], "metadata": {"abstained": "because"}})
     guessed[-2]["metadata"] = stopped[-1]["metadata"] = {"abstained": "because"}
     ways = [
-        gap.commonest_ways[0]
+        gap.commonest_examples[0]
         for e in (lost, guessed, stopped)
         for gap in counted(shop, e).ranked(False)
     ]
@@ -91,17 +112,17 @@ def test_gaps_are_ranked_by_conversations_and_grouped_by_the_open_question(shop)
         logged(f"/buy {LOGIN} utter_ask_item /nlu_fallback utter_pardon"),
     )
     found = [
-        (*gap.place[:2], gap.conversations, gap.kinds["fallback"]) for gap in count.ranked(False)
+        (*gap.key[:2], gap.conversations, gap.kinds["fallback"]) for gap in count.ranked(False)
     ]
     assert found == [("utter_ask_pin", "affirm", 2, 2), ("", "affirm", 1, 6)]
     (nlu,) = count.ranked(True)
-    assert (nlu.place.question, nlu.guesses) == ("utter_ask_item", {"buy": 1})
+    assert (nlu.key.question, nlu.guesses) == ("utter_ask_item", {"buy": 1})
     assert count.affected == {"stories": 3, "nlu": 1}
 
 
 def test_an_intent_that_no_story_has_is_one_gap_wherever_it_comes(shop):
     count = counted(shop, logged("/refund FALLBACK"), logged(f"{BUY} /refund FALLBACK"))
-    assert [(gap.place.question, gap.conversations) for gap in count.ranked(False)] == [(None, 2)]
+    assert [(gap.key.question, gap.conversations) for gap in count.ranked(False)] == [(None, 2)]
 
 
 def test_a_yes_depends_on_its_question(shop):
@@ -112,7 +133,7 @@ def test_a_yes_depends_on_its_question(shop):
 def test_a_value_that_no_story_shows_is_one_gap_in_every_task(shop):
     wrong = "utter_ask_pin /inform:pin action_login login=bad utter_done"
     (gap,) = counted(shop, logged(f"/buy {wrong}"), logged(f"/close {wrong}")).ranked(False)
-    assert (gap.place.reply, gap.conversations) == (("action_login",), 2)
+    assert (gap.key.reply, gap.conversations) == (("action_login",), 2)
 
 
 def drop_offs(shop, leaving, staying, leaving_elsewhere=0):
@@ -130,7 +151,7 @@ def drop_offs(shop, leaving, staying, leaving_elsewhere=0):
 
 def test_a_turn_that_no_story_shows_is_a_gap_if_unusually_many_leave_after_it(shop):
     (gap,), affected = drop_offs(shop, 4, 1)
-    assert (gap.place.intent, gap.kinds, affected) == ("greet", {"drop_off": 4}, 4)
+    assert (gap.key.intent, gap.kinds, affected) == ("greet", {"drop_off": 4}, 4)
     assert "after 4 of 5, against 8%" in gap.reason
 
 
@@ -154,6 +175,6 @@ def test_texts_are_grouped_by_the_last_action_and_the_doubtful_choice(shop):
         second("utter_done@0.6", "Bye"),  # sure enough, among all responses
     )
     gaps = count.ranked(False)
-    found = [(gap.place.question, gap.place.choice, gap.conversations) for gap in gaps]
+    found = [(gap.key.question, gap.key.choice, gap.conversations) for gap in gaps]
     assert found == [("utter_hello", "utter_hours", 3), ("utter_hello", "utter_done", 1)]
-    assert len(gaps[0].ways) > 1  # so that learning one text does not close the gap
+    assert len(gaps[0].examples) > 1  # so that learning one text does not close the gap

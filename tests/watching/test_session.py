@@ -1,9 +1,12 @@
 """`ted-policy watch` as a builder uses it: one process, with files saved and lines typed."""
 
 import os
+import shutil
+import signal
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 
@@ -45,7 +48,8 @@ def watch(tmp_path):
 
     try:
         yield folder, until
-        process.communicate("quit\n")
+        process.send_signal(signal.SIGHUP)  # as a closed terminal does
+        process.wait()
         assert process.returncode == 0 and not list(scratch.glob("ted-policy-*"))
     finally:
         give_up.cancel()
@@ -82,3 +86,15 @@ def test_an_editing_session(watch):
     until("Noted.", 'sets action_look_up{"size": "large"}')
     until("action_look_up", "/inform")
     assert set(folder.rglob("*")) == {*files, new}
+
+    case = "test_cases:\n- test_case: hi\n  steps: [{user: /greet}, {utter: utter_sorry}]\n"
+    (folder / "tests" / "cases.yml").write_text(case)
+    assert "Now fails: tests/cases.yml:3: 'hi' failed" in until("1 of 1 test case fail")
+
+    shutil.copytree(folder / "data", folder.parent / "copy")
+    for name in ("first", "second"):  # as `git checkout` may do
+        shutil.rmtree(folder / "data")
+        shutil.copytree(folder.parent / "copy", folder / "data")
+        time.sleep(0.3)
+        write_stories(new, {name: "/greet utter_sorry"})
+        until(f"story '{name}'")

@@ -56,7 +56,7 @@ def _pipeline(project: Project) -> list[dict[str, Any]]:
         "RegexFeaturizer": bool(kinds & {"regex", "lookup"}),
         "CountVectorsFeaturizer": True,
         # Logistic regression is seldom sure, so an old bot's threshold would reject its examples.
-        "LogisticRegressionClassifier": len(intents) > 1 and not fallback,
+        "ted_policy.IntentClassifier": len(intents) > 1 and not fallback,
         "DIETClassifier": len(intents) > 1 and bool(fallback),
         "KeywordIntentClassifier": len(intents) == 1,
         "CRFEntityExtractor": has_entities,

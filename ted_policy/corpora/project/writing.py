@@ -9,8 +9,8 @@ from typing import Any
 from ted_policy.corpora.dialogue import DEV, TEST, TRAIN
 from ted_policy.corpora.project.config import project_config
 from ted_policy.corpora.project.contents import Project
-from ted_policy.corpora.project.yaml_writing import Lines, write_yaml
 from ted_policy.support.files import whole_folder
+from ted_policy.support.yaml_writing import Lines, write_yaml
 
 _VERSION = {"version": "3.1"}
 _STORY_FILES = {TRAIN: "data/stories.yml", TEST: "tests/test_stories.yml"}

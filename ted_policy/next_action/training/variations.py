@@ -11,6 +11,7 @@ from collections import defaultdict
 from typing import Collection, List, Mapping, NamedTuple, Optional, Tuple
 
 from ted_policy.guard import StoryGraph
+from ted_policy.guard.branches import deciding_slots
 from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.states import LISTEN, Message, SlotValue, State, Story
 from ted_policy.stories.text_evidence import is_sentence
@@ -143,22 +144,6 @@ def _sentences(graph: StoryGraph) -> list[StoryStep]:
             if state.text and is_sentence(state.text) and not state.loop:
                 steps[state.text].append(StoryStep(story, position))
     return [own[0] for own in steps.values() if len({step.action for step in own}) == 1]
-
-
-def deciding_slots(graph: StoryGraph) -> dict[str, set[str]]:
-    """Return for each cue the slots whose value alone settles the action on some way to it."""
-    places = defaultdict(list)
-    for edge in graph.edges:
-        here = edge.situation
-        places[here.state.cue, here.task.path, here.task.given, here.waiting].append(edge)
-    deciding = defaultdict(set)
-    for (cue, *_), edges in places.items():
-        if len({edge.label for edge in edges}) > 1:
-            for name in {name for edge in edges for name in edge.slots}:
-                pairs = {(edge.slots.get(name), edge.label) for edge in edges}
-                if len(dict(pairs)) == len(pairs):
-                    deciding[cue].add(name)
-    return deciding
 
 
 def _side_turns(

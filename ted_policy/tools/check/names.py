@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Collection, Iterator
+from typing import Collection, Iterator, Sequence
 
 from rasa.shared.core.constants import DEFAULT_INTENTS
 
@@ -12,18 +12,20 @@ from ted_policy.rasa_io.bot import Bot
 from ted_policy.rasa_io.details import listed
 from ted_policy.rasa_io.domains import domain_names, names_in, unknown_config_names
 from ted_policy.rasa_io.findings import Finding, Place
-from ted_policy.rasa_io.story_files import place_of
+from ted_policy.rasa_io.story_files import WrittenStory, place_of
 from ted_policy.stories.actions import ASK_PREFIX
 
-_SENT_BY_RASA = ("utter_default", "utter_restart", "utter_ask_rephrase")
+_SENT_BY_RASA = ("utter_default", "utter_restart", "utter_back", "utter_ask_rephrase")
 
 
-def unknown_names(bot: Bot) -> Iterator[Finding]:
+def unknown_names_in(bot: Bot, written: Sequence[WrittenStory]) -> Iterator[Finding]:
+    """Yield the names that these stories use and the domain lacks."""
     domain = bot.domain
     known = domain_names(domain)
     trained = {place_of(e) for path in (*bot.story_paths, *bot.rule_paths) for e in path.events}
-    for (kind, name), places in _uses(bot).items():
-        if name not in known[kind]:
+    for (kind, name), places in _uses(written).items():
+        is_retrieved = kind == "action" and name.partition("/")[0] in known[kind]
+        if name not in known[kind] and not (is_retrieved and trained.isdisjoint(places)):
             is_fatal = kind == "action" and not trained.isdisjoint(places)
             message = f"The {kind} '{name}' is not in the domain"
             message += ", so Rasa will not train." if is_fatal else "."
@@ -31,7 +33,12 @@ def unknown_names(bot: Bot) -> Iterator[Finding]:
             fix = f"Add it to the domain{_or_nearest(name, choices)}."
             code, subject = "unknown-action" if is_fatal else "unknown-name", _subject(kind, name)
             yield Finding(code, places[0], message, fix, tuple(places[1:]), (subject,))
-    for key, kind, name, meant in unknown_config_names(bot.config.settings, domain):
+
+
+def unknown_names(bot: Bot) -> Iterator[Finding]:
+    """Yield the names in the stories, the rules and our policy's keys that the domain lacks."""
+    yield from unknown_names_in(bot, bot.written)
+    for key, kind, name, meant in unknown_config_names(bot.config.settings, bot.domain):
         message = f"{key} names the {kind} '{name}', which is not in the domain."
         fix = f"Remove it{_or_nearest(name, meant)}."
         place, subject = bot.config.places[key], _subject(kind, name)
@@ -39,7 +46,7 @@ def unknown_names(bot: Bot) -> Iterator[Finding]:
 
 
 def unused_names(bot: Bot) -> Iterator[Finding]:
-    used, domain = _uses(bot), bot.domain
+    used, domain = _uses(bot.written), bot.domain
     mappings = [mapping for slot in domain.slots for mapping in slot.mappings]
     excused = set(DEFAULT_INTENTS).union(*(listed(mapping, "intent") for mapping in mappings))
     settings = bot.graph.settings
@@ -59,9 +66,9 @@ def unused_names(bot: Bot) -> Iterator[Finding]:
             yield Finding("unused-response", place, message, fix, (), (name,))
 
 
-def _uses(bot: Bot) -> dict[tuple[str, str], list[Place]]:
+def _uses(stories: Sequence[WrittenStory]) -> dict[tuple[str, str], list[Place]]:
     places = defaultdict(list)
-    for written in bot.written:
+    for written in stories:
         for event in written.events:
             for name in names_in(event):
                 places[name].append(place_of(event) or written.place)

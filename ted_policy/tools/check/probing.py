@@ -34,15 +34,19 @@ from ted_policy.rasa_io.archives import (
     load_model,
 )
 from ted_policy.rasa_io.bot import Bot
+from ted_policy.rasa_io.domains import domain_names
 from ted_policy.rasa_io.expansion import StoryPath
 from ted_policy.rasa_io.findings import Finding, Place
+from ted_policy.stories.actions import SAFE_PREFIX
 from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.states import LISTEN
-from ted_policy.stories.turns import START, split_turns
+from ted_policy.stories.turns import START, shown_turns, split_turns
 from ted_policy.support.wording import counted, quoted
+from ted_policy.tools.check.customers import play_customers
 from ted_policy.tools.check.rules import BUILT_IN_RULES
 from ted_policy.tools.simulate import simulate
 from ted_policy.tools.stepping import CIRCUIT_BREAKER, Moment, advance, decide
+from ted_policy.tools.testing.writing import Script
 
 logger = logging.getLogger(__name__)
 
@@ -58,16 +62,23 @@ class Outcome(NamedTuple):
     policy: str = ""
 
 
-def probe(bot: Bot, archive: Path) -> list[Finding]:
-    """No action runs. A custom action or a form is taken to do each thing that stories show."""
-    # The policies that only warn of an unlikely intent change no reply.
+def try_model(bot: Bot, archive: Path) -> tuple[list[Finding], list[Script]]:
+    """Return what playing the model shows, and a test case for each customer that was played."""
     model = load_model(archive, is_acting)
-    if set(bot.domain.action_names_or_texts) - set(model.domain.action_names_or_texts) or set(
-        bot.domain.intents
-    ) - set(model.domain.intents):
+    ours, theirs = domain_names(bot.domain), domain_names(model.domain)
+    if any(ours[kind] - theirs[kind] for kind in ("intent", "action")):
         logger.warning(
             "Warning: %s lacks some of the bot's intents or actions. Train again.", archive
         )
+    findings, trials = probe(bot, model), play_customers(bot, model)
+    known = {finding.subjects[:2] for finding in findings if finding.code == "unshown-action"}
+    played = [trial.finding for trial in trials if trial.finding]
+    findings += [f for f in played if f.code != "unshown-action" or f.subjects[:2] not in known]
+    return findings, [trial.script for trial in trials]
+
+
+def probe(bot: Bot, model: TrainedModel) -> list[Finding]:
+    """Try every intent after every question. Actions do each thing that stories show of them."""
     prober, questions = _Prober(bot, model), _questions(bot)
     findings: list[Finding] = []
     borrowed: dict[tuple[str, str], dict[str, Place]] = defaultdict(dict)
@@ -117,7 +128,7 @@ class _Prober:
         self._bot, self._model, self._rules = bot, model, model.only(is_rules)
         self.intents = [intent for intent in model.domain.intents if intent not in BUILT_IN_RULES]
         self.written_at: dict[tuple[str, str], Place] = {}  # by intent and action of its reply
-        self._shown: set[tuple[str | None, str, str]] = set()  # prompt, intent, action
+        self._shown = shown_turns([*bot.stories, *bot.rules])
         self._messages: dict[tuple[str | None, str], UserUttered] = {}  # by prompt and intent
         self._pairs: set[tuple[str, str]] = set()  # an action and the next
         # By intent (None for any) and action, the slots and forms that it is shown to set.
@@ -126,7 +137,6 @@ class _Prober:
             self._note_effects(path)
             for turn in split_turns(path.story.states):
                 for position, action in enumerate(turn.reply or [LISTEN], turn.start):
-                    self._shown.add((turn.prompt, turn.intent, action))
                     if (turn.intent, action) not in self.written_at:
                         step = StoryStep(path.story, position)
                         self.written_at[turn.intent, action] = bot.line_before(step, True)
@@ -198,7 +208,8 @@ class _Prober:
                 return None if is_meant else Outcome("fallback", behind)
             if action == LISTEN:
                 return None if has_spoken or is_shown or is_ruled else Outcome("silence")
-            if kinds.is_custom(action) and not (is_shown or is_ruled):
+            is_harmless = is_shown or is_ruled or action.startswith(SAFE_PREFIX)
+            if kinds.is_custom(action) and not is_harmless:
                 return self._unshown(intent, action, policy)
             is_resumed = action == tracker.active_loop_name and tracker.is_active_loop_rejected
             tracker.update(self._executed(action, moment))

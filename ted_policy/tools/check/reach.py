@@ -13,7 +13,7 @@ from rasa.shared.core.training_data.structures import (
 
 from ted_policy.errors import nearest
 from ted_policy.rasa_io.bot import Bot
-from ted_policy.rasa_io.expansion import MOST_EXTRA_PATHS, expand
+from ted_policy.rasa_io.expansion import ENDLESS_PATHS, MOST_EXTRA_PATHS, expand
 from ted_policy.rasa_io.findings import Finding, Place
 from ted_policy.rasa_io.story_files import WrittenStory, place_of
 from ted_policy.stories.conflicts import StoryStep
@@ -47,18 +47,21 @@ def lost_stories(bot: Bot) -> Iterator[Finding]:
 
 def many_paths(bot: Bot) -> Iterator[Finding]:
     fix = (
-        "Shorten its `or` lists, or let it start without the checkpoint. Each multiplies the paths."
+        "Shorten its `or` lists, let it start without the checkpoint, or end it where checkpoints "
+        "loop. Each multiplies the paths."
     )
     counts = {written: n for written, n in bot.path_counts.items() if n >= MANY_PATHS}
-    if bot.is_sampled:
+    if bot.is_sampled:  # the worst stands for all
         worst = max(bot.path_counts, key=bot.path_counts.__getitem__)
-        counts[worst] = bot.path_counts[worst]
+        counts = {worst: bot.path_counts[worst]}
     for written, count in counts.items():
         message = (
             f"`or` and checkpoints make up to {count:,} paths that end in the {written.title}."
         )
         if bot.is_sampled:
             message += f" Past {MOST_EXTRA_PATHS:,} in all, only some are checked."
+        if sum(bot.path_counts.values()) > ENDLESS_PATHS:
+            message += " Rasa's training will not end."
         yield Finding("many-paths", written.place, message, fix)
 
 

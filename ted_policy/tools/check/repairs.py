@@ -115,12 +115,15 @@ def repair_proposal(bot: Bot) -> Iterator[Finding]:
 def _intents_like(bot: Bot, pattern: re.Pattern) -> list[str]:
     """Return the intents with such a name, or such an example, unless they answer a question."""
 
-    def matches(texts: Iterable[str]) -> bool:
-        return any(pattern.fullmatch(" ".join(re.findall(r"[^\W_]+", t.casefold()))) for t in texts)
-
     answers = bot.graph.roles.answer_intents
     return [
         intent
         for intent in bot.domain.intents
-        if matches([intent]) or (intent not in answers and matches(bot.examples.get(intent, ())))
+        if says(pattern, [intent])
+        or (intent not in answers and says(pattern, bot.examples.get(intent, ())))
     ]
+
+
+def says(pattern: re.Pattern, texts: Iterable[str]) -> bool:
+    """Return whether any of the texts or names is nothing but the pattern's words."""
+    return any(pattern.fullmatch(" ".join(re.findall(r"[^\W_]+", t.casefold()))) for t in texts)

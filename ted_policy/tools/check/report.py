@@ -22,7 +22,7 @@ def summary(bot: Bot, findings: Sequence[Finding]) -> str:
 
 
 def render_findings(bot: Bot, findings: Sequence[Finding]) -> str:
-    diagram = Diagram(bot.graph, bot.rules, bot.line_before)
+    diagram = Diagram(bot.graph, bot.rules, bot.domain, bot.line_before)
     arrows = _arrows_by_line(bot, diagram)
     marks = []
     for finding in findings:

@@ -97,6 +97,7 @@ def _conflict(bot: Bot, step: StoryStep, rule: StoryStep) -> Finding:
         hidden.fix if hidden else fix,
         tuple(filter(None, [bot.line_before(rule, True), hidden and hidden.place])),
         (step.story.states[step.position].cue, *sorted([step.action, rule.action])),
+        edit=hidden.edit if hidden else None,
     )
 
 

@@ -67,7 +67,9 @@ function drawGraph(root, { arrows, marks, weights, unit }) {
       ],
       make(
         "span", "reply",
-        turn.reply.map((action, at) => make("span", `action ${turn.kinds[at]}`, action)),
+        turn.reply.map((action, at) =>
+          having(make("span", `action ${turn.kinds[at]}`, action), { title: turn.texts[at] })),
+        turn.conditions.map((condition) => make("span", "tag", `if ${condition}`)),
         !turn.reply.length && make("span", "tag", "no reply"),
         turn.isRule && make("span", "tag", "rule"),
         turn.joins && make("span", "tag", "↪ joins"),
@@ -103,7 +105,7 @@ function drawGraph(root, { arrows, marks, weights, unit }) {
     .sort(([a, ofA], [b, ofB]) => size(ofB) - size(ofA) || a.localeCompare(b))
     .map(([name, ofTask]) => {
       const node = make("div", "task", grow(ofTask).map(drawBranch));
-      const words = ofTask.flatMap((t) => [...t.messages, ...t.reply, ...t.sources.map((s) => s.name)]);
+      const words = ofTask.flatMap((t) => [...t.messages, ...t.reply, ...t.texts, ...t.sources.map((s) => s.name)]);
       for (const turn of ofTask) turn.section = node;
       return { node: having(node, { role: "group", "aria-label": name }), words: words.join("\n").toLowerCase() };
     });
@@ -163,6 +165,8 @@ function drawGraph(root, { arrows, marks, weights, unit }) {
     ].map(card), make(
       "div", "", make("h2", "", inWords(turn)),
       weights && make("p", "", `${weightOf(turn)} ${unit}`),
+      part("Says", turn.texts.filter(Boolean).map((text) => make("p", "", text))),
+      part("Only with the slots", turn.conditions.map((condition) => make("p", "", condition))),
       part("Entities", turn.entities.length ? [make("p", "", turn.entities.join(", "))] : []),
       part("Answers", turn.parent ? [link(turn.parent)] : []),
       part("Goes on with", (turn.joins ?? turn).children.map(link)),

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Sequence
+from typing import NamedTuple, Sequence
 
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.trackers import DialogueStateTracker
@@ -12,13 +13,31 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from ted_policy.errors import InputError
 from ted_policy.rasa_io.archives import TrainedModel, load_model
 from ted_policy.rasa_io.domains import domain_names, names_in
-from ted_policy.rasa_io.testing_stories import read_test_stories_for_each, report_unknown_names
-from ted_policy.tools.evaluate.changes import ChangedDecision, changed_decisions
+from ted_policy.rasa_io.nlu import Nlu
+from ted_policy.rasa_io.testing_stories import (
+    has_stories,
+    read_test_stories_for_each,
+    report_unknown_names,
+)
+from ted_policy.support.wording import counted
+from ted_policy.tools.evaluate.changes import BETTER, WORSE, ChangedDecision, changed_decisions
 from ted_policy.tools.replay import as_tracker, replay_conversation, replay_stories
 from ted_policy.tools.results import StoryResult, all_steps
 from ted_policy.tools.stores.reader import ConversationReader
+from ted_policy.tools.testing.cases import Case, CaseResult
+from ted_policy.tools.testing.reading import read_cases
+from ted_policy.tools.testing.running import run_cases
+
+logger = logging.getLogger(__name__)
 
 _SECTIONS = {"intent": "intents", "entity": "entities", "slot": "slots", "action": "actions"}
+
+
+class ChangedCase(NamedTuple):
+    """A test case that passes with one model and fails with the other."""
+
+    verdict: str
+    result: CaseResult  # with the new model
 
 
 @dataclass(frozen=True)
@@ -30,6 +49,8 @@ class ModelDiff:
     domain_changes: dict[str, list[str]]  # such as "actions_added"; only those that occur
     training_decisions: int
     training_changes: list[ChangedDecision]
+    test_cases: int
+    case_changes: list[ChangedCase]
 
 
 def diff_models(
@@ -47,15 +68,38 @@ def diff_models(
     if without_memoization:
         models = [model.without_memoization() for model in models]
     domains = [model.domain for model in models]
+    cases = read_cases([inputs]) if isinstance(inputs, Path) else []
     if isinstance(inputs, ConversationReader):
         decisions, changes = _diff_conversations(models, inputs)
+    elif cases and not has_stories(inputs):
+        decisions, changes = 0, []
     else:
         before, after = map(_replay, models, read_test_stories_for_each(inputs, domains))
         decisions, changes = len(all_steps(before)), changed_decisions(before, after)
     trained_on = read_test_stories_for_each(training, domains) if training else [[], []]
     before, after = map(replay_stories, models, trained_on)
     in_training = len(all_steps(before)), changed_decisions(before, after)
-    return ModelDiff(decisions, changes, _domain_changes(*domains), *in_training)
+    in_cases = len(cases), _diff_cases(models, cases) if cases else []
+    return ModelDiff(decisions, changes, _domain_changes(*domains), *in_training, *in_cases)
+
+
+def _diff_cases(models: Sequence[TrainedModel], cases: Sequence[Case]) -> list[ChangedCase]:
+    """Play the cases with their stubs. Those with texts need NLU in both models."""
+    nlus = [Nlu(model.archive) for model in models]
+    pairs = list(zip(models, nlus))
+    playable = [c for c in cases if all(nlu.can_read(c.messages, m.domain) for m, nlu in pairs)]
+    if len(playable) < len(cases):
+        count = counted(len(cases) - len(playable), "test case")
+        logger.warning("Warning: left out %s with texts, because a model has no NLU.", count)
+    before, after = (run_cases(model, nlu, playable) for model, nlu in pairs)
+    if failing := sum(bool(old.failure and new.failure) for old, new in zip(before, after)):
+        count = counted(failing, "test case")
+        logger.warning("Warning: both models fail %s. `ted-policy test` says why.", count)
+    return [
+        ChangedCase(WORSE if new.failure else BETTER, new)
+        for old, new in zip(before, after)
+        if bool(old.failure) != bool(new.failure)
+    ]
 
 
 def _diff_conversations(

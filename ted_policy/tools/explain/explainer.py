@@ -7,7 +7,6 @@ from typing import Any, Collection, Sequence
 
 import numpy as np
 from rasa.core.policies.policy import PolicyPrediction
-from rasa.shared.core.slots import BooleanSlot, CategoricalSlot, FloatSlot
 
 from ted_policy.errors import ModelError
 from ted_policy.guard import TurnContext
@@ -17,6 +16,7 @@ from ted_policy.next_action.history import latest_for_network
 from ted_policy.next_action.settings import HISTORY_CAP
 from ted_policy.policies.dialogue_policy import DialoguePolicy
 from ted_policy.rasa_io.archives import TrainedModel
+from ted_policy.rasa_io.domains import describe_value
 from ted_policy.rasa_io.ensemble import latest_text
 from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.nearest import Neighbour, StoryIndex
@@ -25,12 +25,13 @@ from ted_policy.stories.wording import describe_difference, describe_state
 from ted_policy.support.files import short_path
 from ted_policy.tools.explain.causes import likely_cause
 from ted_policy.tools.explain.flips import context_edits, latest, smallest_flip, sweeping_edits
-from ted_policy.tools.explain.report import Attended, Change, NearStory, StepReport, Vote
+from ted_policy.tools.explain.report import Attended, Cause, Change, NearStory, StepReport, Vote
 from ted_policy.tools.explain.sources import Sources, sharpened
 from ted_policy.tools.explain.transcript import Transcript, hidden_turns
 from ted_policy.tools.results import Choice
 from ted_policy.tools.stepping import Moment
 
+ASK_FOR_A_STORY = ("uncovered", "threshold", "memoized", "outvoted")  # the kinds of cause that do
 TOP_ACTIONS = 3
 NEAR_STORIES = 3
 OTHER_INTENTS = 30
@@ -98,6 +99,13 @@ class Explainer:
             same = self._index.same(read)
             findings = self.sources.findings(cause, same, read[-1].intent)
             cause = sharpened(cause, findings)
+            if misread := self.sources.misread(outline.place):
+                cause, findings = (
+                    Cause("misread", f"{misread.place}: {misread.message}", misread.fix),
+                    [misread],
+                )
+            elif cause.kind in ASK_FOR_A_STORY and outline.expected:
+                cause = self._with_tried_advice(cause, states, outline.expected)
         return replace(
             outline,
             votes=[
@@ -114,6 +122,16 @@ class Explainer:
             nearest_stories=[self._near_story(neighbour, read) for neighbour in near],
             flip=self._flip(session, near, now, nlu, outline.expected),
         )
+
+    def _with_tried_advice(self, cause: Cause, states: Sequence[State], expected: str) -> Cause:
+        """Return the cause with other advice, if the story that it asks for would conflict."""
+        plain = tuple(state.plain() for state in states)
+        story = Story(plain, (*(state.action for state in plain[1:]), expected))
+        conflict = self.sources.conflict_if_added(story)
+        if conflict is None:
+            return cause
+        fix = f"Do not add this as a story yet, since it would conflict earlier. {conflict}."
+        return replace(cause, fix=f"{fix} Decide first which of the two is right there.")
 
     def _as_read(self, states: Sequence[State], ours: Decision, text: str) -> tuple[State, ...]:
         """Return the states with the last message as the policy read it: as a text or an intent."""
@@ -171,14 +189,7 @@ class Explainer:
         return Change(words, flip.action, f"{' and '.join(words)}, it would {outcome}")
 
     def _name_value(self, name: str, features: SlotValue) -> str:
-        slot = self._slots[name]
-        if isinstance(slot, CategoricalSlot):
-            return f"= {slot.values[int(np.argmax(features))]}"
-        if isinstance(slot, BooleanSlot):
-            return f"= {str(bool(features[-1])).lower()}"
-        if isinstance(slot, FloatSlot):
-            return f"= {slot.min_value + features[-1] * (slot.max_value - slot.min_value):g}"
-        return "set" if features == (1.0,) else f"with the features {list(features)}"
+        return describe_value(self._slots[name], features)
 
 
 def _attended(

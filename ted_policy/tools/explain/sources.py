@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 from typing import Iterable, Sequence
 
 from rasa.shared.core.events import UserUttered
 
-from ted_policy.rasa_io.bot import Bot
+from ted_policy.rasa_io.bot import Bot, doing, situation
 from ted_policy.rasa_io.findings import ERROR, NOTE, Finding, Place
-from ted_policy.rasa_io.story_files import WrittenStory
-from ted_policy.stories.conflicts import StoryStep
+from ted_policy.rasa_io.story_files import WrittenStory, read_written_stories
+from ted_policy.stories.conflicts import StepIndex, StoryStep
+from ted_policy.stories.states import Story
 from ted_policy.tools.explain.report import Cause
 
 _CONFLICTS = ("story-conflict", "history-too-short")
@@ -23,6 +26,7 @@ class Sources:
 
     def __init__(self, bot: Bot | None = None, findings: Sequence[Finding] = ()) -> None:
         self._bot, self._findings = bot, findings
+        self._tests: dict[str, tuple[list[WrittenStory], list[Finding]]] = {}  # by file
 
     @property
     def errors(self) -> list[Finding]:
@@ -46,6 +50,40 @@ class Sources:
                 f for f in self._findings if f.code == "close-call" and f"/{intent}" in f.subjects
             ]
         return list(dict.fromkeys(found))
+
+    def misread(self, place: str) -> Finding | None:
+        """Return a step that Rasa misreads in the test story, at or before this "file:line"."""
+        file, _, line = place.rpartition(":")
+        if not (self._bot and line.isdecimal() and Path(file).is_file()):
+            return None
+        if file not in self._tests:
+            self._tests[file] = read_written_stories(file, self._bot.domain)
+        stories, findings = self._tests[file]
+        start = max((s.place.line for s in stories if s.place.line <= int(line)), default=0)
+        # A listen has the line before it, and the misread step may be the very next one.
+        own = (
+            f for f in findings if start <= min(p.line for p in (f.place, *f.related)) <= int(line)
+        )
+        return next((finding for finding in own if finding.code == "misread-step"), None)
+
+    def conflict_if_added(self, story: Story) -> str | None:
+        """Return the words for a story or a rule that would contradict this one in training."""
+        if self._bot is None or self._bot.is_corpus:
+            return None
+        alike = self._steps.alike(story.states)
+        for position, action in enumerate(story.labels):
+            rivals = [steps[0] for other, steps in alike[position].items() if other != action]
+            if action not in alike[position] and not story.states[position].loop:
+                winners = self._bot.rulebook.winners(story.states[: position + 1])
+                rivals += [c.step for c in winners if self._bot.config.has_rules]
+            for rival in (step for step in rivals if action and position and step.action != action):
+                return f"{situation(rival)}, {doing(self._bot, rival, True)}"
+        return None
+
+    @cached_property
+    def _steps(self) -> StepIndex:
+        stories = self._bot.stories if self._bot else []
+        return StepIndex(stories, 1 + max((len(story.states) for story in stories), default=0))
 
     def _untrained(self, intent: str) -> list[Finding]:
         """Why stories with this intent never train, and the same for those that lead to them."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Collection
 
 from ted_policy.guard import Situation, StoryGraph
 from ted_policy.guard.graph import ACTIVE_FORM, ASK_AGAIN, RESUME
@@ -12,7 +11,7 @@ from ted_policy.stories.states import LISTEN, Slots, SlotValue, State
 
 
 class Guesses:
-    """A wrong reply leaves no trace in a log. These are the places where one is likely."""
+    """Finds the places where a wrong reply is likely, since one leaves no trace in a log."""
 
     def __init__(self, graph: StoryGraph) -> None:
         self._graph = graph
@@ -28,12 +27,12 @@ class Guesses:
             if len(dict(ways)) == len(ways) and len({label for _, label in ways}) > 1:
                 self._by_task[cue] = dict(ways)
 
-    def why(self, just_set: Collection[str], here: Situation, chosen: str) -> str:
-        """Empty if `chosen` is no guess here."""
+    def why(self, here: Situation, chosen: str) -> str:
+        """Return why the chosen action is only a guess here, or an empty text if it is none."""
         action, task = here.state.action, here.task.intent
         if not here.reply or here.state.loop == action:
             return ""
-        if new := self.new_values(just_set, here.state):
+        if new := self.new_values(here.state):
             name, _ = new[0]
             return f"no story shows this value of the slot '{name}' after '{action}'"
         by_task = self._by_task.get(action, {})
@@ -41,20 +40,21 @@ class Guesses:
             return f"only stories of other tasks than '{task}' have '{chosen}' after '{action}'"
         return ""
 
-    def new_values(self, just_set: Collection[str], state: State) -> Slots:
-        """Those that the last action has set, and never sets in a story."""
+    def new_values(self, state: State) -> Slots:
+        """Return the slot values that the last action has just set, and sets in no story."""
         return tuple(
             (name, value)
-            for name, value in (state.slots if just_set else ())
-            if name in just_set
+            for name, value in state.slots
+            if name in state.detail.sets
             and value not in self._values.get((state.action, name), (value,))
             and is_flag(value)
         )
 
     def _unshown(self, state: State, question: str, chosen: str) -> list[Slots]:
-        """Each slot that no story has so where it begins this reply; its value is empty if unset.
+        """Return each slot whose present value no story has where it begins this reply.
 
-        An empty item stands for the question and the entities.
+        An unset slot has an empty value. An empty item means that no story has this question with
+        these entities.
         """
         edges = self._graph.edges_after(state.cue)
         edges = [edge for edge in edges if edge.step.action == chosen] or edges

@@ -1,43 +1,117 @@
-"""The shortest way to a gap's place that follows the stories at every step before it."""
+"""Finds a short conversation that leads to a gap, and has no guess of the bot's before it."""
 
 from __future__ import annotations
 
 from itertools import islice
-from typing import Collection, Iterator, List, Sequence
+from typing import Collection, Iterator, List, NamedTuple, Sequence
+
+from rasa.shared.core.events import UserUttered
 
 from ted_policy.guard import Situation
-from ted_policy.stories.states import BY_RULE, LISTEN, Slots, State
-from ted_policy.tools.review.known import KnownBot
-from ted_policy.tools.review.replaying import LOOP, Beat
+from ted_policy.rasa_io.sessions import Featurizer, SessionReader
+from ted_policy.stories.states import BY_RULE, LISTEN, State
+from ted_policy.tools.review.model import ReviewedModel
 
 MAX_TURNS = 20  # before the gap, that a draft may keep of a real conversation
 
-Beats = List[Beat]
+
+class StateDelta(NamedTuple):
+    """A state, and what led to it from the one before, so that it can follow another history."""
+
+    state: State
+    slots: frozenset[str] = frozenset()  # those that were set, even if they kept their values
+    sets_loop: bool = False
+    message: UserUttered | None = None  # the real one, for a state that holds a message
+    is_suggested: bool = False  # no story has its action just here, but the ranker is sure of it
+
+
+Deltas = List[StateDelta]
+
+
+def live_path(reader: SessionReader) -> Deltas:
+    """Return the reader's session. What a follow-up sets goes to the action that triggered it."""
+    assert reader.guard
+    states = reader.states
+    messages = [event for event in reader.applied if isinstance(event, UserUttered)]
+    holders = [at for at, state in enumerate(states) if state.follows_message]
+    said = dict(zip(reversed(holders), reversed(messages)))
+    path: Deltas = []
+    for number, (delta, at) in enumerate(zip(deltas_of(states), reader.guard.follow(states))):
+        action = at.situation.state.action
+        if path and action != delta.state.action:
+            slots = (
+                delta.slots | path.pop().slots if action == path[-1].state.action else delta.slots
+            )
+            delta = delta._replace(state=delta.state._replace(action=action), slots=slots)
+        path.append(delta._replace(message=said.get(number)))
+    return path
+
+
+def deltas_of(states: Sequence[State]) -> Deltas:
+    """Return the states as a story can have them, each with what it changes."""
+    deltas = []
+    for before, state in zip([states[0], *states], states):
+        changed = {name for name, _ in set(before.slots) ^ set(state.slots)}
+        plain = state.plain()._replace(marks=state.marks & BY_RULE)
+        slots = frozenset(changed.union(state.detail.sets))
+        deltas.append(StateDelta(plain, slots, before.loop != state.loop))
+    return deltas
+
+
+def apply_delta(before: State, delta: StateDelta) -> StateDelta:
+    """Return the delta after another history. Only what it sets itself stays as it was."""
+    kept = [slot for slot in before.slots if slot[0] not in delta.slots]
+    slots = tuple(sorted([*kept, *(slot for slot in delta.state.slots if slot[0] in delta.slots)]))
+    has_loop = delta.sets_loop or delta.state.action == delta.state.loop
+    loop = delta.state.loop if has_loop else before.loop
+    return delta._replace(state=delta.state._replace(slots=slots, loop=loop))
+
+
+def states_of(path: Sequence[StateDelta]) -> list[State]:
+    return [delta.state for delta in path]
+
+
+def up_to_first_doubt(model: ReviewedModel, path: Sequence[StateDelta]) -> Deltas:
+    """Return the path as far as its steps are a story's, a rule's or sure enough to suggest."""
+    states, kept = states_of(path), list(path[:2])
+    steps = zip(path, path[1:], model.guard.follow(states))
+    for delta, following, at in islice(steps, 1, None):
+        state, action = delta.state, following.state.action
+        is_written = (
+            action in model.guard.written(at)
+            or (state.cue, action) in model.ruled
+            or (following.state.marks & BY_RULE and state.loop in (action, state.action))
+        )
+        if not is_written:
+            verdict = model.suggestion(states[: len(kept)])
+            if verdict is None or verdict.action != action:
+                break
+        kept.append(following._replace(is_suggested=not is_written and action != LISTEN))
+    return kept
 
 
 def shortest_path(
-    bot: KnownBot, beats: Sequence[Beat], initial: Slots, kept: Collection[str] = ()
-) -> Beats | None:
-    """The last turn, after what is needed of a story's beginning or of the real turns.
+    model: ReviewedModel, real: Sequence[StateDelta], kept: Collection[str] = ()
+) -> Deltas | None:
+    """Return the real last turn, after what it needs of a story's beginning or of the real turns.
 
-    The slots in `kept` stay as they were.
-    None if the conversation had left the stories earlier, so that a draft would teach a guess.
+    The slots in `kept` stay as they were. None means that every way there has a doubtful step.
     """
-    opening, *turns = _turns(_without_follow_ups(bot, beats))
-    if not turns:
+    opening, *turns = _turns(real)
+    goal = model.guard.read(states_of(real)).situation
+    if not turns or model.allows_any_response(goal):  # there, any cut would seem to do
         return None
-    *_, goal = bot.follow([beat.state for beat in beats])
-    if bot.is_open(goal):
-        return whole_path(bot, beats)  # the graph binds nothing here, so any cut would pass
-    wanted, start = _outline(bot, goal, kept), [Beat(State(slots=initial))]
+    wanted = _outline(model, goal, kept)
+    start = [StateDelta(State(slots=Featurizer.of(model.domain).initial))]
 
-    def reaches(parts: Sequence[Beats]) -> bool:
+    def reaches(parts: Sequence[Deltas]) -> bool:
         path = _joined(parts)
-        *_, here = bot.follow([beat.state for beat in path])
-        return _outline(bot, here, kept) == wanted and follows_stories(bot, path)
+        here = model.guard.read(states_of(path)).situation
+        is_there = _outline(model, here, kept) == wanted
+        return is_there and len(up_to_first_doubt(model, path)) == len(path)
 
     *earlier, last = turns
-    prefixes = map(_turns, _story_prefixes(bot, last[0].state, goal))
+    prefixes = map(_turns, _story_prefixes(model, last[0].state, goal))
     tails = (
         [first, *earlier[len(earlier) - count :]]
         for count in range(min(len(earlier), MAX_TURNS) + 1)
@@ -48,112 +122,60 @@ def shortest_path(
         parts = next((parts for parts in candidates if reaches([*parts, last])), None)
         while parts and (fewer := next((p for p in _cuts(parts) if reaches([*p, last])), None)):
             parts = fewer
-        paths += [_joined([*parts, last])] if parts else []
+        if parts:
+            paths.append(up_to_first_doubt(model, _joined([*parts, last])))
     return min(paths, key=len, default=None)
 
 
-def as_opening(beats: Sequence[Beat], initial: Slots) -> Beats:
-    """The last message alone. One that begins a story is welcome at any question."""
-    start, message = State(slots=initial), beats[-1]
-    state = message.state._replace(slots=initial, loop="")
-    return [Beat(start), Beat(state, said=message.said)]
+def as_opening(model: ReviewedModel, real: Sequence[StateDelta]) -> Deltas:
+    """Return the last message alone. One that begins a story is welcome at any question."""
+    start = State(slots=Featurizer.of(model.domain).initial)
+    state = real[-1].state._replace(slots=start.slots, loop="")
+    return [StateDelta(start), StateDelta(state, message=real[-1].message)]
 
 
-def whole_path(bot: KnownBot, beats: Sequence[Beat]) -> Beats | None:
-    """The real conversation, if it follows the stories up to its last state."""
-    path = _without_follow_ups(bot, beats)
-    return path if follows_stories(bot, path) else None
-
-
-def follows_stories(bot: KnownBot, path: Sequence[Beat]) -> bool:
-    states, guard = [beat.state for beat in path], bot.guard
-    return all(
-        following.action in guard.written(at)
-        or (state.cue, following.action) in bot.ruled
-        or (following.marks & BY_RULE and following.action == state.loop)
-        or (guard.recorded.applies(at.situation) and bot.shows(state.cue, following.action))
-        or following.action in bot.supported(guard.decide(at))
-        for state, following, at in islice(zip(states, states[1:], guard.follow(states)), 1, None)
-    )
-
-
-def beats_of(states: Sequence[State]) -> Beats:
-    """A story says only what has changed."""
-    beats = []
-    for before, state in zip([states[0], *states], states):
-        changed = {name for name, _ in set(before.slots) ^ set(state.slots)}
-        beats.append(
-            Beat(state, frozenset(changed | ({LOOP} if before.loop != state.loop else set())))
-        )
-    return beats
-
-
-def then(before: State, beat: Beat) -> Beat:
-    """The beat after another history: only what it sets itself stays as it was."""
-    kept = [slot for slot in before.slots if slot[0] not in beat.sets]
-    slots = tuple(sorted([*kept, *(slot for slot in beat.state.slots if slot[0] in beat.sets)]))
-    has_loop = LOOP in beat.sets or beat.state.action == beat.state.loop
-    loop = beat.state.loop if has_loop else before.loop
-    return beat._replace(state=beat.state._replace(slots=slots, loop=loop))
-
-
-def _outline(bot: KnownBot, here: Situation, kept: Collection[str]) -> tuple:
-    """What must stay the same: the place, the way through its task, and the stories' verdict."""
-    verdict, task = bot.verdict(here), here.task
-    way = (
-        task.intent,
-        task.given,
-        sorted(dict(task.answers).items()),
-        here.repeats,
-        here.corrected,
-    )
+def _outline(model: ReviewedModel, here: Situation, kept: Collection[str]) -> tuple:
+    """Return what a shorter path must keep: the step, the way through its task, and the verdict."""
+    verdict, task = model.verdict(here), here.task
+    way = task.intent, task.given, sorted(dict(task.answers).items()), here.repeats, here.corrected
     is_in_task = here.question or here.reply
-    place = here.question, here.message, here.reply, here.state.loop, here.reply and here.waiting
+    step = here.question, here.message, here.reply, here.state.loop, here.reply and here.waiting
     slots = [slot for slot in here.state.slots if slot[0] in kept]
     # With no question open, a story could teach that the bot's last words decide, and not a slot.
     # An answer keeps its prompt too, since as a story's first message it would become a request.
-    needs_prompt = kept or here.said.intent in bot.graph.roles.answer_intents
+    needs_prompt = kept or here.said.intent in model.graph.roles.answer_intents
     prompt = here.prompt if needs_prompt and not is_in_task else None
-    return place, slots, prompt, way if is_in_task else None, verdict.action
+    return step, slots, prompt, way if is_in_task else None, verdict.action
 
 
-def _turns(beats: Sequence[Beat]) -> list[Beats]:
-    """The first is whatever comes before the first message."""
-    turns: list[Beats] = [[]]
-    for beat in beats:
-        turns += [[]] * beat.state.follows_message
-        turns[-1].append(beat)
+def _turns(path: Sequence[StateDelta]) -> list[Deltas]:
+    """Split a path at its messages. The first part is whatever comes before the first one."""
+    turns: list[Deltas] = [[]]
+    for delta in path:
+        if delta.state.follows_message:
+            turns.append([])
+        turns[-1].append(delta)
     return turns
 
 
-def _joined(parts: Sequence[Beats]) -> Beats:
-    first, *rest = (beat for part in parts for beat in part)
+def _joined(parts: Sequence[Deltas]) -> Deltas:
+    first, *rest = (delta for part in parts for delta in part)
     path = [first]
-    for beat in rest:
-        path.append(then(path[-1].state, beat))
+    for delta in rest:
+        path.append(apply_delta(path[-1].state, delta))
     return path
 
 
-def _cuts(parts: list[Beats]) -> Iterator[list[Beats]]:
-    """Without one run of turns, the longest first."""
+def _cuts(parts: list[Deltas]) -> Iterator[list[Deltas]]:
+    """Yield the parts without each run of turns, the longest run first."""
     for length in range(len(parts) - 1, 0, -1):
         for start in range(1, len(parts) - length + 1):
             yield parts[:start] + parts[start + length :]
 
 
-def _story_prefixes(bot: KnownBot, message: State, goal: Situation) -> Iterator[Beats]:
-    """Those after which the goal's question is open, the shortest first."""
-    pauses = [edge for edge in bot.graph.edges if edge.step.action == LISTEN]
+def _story_prefixes(model: ReviewedModel, message: State, goal: Situation) -> Iterator[Deltas]:
+    """Yield the beginnings of stories after which the goal's question is open, shortest first."""
+    pauses = [edge for edge in model.graph.edges if edge.step.action == LISTEN]
     for edge in sorted(pauses, key=lambda edge: edge.step.position):
-        if bot.advance(edge.situation, message).question == goal.question:
-            yield beats_of(edge.step.story.states[: edge.step.position + 1])
-
-
-def _without_follow_ups(bot: KnownBot, beats: Sequence[Beat]) -> Beats:
-    """As the graph reads them: what a follow-up sets belongs to the action that triggered it."""
-    path: Beats = []
-    for beat, here in zip(beats, bot.follow([beat.state for beat in beats])):
-        if here.state.action != beat.state.action:
-            beat = Beat(here.state, beat.sets | path.pop().sets, beat.said)
-        path.append(beat)
-    return path
+        if model.graph.reader.advance(edge.situation, message).question == goal.question:
+            yield deltas_of(edge.step.story.states[: edge.step.position + 1])

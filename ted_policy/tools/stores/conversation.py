@@ -23,6 +23,7 @@ NOTED = {
     "reordered": "conversations that were put in order of time",
     "repeats": "conversations from which repeated events were dropped",
     "unchecked": "conversations whose timestamps cannot confirm their order and rule out repeats",
+    "unknown": "conversations without their events of a kind that Rasa 3.6 does not know",
     "partial": "conversations that begin after their session did, and so may lack context",
 }
 
@@ -72,10 +73,18 @@ def split_sessions(events: list[EventDict]) -> list[list[EventDict]]:
     for position, event in enumerate(events):
         if event["event"] == "session_started":
             # Rasa logs the action, and before it the client's metadata, ahead of this event.
+            # A session start that greets has its messages and slots in between.
+            first = position - 1
+            while first >= 0 and events[first]["event"] not in (
+                "action",
+                "user",
+                "session_started",
+            ):
+                first -= 1
             for opening in (("action", SESSION_START), ("slot", "session_started_metadata")):
-                before = events[position - 1]
-                if position and (before["event"], before.get("name")) == opening:
-                    position -= 1
+                if first < 0 or (events[first]["event"], events[first].get("name")) != opening:
+                    break
+                position, first = first, first - 1
             starts.add(position)
     bounds = sorted(starts)
     return [events[start:end] for start, end in zip(bounds, [*bounds[1:], len(events)])]
@@ -85,6 +94,7 @@ def split_sessions(events: list[EventDict]) -> list[list[EventDict]]:
 class ReadingTally:
     """Counts by reason. Of each reason only the first case is kept, so this stays small."""
 
+    names_senders: bool = True  # a sender's id is often a telephone number
     read: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     noted: Counter[str] = field(default_factory=Counter)
@@ -93,6 +103,10 @@ class ReadingTally:
     def add(self, reason: str, case: str) -> None:
         (self.skipped if reason in SKIPPED else self.noted)[reason] += 1
         self.first.setdefault(reason, case.rstrip("."))
+
+    def case(self, source: str, sender: str) -> str:
+        """Return the words by which a warning points at one conversation."""
+        return f"{source}, sender {sender!r}" if self.names_senders else f"in {source}"
 
     def sentences(self) -> list[str]:
         return [

@@ -23,10 +23,9 @@ def open_redis(access: StoreAccess, selection: Selection) -> Iterator[Conversati
     own = access.settings.get("key_prefix")
     is_used = isinstance(own, str) and own.isalnum()  # Rasa passes over any other
     prefix = (f"{own}:tracker:" if is_used else "tracker:").encode()
-    client = redis.Redis(
+    settings = dict(  # noqa: C408
         host=access.text("url", "localhost"),
         port=access.number("port", 6379),
-        db=access.number("db", 0),
         username=access.text("username"),
         password=access.text("password"),
         ssl=bool(access.settings.get("use_ssl")),
@@ -35,10 +34,18 @@ def open_redis(access: StoreAccess, selection: Selection) -> Iterator[Conversati
         ssl_ca_certs=access.text("ssl_ca_certs"),
         socket_timeout=CONNECT_SECONDS,
     )
+    with access.reading("Redis"):
+        client: Any = redis.Redis(db=access.number("db", 0), **settings)
+        if _is_cluster(client):
+            client.close()
+            client = redis.RedisCluster(**settings)
 
     def fetch(batch: Sequence[bytes]) -> Iterator[RawHistory]:
         with access.reading("Redis"):
-            values = client.mget(batch)
+            pipeline = client.pipeline(transaction=False)  # a cluster refuses MGET across slots
+            for key in batch:
+                pipeline.get(key)
+            values = pipeline.execute()
         for key, value in zip(batch, values):
             if value is not None:  # else it has expired
                 sender = key[len(prefix) :].decode(errors="replace")
@@ -82,3 +89,10 @@ def open_mongo(access: StoreAccess, selection: Selection) -> Iterator[Conversati
         with access.reading("MongoDB"):
             keys = [tracker["_id"] for tracker in trackers.find(wanted, ["_id"]).sort("_id")]
         yield ConversationSource(keys, fetch)
+
+
+def _is_cluster(client: redis.Redis) -> bool:
+    try:
+        return bool(client.info("cluster").get("cluster_enabled"))
+    except redis.exceptions.NoPermissionError:  # a reader's account may be kept from INFO
+        return False

@@ -48,6 +48,14 @@ def open_endpoints(
     )
 
 
+def read_action_server(path: Path) -> dict[str, Any]:
+    """Return the settings under `action_endpoint`. No other section of the file is built."""
+    section = _section(path, "action_endpoint")
+    if not isinstance(section.get("url"), str):
+        raise InputError(f"{path}: names no action server. Give action_endpoint a 'url'.")
+    return section
+
+
 def _section(path: Path, name: str) -> dict[str, Any]:
     """Builds one section only, so that the variables of the others need not be set.
 

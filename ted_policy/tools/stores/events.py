@@ -5,9 +5,17 @@ from __future__ import annotations
 import math
 import operator
 from collections import defaultdict
+from functools import lru_cache
 from typing import Any, Callable
 
-from rasa.shared.core.events import Event
+from rasa.shared.core.events import (
+    ActionExecuted,
+    BotUttered,
+    DefinePrevUserUtteredFeaturization,
+    Event,
+    SlotSet,
+    UserUttered,
+)
 
 from ted_policy.tools.stores.conversation import EventDict, times_of
 
@@ -23,7 +31,7 @@ def fault_of(event: Any) -> str | None:
     is_sound = _CHECKS.get(kind, _rasa_reads)
     if isinstance(event.get("metadata"), _MAPPING) and is_sound(event):
         return None
-    return f"its kind {kind!r} is unknown, or a field is missing or of the wrong type"
+    return f"a field of this {kind!r} event is missing or of the wrong type"
 
 
 def _is_message(event: EventDict) -> bool:
@@ -135,3 +143,46 @@ def _without_repeats(events: list[EventDict], has_ties: bool) -> tuple[list[Even
             seen[time].append(event)
             latest, kept_alike = max(latest, time), kept_alike or is_known
     return once, kept_alike
+
+
+def as_event(event: EventDict) -> Event:
+    """Return Rasa's object for an event that has no fault.
+
+    `Event.from_parameters` searches all event classes each time, so common kinds are built here.
+    """
+    kind, get = event["event"], event.get
+    common = {"timestamp": get("timestamp"), "metadata": get("metadata")}
+    if kind == "action":
+        return ActionExecuted(
+            get("name"),
+            get("policy"),
+            get("confidence"),
+            action_text=get("action_text"),
+            hide_rule_turn=bool(get("hide_rule_turn")),
+            **common,
+        )
+    if kind == "user":
+        parsed = event["parse_data"]
+        entities = list(parsed.get("entities") or ())
+        return UserUttered(get("text"), parsed.get("intent"), entities, dict(parsed), **common)
+    if kind == "bot":
+        return BotUttered(get("text"), get("data"), **common)
+    if kind == "slot":
+        return SlotSet(event["name"], get("value"), **common)
+    if kind == "user_featurization":
+        return DefinePrevUserUtteredFeaturization(get("use_text_for_featurization"), **common)
+    return Event.from_parameters(event)
+
+
+def is_of_unknown_kind(event: Any) -> bool:
+    """Return whether it is an event of a kind that Rasa 3.6 lacks, such as a bot's own."""
+    kind = event.get("event") if isinstance(event, dict) else None
+    return isinstance(kind, str) and kind not in _CHECKS and not _is_known_kind(kind)
+
+
+@lru_cache(maxsize=256)
+def _is_known_kind(kind: str) -> bool:
+    try:
+        return Event.resolve_by_type(kind) is not None
+    except ValueError:
+        return False

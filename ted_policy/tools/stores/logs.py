@@ -141,7 +141,7 @@ class _Spool:
                 continue
             if any(other[at : at + len(events)] == events for other, at in places[times[0]]):
                 copies.add(id(tracker))
-                self._tally.add("copy", f"{tracker.source}, sender {tracker.sender!r}")
+                self._tally.add("copy", self._tally.case(tracker.source, tracker.sender))
             else:
                 for position, time in enumerate(times):
                     places[time].append((events, position))

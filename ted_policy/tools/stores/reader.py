@@ -25,7 +25,7 @@ from ted_policy.tools.stores.conversation import (
     times_of,
 )
 from ted_policy.tools.stores.endpoints import is_endpoints, open_endpoints
-from ted_policy.tools.stores.events import fault_of, in_order
+from ted_policy.tools.stores.events import fault_of, in_order, is_of_unknown_kind
 from ted_policy.tools.stores.logs import holds_logs, open_logs
 from ted_policy.tools.stores.source import ConversationSource, RawHistory
 from ted_policy.tools.stores.sql import is_sqlite, open_sqlite
@@ -42,13 +42,13 @@ def holds_conversations(path: Path) -> bool:
 
 @contextmanager
 def open_conversations(
-    path: Path, selection: Selection | None = None
+    path: Path, selection: Selection | None = None, names_senders: bool = True
 ) -> Iterator[ConversationReader]:
     """`path` is an endpoints file, a SQLite file, or a file or folder of JSON.
 
     A store that cannot be reached fails here, before any other work is done.
     """
-    selection, tally = selection or Selection(), ReadingTally()
+    selection, tally = selection or Selection(), ReadingTally(names_senders)
     opened: ContextManager[ConversationSource]
     if is_endpoints(path):
         opened = open_endpoints(path, selection, tally)
@@ -87,12 +87,15 @@ class ConversationReader:
             raise self._nothing_found()
 
     def _checked(self, history: RawHistory) -> Conversation | None:
-        case = f"{history.source}, sender {history.sender!r}"
+        case = self.tally.case(history.source, history.sender)
         damage = history.damage or _damage_in(history)
         if damage:
             self.tally.add("damaged", f"{case}, {damage}")
             return None
-        events, notes = in_order(history.events, history.is_tracker)
+        known = [event for event in history.events if not is_of_unknown_kind(event)]
+        events, notes = in_order(known, history.is_tracker)
+        if len(known) < len(history.events):
+            notes.append("unknown")
         if events and self._selection.limits_time:
             if not times_of(events):
                 self.tally.add("undated", case)
@@ -120,7 +123,7 @@ def _damage_in(history: RawHistory) -> str | None:
         return "which has no list of 'events'"
     for number, event in enumerate(history.events, 1):
         fault = fault_of(event)
-        if fault:
+        if fault and not is_of_unknown_kind(event):
             return f"event {number}: not a Rasa event: {fault}"
     return None
 

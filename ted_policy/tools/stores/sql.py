@@ -22,7 +22,8 @@ from ted_policy.tools.stores.source import (
     json_object,
 )
 
-_EVENTS = sa.table("events", *map(sa.column, ["id", "sender_id", "timestamp", "data"])).c
+_TABLE = sa.table("events", *map(sa.column, ["id", "sender_id", "timestamp", "data"]))
+_EVENTS = _TABLE.c
 _SENDERS_A_QUERY = 2000
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
@@ -45,7 +46,9 @@ def open_sql(access: StoreAccess, selection: Selection) -> ContextManager[Conver
         )
     options: dict[str, Any] = {"connect_timeout": CONNECT_SECONDS}
     if os.environ.get("POSTGRESQL_SCHEMA"):  # Rasa's own variable
-        options["options"] = f"-csearch_path={os.environ['POSTGRESQL_SCHEMA']}"
+        # With `login_db`, Rasa forgets that schema and writes to the default one.
+        schemas = f"{os.environ['POSTGRESQL_SCHEMA']},public"
+        options["options"] = f"-csearch_path={schemas}"
     with access.reading("PostgreSQL"):
         engine = sa.create_engine(
             url,
@@ -64,7 +67,10 @@ def open_sqlite(path: Path, selection: Selection) -> ContextManager[Conversation
     def connect() -> sqlite3.Connection:
         # Even to read, SQLite would create a write-ahead log. Without one, nobody is writing.
         is_idle = _header(file)[18:20] == _WRITE_AHEAD and not Path(f"{file}-wal").exists()
-        return sqlite3.connect(f"{file.as_uri()}?mode=ro&immutable={int(is_idle)}", uri=True)
+        address = f"{file.as_uri()}?mode=ro&immutable={int(is_idle)}"
+        connection = sqlite3.connect(address, uri=True)
+        connection.text_factory = _decoded
+        return connection
 
     engine = sa.create_engine("sqlite://", creator=connect, poolclass=sa.pool.NullPool)
     return _open(engine, StoreAccess(str(path)), "SQLite", selection)
@@ -94,6 +100,10 @@ def _open(
         with access.reading(name), engine.connect() as connection:
             return connection.execute(query).fetchall()
 
+    with access.reading(name), engine.connect() as connection:
+        columns = connection.execute(sa.select(sa.text("*")).select_from(_TABLE).limit(0)).keys()
+    is_tracker = "timestamp" in columns  # the table of Rasa's SQL event broker has none
+
     def senders() -> list[str]:
         query = sa.select(_EVENTS.sender_id).distinct().order_by(_EVENTS.sender_id)
         if selection.senders:
@@ -106,7 +116,7 @@ def _open(
 
     def fetch(batch: Sequence[str]) -> Iterator[RawHistory]:
         wanted = _EVENTS.sender_id.in_(batch)
-        if selection.limits_time:
+        if selection.limits_time and is_tracker:
             in_period = _EVENTS.timestamp.between(selection.since, selection.until)
             active = sa.select(_EVENTS.sender_id).where(
                 wanted, in_period | _EVENTS.timestamp.is_(None)
@@ -116,7 +126,7 @@ def _open(
         rows = defaultdict(list)
         for sender, number, data in rows_of(query.order_by(_EVENTS.sender_id, _EVENTS.id)):
             rows[sender].append((number, data))
-        return (_history(str(sender), access.file, rows[sender]) for sender in rows)
+        return (_history(str(sender), access.file, rows[sender], is_tracker) for sender in rows)
 
     try:
         yield ConversationSource(senders(), fetch)
@@ -124,12 +134,14 @@ def _open(
         engine.dispose()
 
 
-def _history(sender: str, source: str, rows: Sequence[tuple[int, Any]]) -> RawHistory:
+def _history(
+    sender: str, source: str, rows: Sequence[tuple[int, Any]], is_tracker: bool
+) -> RawHistory:
     events = [json_object(data) for _, data in rows]
     if None in events:
         number, _ = rows[events.index(None)]
         return RawHistory(sender, source, [], damage=f"row {number}: not a JSON object")
-    return RawHistory(sender, source, events)
+    return RawHistory(sender, source, events, is_tracker)
 
 
 def _header(path: Path) -> bytes:
@@ -137,3 +149,11 @@ def _header(path: Path) -> bytes:
         return b""
     with path.open("rb") as file:
         return file.read(20)
+
+
+def _decoded(text: bytes) -> str | bytes:
+    """Leave what is not UTF-8 as bytes. SQLite's own error would end the run, and quote it."""
+    try:
+        return text.decode()
+    except UnicodeDecodeError:
+        return text

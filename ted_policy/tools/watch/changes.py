@@ -9,6 +9,7 @@ from typing import Hashable, Iterable, Iterator, NamedTuple, Sequence
 
 from ted_policy.rasa_io.findings import Finding
 from ted_policy.tools.results import StepResult, StoryResult
+from ted_policy.tools.testing.cases import CaseResult
 from ted_policy.tools.watch.preview import needs_network
 
 
@@ -41,6 +42,15 @@ class StepChanges:
     seconds: float = 0  # since the save
 
 
+@dataclass(frozen=True)
+class CaseChanges:
+    now_failing: list[CaseResult]
+    now_passing: list[CaseResult]
+    failing: int
+    played: int
+    skipped: int  # they have texts, and there is no model with NLU
+
+
 class Results:
     """Remembers the last verdict on each finding and step, by names that outlast a moved line."""
 
@@ -48,6 +58,19 @@ class Results:
         self._findings: dict[Hashable, Finding] = {}
         self.wrong: dict[Hashable, PlacedStep] = {}
         self._were_undecided: set[Hashable] = set()
+        self._failures: dict[tuple[str, str], str | None] = {}  # by a test case's file and name
+
+    def enter_cases(self, results: Sequence[CaseResult], skipped: int) -> CaseChanges:
+        before = self._failures
+        self._failures = {(r.place.file, r.name): r.failure for r in results}
+        changed = [r for r in results if r.failure != before.get((r.place.file, r.name))]
+        return CaseChanges(
+            [result for result in changed if result.failure],
+            [result for result in changed if not result.failure],
+            sum(bool(result.failure) for result in results),
+            len(results),
+            skipped,
+        )
 
     def enter_findings(self, findings: Sequence[Finding]) -> FindingChanges:
         names = [

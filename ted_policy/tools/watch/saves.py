@@ -18,7 +18,6 @@ class SaveObserver:
     def __init__(self, files: BotFiles, on_change: Callable[[], None]) -> None:
         self._files, self._on_change = files, on_change
         self._observer = import_extra("watchdog.observers", "watch").Observer()
-        self._watches: dict[tuple[Path, bool, int], Any] = {}
         self._targets: set[Path] = set()
         self._observer.start()
 
@@ -31,14 +30,15 @@ class SaveObserver:
         # Editors save by renaming, which only a file's folder sees.
         folders = [(target.parent, False) for target in self._targets]
         folders += [(target, True) for target in self._targets]
-        wanted = {(path, deep, path.stat().st_ino) for path, deep in folders if path.is_dir()}
-        for gone in self._watches.keys() - wanted:
-            self._observer.unschedule(self._watches.pop(gone))
-        for new in wanted - self._watches.keys():
+        # A watch dies with its folder, and a new folder may get the old one's very inode.
+        self._observer.unschedule_all()
+        for path, is_deep in sorted({folder for folder in folders if folder[0].is_dir()}):
             try:
-                self._watches[new] = self._observer.schedule(self, str(new[0]), recursive=new[1])
+                self._observer.schedule(self, str(path), recursive=is_deep)
+            except FileNotFoundError:  # it has just gone, and its parent's watch will tell more
+                continue
             except OSError as error:
-                raise InputError(f"{new[0]}: cannot be watched: {error.strerror}.") from None
+                raise InputError(f"{path}: cannot be watched: {error.strerror}.") from None
 
     def dispatch(self, event: Any) -> None:
         paths = [Path(path) for path in (event.src_path, event.dest_path) if path]

@@ -7,31 +7,36 @@ import time
 from collections import deque
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Callable, Collection, Union
+from typing import Any, Callable, Collection, Sequence, Union
 
 from rasa.shared.core.events import UserUttered
 
 from ted_policy.errors import InputError, ModelError, TedPolicyError
-from ted_policy.rasa_io.archives import is_learned, load_model
-from ted_policy.rasa_io.bot_files import BotFiles
+from ted_policy.rasa_io.archives import TrainedModel, is_learned, load_model
+from ted_policy.rasa_io.bot_files import BotFiles, newest_archive
 from ted_policy.rasa_io.config import Config, class_name, read_config
+from ted_policy.rasa_io.nlu import Nlu
 from ted_policy.rasa_io.reading import read_bot
 from ted_policy.rasa_io.testing_stories import has_stories, read_test_stories
 from ted_policy.rasa_io.training import TrainingJob
 from ted_policy.tools.check.linter import find_all
+from ted_policy.tools.check.tests import faults_in_tests
 from ted_policy.tools.explain.explainer import Explainer, is_ours
 from ted_policy.tools.explain.explaining import explain, is_wrong
 from ted_policy.tools.explain.report import MESSAGES, STORY, Report
 from ted_policy.tools.explain.sources import Sources
 from ted_policy.tools.replay import ReplayCache
+from ted_policy.tools.testing.cases import Case
+from ted_policy.tools.testing.reading import read_cases
+from ted_policy.tools.testing.running import run_cases
 from ted_policy.tools.watch.background import BackgroundTraining
 from ted_policy.tools.watch.carried_cache import CarriedCache
-from ted_policy.tools.watch.changes import FindingChanges, Results, StepChanges
+from ted_policy.tools.watch.changes import CaseChanges, FindingChanges, Results, StepChanges
 from ted_policy.tools.watch.chat import SETS, ChatExchange, talk
 from ted_policy.tools.watch.preview import acting_policies, has_texts, preview_model, why_no_preview
 from ted_policy.tools.watch.versions import Version
 
-Shown = Union[str, TedPolicyError, FindingChanges, StepChanges, ChatExchange, Report]
+Shown = Union[str, TedPolicyError, FindingChanges, StepChanges, CaseChanges, ChatExchange, Report]
 
 _IMPORTERS = ("RasaFileImporter", "FastImporter")
 _FILES_NAMED = 3
@@ -54,7 +59,7 @@ class WatchSession:
         self._files, self._show, self._on_trained = files, show, on_trained
         self._augmentation, self._ignore = augmentation, ignore
         self._contents: dict[Path, bytes] = {}
-        self._results = Results()
+        self._results, self._nlu = Results(), Nlu()
         self.version: Version | None = None
         self._last_trained: Version | None = None
         self._training: BackgroundTraining | None = None
@@ -114,12 +119,15 @@ class WatchSession:
         assert files.config and files.tests
         config = read_config(files.config)
         bot = read_bot(files.domain, files.data, files.config)
-        findings = find_all(bot, self._ignore)
+        findings = find_all(
+            bot, self._ignore, faults_in_tests(bot, files.tests) if files.tests.exists() else ()
+        )
         self._show(self._results.enter_findings(findings))
         tests = read_test_stories(files.tests, bot.domain) if has_stories(files.tests) else []
         with_nlu = has_texts(bot)
         inputs = config.settings, bot.domain.as_dict(), bot.stories, bot.rules
-        version = Version(bot, findings, tests, (*inputs, with_nlu and self._contents))
+        cases = read_cases([files.tests])
+        version = Version(bot, findings, tests, cases, (*inputs, with_nlu and self._contents))
         if earlier and earlier.inputs == version.inputs:  # only tests, NLU data or comments
             self.version = replace(version, preview=earlier.preview, trained=earlier.trained)
             self._last_trained = self.version if earlier.trained else self._last_trained
@@ -150,6 +158,17 @@ class WatchSession:
             changes = self._results.enter_steps(*version.replay(), bool(version.trained))
             seconds = time.perf_counter() - started
             self._show(replace(changes, seconds=seconds))
+            if version.cases and (version.trained or not version.bot.config.has_learner):
+                self._report_cases(version.model, version.cases)
+
+    def _report_cases(self, model: TrainedModel, cases: Sequence[Case]) -> None:
+        """Play the test cases. Their texts go through the NLU of the newest archive in models/."""
+        archive = newest_archive(Path("models"))
+        if archive != self._nlu.archive:
+            self._nlu = Nlu(archive)
+        playable = [case for case in cases if self._nlu.can_read(case.messages, model.domain)]
+        results = run_cases(model, self._nlu, playable, progress=False)
+        self._show(self._results.enter_cases(results, len(cases) - len(playable)))
 
     def _show_failure(self, error: TedPolicyError) -> None:
         self._show(error)

@@ -12,6 +12,7 @@ from ted_policy.rasa_io.bot import Bot
 from ted_policy.rasa_io.findings import Finding
 from ted_policy.tools.replay import ReplayCache, story_result
 from ted_policy.tools.results import StepResult, StoryResult
+from ted_policy.tools.testing.cases import Case
 from ted_policy.tools.watch.carried_cache import CarriedCache
 from ted_policy.tools.watch.preview import needs_network
 
@@ -21,6 +22,7 @@ class Version:
     bot: Bot
     findings: Sequence[Finding]
     tests: Sequence[DialogueStateTracker]
+    cases: Sequence[Case]
     inputs: Any  # equal where a training would give the same model
     preview: CarriedCache | None = None
     trained: ReplayCache | None = None

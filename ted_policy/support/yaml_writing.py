@@ -28,6 +28,11 @@ def write_yaml(path: Path, document: dict[str, Any]) -> None:
         yaml.emit(events, stream, _DUMPER, allow_unicode=True, width=_NEVER_FOLD)
 
 
+def yaml_text(document: dict[str, Any]) -> str:
+    """Return the document as the text of a YAML file."""
+    return yaml.emit(_document(document), None, _DUMPER, allow_unicode=True, width=_NEVER_FOLD)
+
+
 def _document(document: dict[str, Any]) -> Iterator[yaml.Event]:
     # Events, unlike yaml.dump, need no second copy of a corpus in memory.
     yield yaml.StreamStartEvent()
