@@ -18,7 +18,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import new_parser, peak_megabytes
+from benchmarks.harness.common import new_parser, peak_megabytes
 from ted_policy.corpora import read_multiwoz
 from ted_policy.corpora.fields import object_entries
 from ted_policy.corpora.markdown.bot import read_markdown_bot

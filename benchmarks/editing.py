@@ -1,28 +1,32 @@
-"""Times what a builder waits for between two edits: training, watch, check and explain."""
+"""Times what a builder waits for between two edits: watch, check and explain."""
 
 from __future__ import annotations
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 from typing import Callable, Iterator, NamedTuple, Sequence
 
-from benchmarks.common import EXAMPLE_BOT, ROOT, add_folders, new_parser, parse_with_names, timed
-from benchmarks.unseen.runs import RELEASE, positive, unpack
-from ted_policy.support.files import read_json, read_text, write_file
+from benchmarks.harness.common import (
+    EXAMPLE_BOT,
+    ROOT,
+    add_folders,
+    new_parser,
+    parse_with_names,
+    timed,
+)
+from ted_policy.cli.flags import at_least
+from ted_policy.support.files import read_text, write_file
 from ted_policy.support.wording import markdown_table
 
 TRAIN = ["-m", "rasa", "train", "core", "--augmentation", "0"]
-LATENCY, OLD_LATENCY = "ted_policy.tools.evaluate.latency", "ted_policy.tools.evaluate.latency"
 TURNS = (40, 160)
 MESSAGES = (
     *("/greet", "/rent_bike", '/inform{"bike": "electric"}', "/ask_hours", "/affirm"),
@@ -43,7 +47,6 @@ Rows = Iterator[Sequence[str]]
 
 class Bench(NamedTuple):
     bots: Path
-    release: Path
     repeats: int
     saves: int
 
@@ -60,21 +63,21 @@ class Bench(NamedTuple):
             write_file(folder / "config.yml", ours)
             yield folder
 
-    def seconds(self, code: Path, folder: Path, *arguments: str) -> float:
-        return median(run(code, folder, *arguments) for _ in range(self.repeats))
+    def seconds(self, folder: Path, *arguments: str) -> float:
+        return median(run(folder, *arguments) for _ in range(self.repeats))
 
 
-def environment(code: Path) -> dict[str, str]:
-    return {**os.environ, "PYTHONPATH": str(code), "RASA_MAX_CACHE_SIZE": "0"}
+def environment() -> dict[str, str]:
+    return {**os.environ, "PYTHONPATH": str(ROOT), "RASA_MAX_CACHE_SIZE": "0"}
 
 
-def run(code: Path, folder: Path, *arguments: str, statuses: Sequence[int] = (0,)) -> float:
-    return timed(lambda: logged(code, folder, *arguments, statuses=statuses))[1]
+def run(folder: Path, *arguments: str, statuses: Sequence[int] = (0,)) -> float:
+    return timed(lambda: logged(folder, *arguments, statuses=statuses))[1]
 
 
-def logged(code: Path, folder: Path, *arguments: str, statuses: Sequence[int] = (0,)) -> str:
+def logged(folder: Path, *arguments: str, statuses: Sequence[int] = (0,)) -> str:
     command = [sys.executable, *arguments]
-    done = subprocess.run(command, cwd=folder, env=environment(code), capture_output=True)
+    done = subprocess.run(command, cwd=folder, env=environment(), capture_output=True)
     if done.returncode not in statuses:
         sys.exit(f"{' '.join(command)} failed:\n{done.stderr.decode()[-2000:]}")
     return done.stderr.decode()
@@ -94,7 +97,7 @@ def watching(folder: Path) -> Iterator[tuple[int, Callable[[str], None]]]:
     """Its process id, and a function that waits for a line with a given start."""
     command = [sys.executable, "-m", "ted_policy", "watch", "--augmentation", "0"]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "encoding": "utf-8"}
-    with subprocess.Popen(command, cwd=folder, env=environment(ROOT), **pipes) as process:
+    with subprocess.Popen(command, cwd=folder, env=environment(), **pipes) as process:
 
         def wait_for(start: str) -> None:
             for line in process.stdout:
@@ -111,30 +114,14 @@ def watching(folder: Path) -> Iterator[tuple[int, Callable[[str], None]]]:
             process.terminate()
 
 
-def policy_rows(bench: Bench) -> Rows:
-    """The versions take turns, so that a slow minute of the machine falls on both."""
-    for name in TURN:
-        training, prediction = defaultdict(list), defaultdict(list)
-        with bench.bot(name) as folder:
-            for code, module in bench.repeats * [(bench.release, OLD_LATENCY), (ROOT, LATENCY)]:
-                log = logged(code, folder, *TRAIN, "--fixed-model-name", "timed")
-                training[code].append(float(re.findall(r"Policy trained in ([\d.]+) s", log)[0]))
-                run(code, folder, "-m", module, "models/timed.tar.gz", "tests", "latency.json")
-                prediction[code].append(read_json(folder / "latency.json")["prediction_seconds"])
-        yield f"Policy training: {name}", *(f"{median(s):.1f} s" for s in training.values())
-        yield f"One prediction: {name}", *(f"{1e3 * median(s):.2f} ms" for s in prediction.values())
-
-
 def watch_rows(bench: Bench) -> Rows:
     for name in TURN:
         by_hand, replayed, trained = [], [], []
         with bench.bot(name) as folder:
             for number in range(bench.repeats):
                 save_story(folder, number)
-                training = run(bench.release, folder, *TRAIN)
-                by_hand.append(
-                    training + run(bench.release, folder, "-m", "ted_policy", "evaluate")
-                )
+                training = run(folder, *TRAIN)
+                by_hand.append(training + run(folder, "-m", "rasa", "test", "core", "--no-plot"))
             with watching(folder) as (_, wait_for):
                 for number in range(bench.repeats):
                     started = time.perf_counter()
@@ -142,9 +129,9 @@ def watch_rows(bench: Bench) -> Rows:
                     for start, seconds in (("Replayed", replayed), ("Trained", trained)):
                         wait_for(start)
                         seconds.append(time.perf_counter() - started)
-        release = f"{median(by_hand):.1f} s, to train and evaluate"
-        yield f"`watch`, from a save to its report: {name}", release, f"{median(replayed):.1f} s"
-        yield f"`watch`, to the trained network: {name}", release, f"{median(trained):.1f} s"
+        peer = f"{median(by_hand):.1f} s, for `rasa train core` and `rasa test core`"
+        yield f"`watch`, from a save to its report: {name}", peer, f"{median(replayed):.1f} s"
+        yield f"`watch`, to the trained network: {name}", peer, f"{median(trained):.1f} s"
 
 
 def memory_rows(bench: Bench) -> Rows:
@@ -165,34 +152,30 @@ def memory_rows(bench: Bench) -> Rows:
 
 def check_rows(bench: Bench) -> Rows:
     with bench.bot("sara") as folder:
-        ours = bench.seconds(ROOT, folder, "-c", CHECK_ALONE)
+        ours = bench.seconds(folder, "-c", CHECK_ALONE)
         validate = ["-m", "rasa", "data", "validate", "stories"]
-        rasas = median(run(ROOT, folder, *validate, statuses=(0, 1)) for _ in range(bench.repeats))
+        rasas = median(run(folder, *validate, statuses=(0, 1)) for _ in range(bench.repeats))
     title = "`check` without a model or TensorFlow: sara"
     yield title, f"{rasas:.1f} s, for `rasa data validate stories`", f"{ours:.1f} s"
 
 
 def explain_rows(bench: Bench) -> Rows:
     """Beyond the time of a conversation of one turn, which is nearly all loading."""
-    seconds: dict[tuple[Path, int], float] = {}
     with bench.bot(EXAMPLE_BOT) as folder:
-        for code in (bench.release, ROOT):
-            shutil.rmtree(folder / "models", ignore_errors=True)
-            run(code, folder, *TRAIN)
-            for turns in (1, *TURNS):
-                command = ["-m", "ted_policy", "explain", "--messages"]
-                seconds[code, turns] = bench.seconds(
-                    code, folder, *command, *islice(cycle(MESSAGES), turns)
-                )
+        run(folder, *TRAIN)
+        command = ["-m", "ted_policy", "explain", "--messages"]
+        seconds = {
+            n: bench.seconds(folder, *command, *islice(cycle(MESSAGES), n)) for n in (1, *TURNS)
+        }
     for turns in TURNS:
-        cells = [
-            f"{seconds[code, turns] - seconds[code, 1]:.1f} s" for code in (bench.release, ROOT)
-        ]
-        yield f"`explain` on {turns} turns, beyond loading", *cells
+        yield (
+            f"`explain` on {turns} turns, beyond loading",
+            "-",
+            f"{seconds[turns] - seconds[1]:.1f} s",
+        )
 
 
 ROWS = {
-    "policy": policy_rows,
     "watch": watch_rows,
     "memory": memory_rows,
     "check": check_rows,
@@ -203,13 +186,12 @@ ROWS = {
 def main(argv: Sequence[str] | None = None) -> None:
     parser = new_parser("editing", __doc__)
     add_folders(parser)
-    parser.add_argument("--repeats", type=positive, default=3, help="runs behind each median")
-    parser.add_argument("--saves", type=positive, default=100, help="for the row on memory")
+    parser.add_argument("--repeats", type=at_least(1), default=3, help="runs behind each median")
+    parser.add_argument("--saves", type=at_least(1), default=100, help="for the row on memory")
     arguments = parse_with_names(parser, ROWS, argv)
-    release = unpack(RELEASE, arguments.out.resolve())
-    bench = Bench(arguments.bots, release, arguments.repeats, arguments.saves)
+    bench = Bench(arguments.bots, arguments.repeats, arguments.saves)
     rows = [row for name in arguments.names for row in ROWS[name](bench)]
-    print(markdown_table(["", "Release", "Now"], rows))
+    print(markdown_table(["", "Rasa", "Ours"], rows))
 
 
 if __name__ == "__main__":

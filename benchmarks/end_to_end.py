@@ -13,9 +13,9 @@ import time
 from pathlib import Path
 from typing import Any, Sequence
 
-from benchmarks.common import CORPORA, new_parser
+from benchmarks.harness.common import CORPORA, new_parser
+from benchmarks.harness.trained import OURS, STOCK, Run
 from benchmarks.policy_rows import seconds_per_pass
-from benchmarks.policy_runs import OURS, STOCK, Run
 from ted_policy.corpora import convert
 from ted_policy.rasa_io.config import read_config
 from ted_policy.rasa_io.output import quiet_rasa

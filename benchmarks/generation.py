@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Sequence
 from unittest.mock import patch
 
-from benchmarks.common import CORPORA, ROOT, new_parser, peak_megabytes, timed
+from benchmarks.harness.common import CORPORA, ROOT, new_parser, peak_megabytes, timed
 from ted_policy import seq2seq
 from ted_policy.errors import TedPolicyError
 from ted_policy.experiments.reports import ExperimentReport, Table

@@ -5,7 +5,6 @@ Exits with 1 if the two read any bot differently.
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 import tempfile
@@ -13,14 +12,13 @@ import time
 import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
-from unittest.mock import patch
 
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.training_data.structures import StoryGraph
 from rasa.shared.importers.rasa import RasaFileImporter
 from rasa.shared.nlu.training_data.training_data import TrainingData
 
-from benchmarks.common import BOTS, new_parser
+from benchmarks.harness.common import BOTS, new_parser
 from ted_policy.importing.importer import FastImporter
 from ted_policy.rasa_io.training import TrainingJob, train_bot
 from ted_policy.support.wording import markdown_table
@@ -87,15 +85,12 @@ def _timed_read(kind: type[RasaFileImporter], bot: Path) -> tuple[float, dict[st
 def compare_reading(bots: list[Path]) -> bool:
     rows, all_equal = [], True
     for bot in bots:
-        with tempfile.TemporaryDirectory() as cache:
-            settings = {"RASA_CACHE_DIRECTORY": cache, "RASA_MAX_CACHE_SIZE": "1000"}
-            with patch.dict(os.environ, settings):
-                kinds = (RasaFileImporter, FastImporter, FastImporter)
-                seconds, (stock, first, again) = zip(*[_timed_read(kind, bot) for kind in kinds])
-        is_equal = stock == first == again
+        kinds = (RasaFileImporter, FastImporter)
+        seconds, (stock, ours) = zip(*[_timed_read(kind, bot) for kind in kinds])
+        is_equal = stock == ours
         all_equal &= is_equal
         rows.append([bot.name, *(f"{s:.2f} s" for s in seconds), "yes" if is_equal else "NO"])
-    print(markdown_table(["Reading", "Rasa", "Ours", "Ours, cached", "Equal"], rows), flush=True)
+    print(markdown_table(["Reading", "Rasa", "Ours", "Equal"], rows), flush=True)
     return all_equal
 
 

@@ -9,10 +9,10 @@ from __future__ import annotations
 import sys
 from typing import Sequence
 
-from benchmarks.common import add_folders, new_parser
+from benchmarks.harness.common import add_folders, new_parser
+from benchmarks.harness.trained import TrainedRuns
 from benchmarks.policy_report import report
 from benchmarks.policy_rows import BOTS, KINDS, TIMED_KINDS, Row, all_rows
-from benchmarks.policy_runs import TrainedRuns
 from ted_policy.errors import InputError, TedPolicyError, nearest
 from ted_policy.rasa_io.output import quiet_rasa
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from statistics import mean
 from typing import Any, Iterator, Sequence
 
+from benchmarks.harness.trained import Run, TrainedRuns
 from benchmarks.policy_rows import Row
-from benchmarks.policy_runs import Run, TrainedRuns
 from ted_policy.support.wording import markdown_table
 
 HEADER = ["Bot", "Measure", "Stock", "Ours", "Ratio"]

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Sequence
 
-from benchmarks.policy_runs import CORPUS_KEYS, MEMOIZATION, OURS, STOCK, Run, TrainedRuns
+from benchmarks.harness.trained import CORPUS_KEYS, MEMOIZATION, OURS, STOCK, Run, TrainedRuns
 from ted_policy.support.files import read_text
 from ted_policy.tools.evaluate.scoring import score
 

@@ -20,12 +20,12 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.core.training_data.structures import StoryStep
 from rasa.shared.importers.importer import TrainingDataImporter
 
-from benchmarks.common import add_folders, new_parser
+from benchmarks.harness.common import add_folders, new_parser
+from benchmarks.harness.training import write_archive
 from benchmarks.held_out.locations import bot_files
 from benchmarks.scripted.bots import BOTS
 from benchmarks.scripted.playing import story_blocks
 from benchmarks.scripted.project import draw
-from benchmarks.unseen.training import write_archive
 from ted_policy.rasa_io.archives import is_learned, load_model
 from ted_policy.rasa_io.output import quiet_rasa
 from ted_policy.support.wording import markdown_table

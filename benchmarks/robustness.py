@@ -14,9 +14,9 @@ from typing import Any, Sequence
 from rasa.shared.core.events import ActionExecuted, UserUtteranceReverted
 from rasa.shared.core.trackers import DialogueStateTracker
 
-from benchmarks.common import EXAMPLE_BOT, add_folders, new_parser, parse_with_names
+from benchmarks.harness.common import EXAMPLE_BOT, add_folders, new_parser, parse_with_names
+from benchmarks.harness.trained import OURS, STOCK, BesideRules, Run, TrainedRuns
 from benchmarks.perturbing import LISTEN, Conversation, Exchange, Perturber, read_known, read_tests
-from benchmarks.policy_runs import OURS, STOCK, BesideRules, Run, TrainedRuns
 from ted_policy.rasa_io.archives import TrainedModel, load_model
 from ted_policy.rasa_io.output import quiet_rasa
 from ted_policy.support.wording import markdown_table

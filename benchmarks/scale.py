@@ -20,7 +20,7 @@ from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted, UserUttered
 from rasa.shared.core.trackers import DialogueStateTracker
 
-from benchmarks.common import (
+from benchmarks.harness.common import (
     BOTS,
     EXAMPLE_BOT,
     ROOT,

@@ -14,8 +14,8 @@ from rasa.core.agent import Agent
 from rasa.core.test import test as rasa_test
 from rasa.shared.importers.rasa import RasaFileImporter
 
-from benchmarks.common import add_folders, new_parser, timed
-from benchmarks.policy_runs import OURS, Run, TrainedRuns
+from benchmarks.harness.common import add_folders, new_parser, timed
+from benchmarks.harness.trained import OURS, Run, TrainedRuns
 from ted_policy.rasa_io.archives import load_model
 from ted_policy.rasa_io.output import quiet_rasa
 from ted_policy.rasa_io.testing_stories import read_test_stories

@@ -23,9 +23,9 @@ from typing import Any, Iterator, Sequence
 import numpy as np
 import requests
 
-from benchmarks.common import EXAMPLE_BOT, add_folders, new_parser, parse_with_names
+from benchmarks.harness.common import EXAMPLE_BOT, add_folders, new_parser, parse_with_names
+from benchmarks.harness.trained import MEMOIZATION, OURS, STOCK, BesideRules, TrainedRuns
 from benchmarks.perturbing import Exchange, read_tests
-from benchmarks.policy_runs import MEMOIZATION, OURS, STOCK, BesideRules, TrainedRuns
 from ted_policy.rasa_io.loading import load_domain
 from ted_policy.rasa_io.output import quiet_rasa
 from ted_policy.support.wording import markdown_table

@@ -28,11 +28,11 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.core.training_data.structures import StoryGraph
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.common import EXAMPLE_BOT, add_folders, new_parser, parse_with_names
+from benchmarks.harness.common import EXAMPLE_BOT, add_folders, new_parser, parse_with_names
+from benchmarks.harness.trained import RASA_DEFAULTS, Run, TrainedRuns
 from benchmarks.held_out.folds import Paths, deal, without
 from benchmarks.held_out.locations import bot_files
 from benchmarks.perturbing import LISTEN, Conversation, conversation_of, read_known, read_tests
-from benchmarks.policy_runs import RASA_DEFAULTS, Run, TrainedRuns
 from ted_policy import UnlikelyIntentPolicy
 from ted_policy.rasa_io.archives import is_learned, load_model
 from ted_policy.rasa_io.loading import load_domain, load_story_steps

@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 from typing import Any, Collection, Iterator, NamedTuple, Sequence
 
+from benchmarks.harness import outcomes
 from benchmarks.scripted.program import Turn
-from benchmarks.unseen import outcomes
 
 FALLBACK, ANYTHING = "FALLBACK", "*"
 

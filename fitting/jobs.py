@@ -16,7 +16,7 @@ from typing import Any, Callable, Mapping
 
 from tqdm import tqdm
 
-from benchmarks.unseen.runs import write_whole
+from ted_policy.support.files import write_file
 
 WORKERS = 2
 ENVIRONMENT = {
@@ -57,5 +57,5 @@ def _quietly(job: Callable[[], Any], file: Path | None) -> Any:
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         result = job()
     if file:
-        write_whole(file, pickle.dumps(result))
+        write_file(file, pickle.dumps(result))
     return result

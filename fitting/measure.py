@@ -10,7 +10,7 @@ from typing import Iterable, NamedTuple
 
 import numpy as np
 
-from benchmarks.unseen import outcomes
+from benchmarks.harness import outcomes
 from fitting.catalogue import FOLDS, Source
 from fitting.lessons import Lesson
 from fitting.playing import Played, Player

@@ -11,7 +11,7 @@ from rasa.core.agent import Agent
 from rasa.core.channels.channel import CollectingOutputChannel, UserMessage
 from rasa.shared.core import events
 
-from benchmarks.unseen import outcomes, training
+from benchmarks.harness import outcomes, training
 from fitting.conversations import ANYTHING, FALLBACK, Conversation, Line, judge
 from fitting.projects import OURS, Project
 from ted_policy.next_action.model import DialogueModel

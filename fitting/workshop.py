@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Callable, Collection
 
-from benchmarks.unseen.runs import ROOT, digest
+from benchmarks.harness.common import ROOT
 from fitting import lessons
 from fitting.catalogue import HERE, SHARED, Source, sources
 from fitting.jobs import run_all
@@ -17,6 +17,7 @@ from fitting.projects import read_project
 from fitting.ranking import Rows, fit_ranker, lesson_rows
 from fitting.roles import RoleRows, fit_roles, role_rows
 from ted_policy.guard.trees import Weights, load_weights
+from ted_policy.support.fingerprints import PACKAGE, fingerprint
 
 SCRIPTED_SIZES = (5, 10, 10, 20, 40, 100)  # numbers of stories, each drawn with its own seed
 
@@ -31,7 +32,9 @@ class Workshop:
         self.arguments = parser.parse_args()
         if not (self.arguments.shared / "public-bots").is_dir():
             parser.error(f"{self.arguments.shared} lacks public-bots; fitting/README.md lists them")
-        inputs = digest([ROOT / "ted_policy", HERE, *sorted(HERE.rglob("*.txt"))])
+        inputs = fingerprint(
+            *sorted([*HERE.rglob("*.py"), *HERE.rglob("*.txt"), *PACKAGE.rglob("*.py")])
+        )
         self.out: Path = self.arguments.out or ROOT / "runs" / "fit" / inputs[:12]
         self.sources = sources(self.arguments.shared)
         self.fitted = [source for source in self.sources if source.fold is not None]

@@ -9,8 +9,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Sequence
 
+from benchmarks.harness import report, runs
+from benchmarks.harness.common import ROOT
 from benchmarks.held_out.locations import bot_files
-from benchmarks.unseen import report, runs
+from ted_policy.cli.flags import at_least
 
 DEVELOPMENT = ("redp", "sara", "helpdesk-assistant", "admissions-vi", "multiwoz")
 HELD_OUT = ("financial-demo", "perfectfit-checkpoints", "tais-pt", "courier-zh")
@@ -23,12 +25,12 @@ SOURCES = [Path(__file__).with_name(f"{name}.py") for name in ("folds", "replay"
 def main(argv: Sequence[str] | None = None) -> None:
     parser = runs.new_parser("held_out", __doc__)
     add = parser.add_argument
-    add("--bots", type=Path, default=runs.ROOT.parent / "shared" / "bots", help="their folder")
-    add("--folds", type=runs.positive, default=3, help="default: %(default)s")
-    add("--fold", nargs="+", type=runs.positive, help="only these, counted from 1")
+    add("--bots", type=Path, default=ROOT.parent / "shared" / "bots", help="their folder")
+    add("--folds", type=at_least(1), default=3, help="default: %(default)s")
+    add("--fold", nargs="+", type=at_least(1), help="only these, counted from 1")
     add("--seeds", nargs="+", type=int, default=[1], help="of the folds and of the policy")
-    add("--stories", type=runs.positive, help=f"most replayed in a fold; default: {MOST_STORIES}")
-    add("--paths", type=runs.positive, default=3, help="most replayed through one story")
+    add("--stories", type=at_least(1), help=f"most replayed in a fold; default: {MOST_STORIES}")
+    add("--paths", type=at_least(1), default=3, help="most replayed through one story")
     arguments = parser.parse_args(argv)
     folds = arguments.fold or range(1, arguments.folds + 1)
     if arguments.folds < max(2, *folds):
@@ -47,7 +49,6 @@ def main(argv: Sequence[str] | None = None) -> None:
                 "seed": seed,
                 "most_stories": arguments.stories or MOST_STORIES.get(folder.name),
                 "most_paths": arguments.paths,
-                "policies": runs.policies(arguments, seed),
             },
             [*SOURCES, *bot_files(folder)],
         )
@@ -55,7 +56,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         for seed in arguments.seeds
         for fold in folds
     ]
-    results = runs.measure_versions(jobs, arguments)
+    results = runs.measure_policies(jobs, arguments)
     if arguments.show:
         report.print_failures(results, arguments.show)
     print(report.table(results, ["bot"], "turns", {"stories": lambda counts: counts["stories"]}))

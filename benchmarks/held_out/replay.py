@@ -27,12 +27,13 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.core.training_data.structures import StoryStep
 from rasa.shared.importers.importer import TrainingDataImporter
 
+from benchmarks.harness.outcomes import LISTEN, RIGHT, Chosen, Judge, failure
+from benchmarks.harness.processor import WatchedProcessor
+from benchmarks.harness.training import train
 from benchmarks.held_out.folds import Paths, Turn, deal, without
 from benchmarks.held_out.locations import bot_files
-from benchmarks.unseen.outcomes import LISTEN, RIGHT, Judge, StepResult, failure
-from benchmarks.unseen.processor import WatchedProcessor
-from benchmarks.unseen.runs import digest, write_whole
-from benchmarks.unseen.training import train
+from ted_policy.support.files import write_file
+from ted_policy.support.fingerprints import fingerprint
 
 
 def measure(
@@ -100,9 +101,7 @@ def replay(
             yield failed
 
 
-def take_step(
-    processor: WatchedProcessor, tracker: DialogueStateTracker, wanted: str
-) -> StepResult:
+def take_step(processor: WatchedProcessor, tracker: DialogueStateTracker, wanted: str) -> Chosen:
     """Predicts, and then adds the wanted action to the tracker as a live bot would have."""
     action, prediction = processor.predict_next_with_tracker_if_should(tracker)
     if action.name() == tracker.active_loop_name != wanted:
@@ -135,12 +134,12 @@ def _as_text(event: Event) -> str:
 def _read(folder: Path, out: Path) -> tuple[Domain, list[StoryStep], Paths]:
     """Rasa takes up to a minute to validate a bot's YAML, so what it read is kept."""
     domain_path, data = bot_files(folder)
-    kept = out / "bots" / f"{rasa.__version__}-{digest([domain_path, data])[:24]}.pickle"
+    kept = out / "bots" / f"{rasa.__version__}-{fingerprint(domain_path, data)[:24]}.pickle"
     if not kept.exists():
         importer = TrainingDataImporter.load_from_dict({}, None, str(domain_path), [str(data)])
         steps = importer.get_stories().story_steps
         for step in steps:
             step.source_name = Path(step.source_name).relative_to(folder).as_posix()
-        write_whole(kept, pickle.dumps((importer.get_domain(), steps)))
+        write_file(kept, pickle.dumps((importer.get_domain(), steps)))
     domain, steps = pickle.loads(kept.read_bytes())
     return domain, steps, Paths(*copy.deepcopy((domain, steps)))

@@ -17,12 +17,13 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Iterator, List, Sequence
 
-from benchmarks import common
+from benchmarks.harness import common
 from benchmarks.reviewing.builder import corrected, finished
 from benchmarks.scripted.bots import BOTS, HALF_OF
 from benchmarks.scripted.program import Turn
 from benchmarks.scripted.project import draw
-from ted_policy.support.sweeps import JobStore, fingerprint, job_key
+from ted_policy.support.fingerprints import fingerprint
+from ted_policy.support.sweeps import JobStore, job_key
 from ted_policy.support.wording import text_table
 
 if TYPE_CHECKING:

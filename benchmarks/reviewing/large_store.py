@@ -21,7 +21,7 @@ from pathlib import Path
 from random import Random
 from typing import Sequence
 
-from benchmarks import common
+from benchmarks.harness import common
 from benchmarks.scripted.bots import BOTS
 from benchmarks.scripted.project import draw
 from ted_policy.support.wording import text_table

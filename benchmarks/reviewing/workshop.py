@@ -16,11 +16,11 @@ from rasa.core.agent import Agent
 from rasa.model_training import train_core
 from rasa.shared.core.trackers import EventVerbosity
 
+from benchmarks.harness.outcomes import Judge
+from benchmarks.harness.processor import WatchedProcessor
 from benchmarks.scripted.playing import play
 from benchmarks.scripted.program import Program, Turn
 from benchmarks.scripted.project import domain_of, training_data
-from benchmarks.unseen.outcomes import Judge
-from benchmarks.unseen.processor import WatchedProcessor
 from ted_policy.cli.main import main as ted_policy
 from ted_policy.rasa_io.output import quiet_rasa
 

@@ -11,8 +11,9 @@ import inspect
 from pathlib import Path
 from typing import Sequence
 
+from benchmarks.harness import report, runs
 from benchmarks.scripted.bots import BOTS, HALF_OF
-from benchmarks.unseen import report, runs
+from ted_policy.cli.flags import at_least
 
 SOURCES = [Path(__file__).with_name(f"{name}.py") for name in ("program", "project", "playing")]
 
@@ -20,9 +21,9 @@ SOURCES = [Path(__file__).with_name(f"{name}.py") for name in ("program", "proje
 def main(argv: Sequence[str] | None = None) -> None:
     parser = runs.new_parser("scripted", __doc__)
     add = parser.add_argument
-    add("--sizes", nargs="+", type=runs.positive, default=[10, 30, 100], help="numbers of stories")
+    add("--sizes", nargs="+", type=at_least(1), default=[10, 30, 100], help="numbers of stories")
     add("--seeds", nargs="+", type=int, help="default: 1 and 2, but only 1 from 100 stories up")
-    add("--conversations", type=runs.positive, default=100, help="new ones for each training")
+    add("--conversations", type=at_least(1), default=100, help="new ones for each training")
     arguments = parser.parse_args(argv)
 
     jobs = [
@@ -33,7 +34,6 @@ def main(argv: Sequence[str] | None = None) -> None:
                 "stories": size,
                 "seed": seed,
                 "conversations": arguments.conversations,
-                "policies": runs.policies(arguments, seed),
             },
             [*SOURCES, Path(inspect.getfile(BOTS[bot]))],
         )
@@ -41,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         for size in arguments.sizes
         for seed in arguments.seeds or ([1, 2] if size < 100 else [1])
     ]
-    results = runs.measure_versions(jobs, arguments)
+    results = runs.measure_policies(jobs, arguments)
     if arguments.show:
         report.print_failures(results, arguments.show)
     extras = {

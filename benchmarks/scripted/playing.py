@@ -14,11 +14,11 @@ from rasa.shared.core.events import SlotSet
 from rasa.shared.core.training_data.story_reader.yaml_story_reader import YAMLStoryReader
 from rasa.shared.core.training_data.structures import StoryStep
 
+from benchmarks.harness.outcomes import LISTEN, RIGHT, WRONG_CUSTOM, WRONG_OTHER, Judge, failure
+from benchmarks.harness.training import train
 from benchmarks.scripted.bots import BOTS
 from benchmarks.scripted.program import Program, Turn
 from benchmarks.scripted.project import domain_of, draw, training_data
-from benchmarks.unseen.outcomes import LISTEN, RIGHT, WRONG_CUSTOM, WRONG_OTHER, Judge, failure
-from benchmarks.unseen.training import train
 
 
 def measure(

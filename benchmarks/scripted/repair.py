@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import argparse
 from itertools import count
 from pathlib import Path
 from typing import Any, Sequence
 
+from benchmarks.harness import report, runs
+from benchmarks.harness.common import ROOT, new_parser
 from benchmarks.scripted.__main__ import SOURCES
 from benchmarks.scripted.program import Program, Turn
 from benchmarks.scripted.project import draw
 from benchmarks.scripted.repair_bots import FAQS, REPAIR, TASKS, new_bot
-from benchmarks.unseen import report, runs
+from ted_policy.cli.flags import at_least
 
 STORIES = 10
 POLICIES = {
@@ -47,13 +48,13 @@ def covering_stories(bot: type[Program], seed: int) -> list[list[Turn]]:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser("scripted.repair", __doc__)
     add = parser.add_argument
     add("--policies", nargs="+", choices=POLICIES, default=list(POLICIES))
     add("--seeds", nargs="+", type=int, default=[2], help="seed 1 was used in development")
-    add("--conversations", type=runs.positive, default=100, help="new ones for each training")
+    add("--conversations", type=at_least(1), default=100, help="new ones for each training")
     add("--show", nargs="?", type=int, const=8, metavar="TURNS", help="print each failure")
-    add("--out", type=Path, default=runs.ROOT / "runs" / "unseen", help="where results are kept")
+    add("--out", type=Path, default=ROOT / "runs" / "bench", help="where results are kept")
     arguments = parser.parse_args(argv)
 
     sources = [*SOURCES, Path(__file__), Path(__file__).with_name("repair_bots.py")]
@@ -67,7 +68,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         for bot in TASKS
         for seed in arguments.seeds
     ]
-    results = {"current": runs.measure(jobs, runs.ROOT, arguments.out.resolve())}
+    results = {"ours": runs.measure(jobs, arguments.out.resolve())}
     if arguments.show:
         report.print_failures(results, arguments.show)
     print(report.table(results, ["bot", "policy"], "played", {}))

@@ -21,8 +21,8 @@ from ted_policy.support.wording import counted
 from ted_policy.tools.explain.report import Report
 from ted_policy.tools.testing.writing import failure_lines
 from ted_policy.tools.watch.changes import CaseChanges, FindingChanges, PlacedStep, StepChanges
-from ted_policy.tools.watch.chat import ChatExchange
 from ted_policy.tools.watch.session import Shown
+from ted_policy.tools.watch.versions import ChatExchange
 
 _OPEN = "Up to the network"
 

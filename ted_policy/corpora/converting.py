@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ted_policy.corpora.dialogue import E2E, MODULAR, OperatorCorpus
-from ted_policy.corpora.markdown.bot import read_markdown_bot
-from ted_policy.corpora.markdown.redp import read_redp
+from ted_policy.corpora.markdown.bot import read_markdown_bot, read_redp
 from ted_policy.corpora.project.contents import Project
 from ted_policy.corpora.project.from_corpus import corpus_project
 from ted_policy.corpora.project.writing import story_files, write_project

@@ -7,8 +7,10 @@ plain, valid YAML goes whole to Rasa's reader.
 from __future__ import annotations
 
 import codecs
+import json
 import logging
 import os
+from functools import lru_cache
 from typing import Any
 
 from rasa.shared.constants import DOMAIN_SCHEMA_FILE
@@ -26,11 +28,12 @@ from rasa.shared.nlu.training_data.training_data import TrainingData
 from rasa.shared.utils.io import read_file, read_yaml_file
 from rasa.shared.utils.validation import validate_training_data_format_version
 
-from ted_policy.importing.cache import MIN_CHARACTERS, parse_cached
-from ted_policy.importing.parsing import NotPlain, check_size
+from ted_policy.importing.parsing import NotPlain, check_size, parse_plain
 from ted_policy.importing.schemas import schema_check
 
 logger = logging.getLogger(__name__)
+
+_SLOW_CHARACTERS = 30_000  # from here on, Rasa's own reader takes a noticeable time
 
 
 def read_story_file(path: str, domain: Domain) -> list[StoryStep]:
@@ -126,8 +129,14 @@ def _plain_document(path: str) -> dict[str, Any] | None:
     except (OSError, FileIOException):
         return None
     try:
-        return parse_cached(text, path)
+        return json.loads(_parsed(text, path))
     except NotPlain as reason:
-        level = logging.INFO if len(text) >= MIN_CHARACTERS else logging.DEBUG
+        level = logging.INFO if len(text) >= _SLOW_CHARACTERS else logging.DEBUG
         logger.log(level, "%s is left to Rasa's slower reader: %s.", path, reason)
         return None
+
+
+@lru_cache(maxsize=256)
+def _parsed(text: str, path: str) -> str:
+    """Return the document as JSON. Rasa reads each file several times, and edits what it gets."""
+    return json.dumps(parse_plain(text, path))

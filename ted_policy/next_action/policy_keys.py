@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, ClassVar, Mapping
 
+from ted_policy.next_action.keys import IGNORED
 from ted_policy.next_action.settings import (
     PUBLISHED_WIDTH,
     VARIATION_KINDS,
     NetworkSettings,
     PolicySettings,
 )
-from ted_policy.next_action.stock_keys import IGNORED
 from ted_policy.support.settings import INTEGER, NAME, list_of, number, setting, whole
 
 

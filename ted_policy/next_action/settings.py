@@ -8,8 +8,7 @@ from difflib import SequenceMatcher
 from typing import Any, ClassVar, Collection, Generic, Mapping, Type, TypeVar
 
 from ted_policy.guard.settings import GuardSettings, Pattern, Requirement
-from ted_policy.next_action.repair_keys import repair_faults, requirement_faults
-from ted_policy.next_action.stock_keys import IGNORED
+from ted_policy.next_action.keys import IGNORED, repair_faults, requirement_faults
 from ted_policy.stories.states import FALLBACK
 from ted_policy.support.settings import (
     FLAG,

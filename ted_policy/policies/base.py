@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import gc
-import hashlib
 import itertools
 import logging
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Dict, Generic, Iterator, Mapping, Optional, Type, TypeVar
 
@@ -20,22 +18,21 @@ from rasa.engine.storage.storage import ModelStorage
 from rasa.shared.exceptions import InvalidConfigException, RasaException
 
 from ted_policy.errors import InputError, ModelError, TedPolicyError
+from ted_policy.next_action.keys import IGNORED
 from ted_policy.next_action.settings import (
     NetworkSettings,
     default_config,
     parse_settings,
     read_keys,
 )
-from ted_policy.next_action.stock_keys import IGNORED
 from ted_policy.next_action.summary import REACHED_MAX_EPOCHS, Summary
 from ted_policy.rasa_io.training_inputs import overlooked_fingerprint
 from ted_policy.storage import StoredModel, lacking_folder, load_model, save_model
+from ted_policy.support.fingerprints import code_fingerprint
 
 # Rasa shows only its own loggers at INFO, and this one follows its --quiet and --debug.
 logger = logging.getLogger("rasa.plugins.ted_policy")
 
-# Packages that cannot change what a policy learns. All other code is part of Rasa's cache key.
-NOT_POLICY_CODE = {"cli", "corpora", "experiments", "seq2seq", "tools"}
 # Before 3.6.9, Rasa does not ask for `fingerprint_addon`. Its key does cover the default config,
 # which neither an archive nor the check for fine-tuning holds.
 CODE_KEY = "ted_policy_code"
@@ -92,8 +89,7 @@ class StoredPolicy(Policy, Generic[S]):
     @classmethod
     def fingerprint_addon(cls, config: Dict[str, Any]) -> Optional[str]:
         """Return what Rasa's cache key lacks: it sees one class body, and only part of the bot."""
-        code = code_fingerprint(Path(__file__).resolve().parent.parent)
-        return code + overlooked_fingerprint()
+        return code_fingerprint() + tf.__version__ + overlooked_fingerprint()
 
     @classmethod
     def load(
@@ -173,12 +169,3 @@ def _faults_of_all(context: ExecutionContext) -> Iterator[str]:
                 parse_settings(node.uses.settings_class, node.config, node.uses.ignored_keys)
             except InputError as error:
                 yield f"In the config of {node.uses.__name__}: {error}"
-
-
-@lru_cache(maxsize=None)
-def code_fingerprint(package: Path) -> str:
-    digest = hashlib.sha256(tf.__version__.encode())
-    for path in sorted([*package.rglob("*.py"), *package.rglob("*.npz")]):
-        if path.relative_to(package).parts[0] not in NOT_POLICY_CODE:
-            digest.update(path.read_bytes())
-    return digest.hexdigest()

@@ -10,9 +10,9 @@ from typing import Any, Iterator, Mapping
 from ruamel.yaml import YAML, YAMLError
 
 from ted_policy.errors import InputError, nearest
+from ted_policy.next_action.keys import IGNORED
 from ted_policy.next_action.policy_keys import POLICY_KEYS
 from ted_policy.next_action.settings import KeyReading, PolicySettings, read_keys
-from ted_policy.next_action.stock_keys import IGNORED
 from ted_policy.rasa_io.findings import Finding, Place
 from ted_policy.rasa_io.lines import LineFinder
 from ted_policy.support.files import read_text

@@ -13,11 +13,10 @@ from ted_policy.corpora.dialogue import SYSTEM, USER
 from ted_policy.errors import InputError, ModelError
 from ted_policy.seq2seq.data.batches import group_by_size, source_arrays
 from ted_policy.seq2seq.data.dataset import SPEAKERS, Conversation, Utterance
-from ted_policy.seq2seq.data.entities import EntityFinder
 from ted_policy.seq2seq.data.examples import GenerationExample, context_example, plan_example
 from ted_policy.seq2seq.data.plans import Plan, PlannedResponse, fill
 from ted_policy.seq2seq.data.repertoire import Repertoire
-from ted_policy.seq2seq.data.text import Speller, tokenize, written_words
+from ted_policy.seq2seq.data.text import EntityFinder, Speller, tokenize, written_words
 from ted_policy.seq2seq.data.vocabulary import WordVocabulary
 from ted_policy.seq2seq.models.network import Network
 from ted_policy.seq2seq.search.beam import beam_search

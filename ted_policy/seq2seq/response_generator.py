@@ -22,7 +22,7 @@ from ted_policy.errors import TedPolicyError, nearest
 from ted_policy.seq2seq.data.dataset import Conversation, Utterance
 from ted_policy.seq2seq.data.plans import Plan
 from ted_policy.seq2seq.data.repertoire import Repertoire
-from ted_policy.seq2seq.data.story_plans import choices
+from ted_policy.seq2seq.data.stories import choices
 from ted_policy.seq2seq.data.variations import (
     Variation,
     act_of,

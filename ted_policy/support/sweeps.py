@@ -130,22 +130,6 @@ def run_jobs(
     return [results[job.key] for job in jobs]
 
 
-def fingerprint(*paths: Path) -> str:
-    """A digest of what files or folders hold: as a setting, it ties a result to its data."""
-    digest = hashlib.sha256()
-    for path in paths:
-        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-            inside = file.relative_to(path)
-            if file.is_dir() or any(part.startswith(".") for part in inside.parts):
-                continue
-            try:
-                digest.update(inside.as_posix().encode())
-                digest.update(hashlib.sha256(file.read_bytes()).digest())
-            except OSError as error:
-                raise InputError(f"{file}: cannot be read: {error.strerror}.") from None
-    return digest.hexdigest()[:16]
-
-
 def _finished(jobs: Sequence[Job], folder: Path, cluster: Cluster) -> Iterator[tuple[Job, Any]]:
     """Each job with its future, as they end. Without jobs, no cluster starts."""
     if not jobs:

@@ -6,10 +6,10 @@ from rasa.shared.core.events import ActionExecuted, ActionExecutionRejected, Use
 from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.core.training_data.story_reader.yaml_story_reader import YAMLStoryReader
 
+from benchmarks.harness import outcomes
+from benchmarks.harness.training import train
 from benchmarks.held_out.folds import Paths, deal, name_of, without
 from benchmarks.held_out.replay import replay, take_step
-from benchmarks.unseen import outcomes
-from benchmarks.unseen.training import train
 
 DOMAIN = Domain.from_dict(
     {

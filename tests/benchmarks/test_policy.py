@@ -2,11 +2,12 @@ import shutil
 
 import pytest
 
-from benchmarks import policy_rows, policy_runs
+from benchmarks import policy_rows
+from benchmarks.harness import trained
+from benchmarks.harness.trained import MEMOIZATION, OURS, STOCK, Run, TrainedRuns
 from benchmarks.policy import select
 from benchmarks.policy_report import report
 from benchmarks.policy_rows import all_rows
-from benchmarks.policy_runs import MEMOIZATION, OURS, STOCK, Run, TrainedRuns
 from ted_policy import TransformerPolicy
 from ted_policy.errors import InputError
 from ted_policy.rasa_io.training import TrainingCost
@@ -25,7 +26,7 @@ def store(tmp_path, monkeypatch):
         seconds, megabytes = COSTS[name]
         return TrainingCost(seconds + 20, {name.rpartition(".")[2]: seconds}, megabytes)
 
-    monkeypatch.setattr(policy_runs, "train_bot", train_bot)
+    monkeypatch.setattr(trained, "train_bot", train_bot)
     write_bot(tmp_path / "redp", [])
     store = TrainedRuns(tmp_path / "runs", tmp_path)
     store.trained = []
@@ -80,7 +81,7 @@ def test_a_measurement_lasts_as_long_as_its_model_and_its_code(store, monkeypatc
         return store.measure(run, "count", lambda *_: next(counts))
 
     assert [measured(timed) for timed in (False, False, True, False)] == [0, 0, 1, 1]
-    monkeypatch.setattr(policy_runs, "_measuring_code", lambda: "edited")
+    monkeypatch.setattr(trained, "_measuring_code", lambda: "edited")
     assert measured(True) == 2 and store.trained == [STOCK, STOCK]
 
 
@@ -105,7 +106,7 @@ def test_accuracy_rows_score_one_archive_in_both_ensembles(our_archive, tmp_path
         shutil.copy(our_archive, archive)
         return TrainingCost(1.0, {}, 1.0)
 
-    monkeypatch.setattr(policy_runs, "train_bot", train_bot)
+    monkeypatch.setattr(trained, "train_bot", train_bot)
     write_bot(
         tmp_path / "sara",
         [{"name": STOCK}],

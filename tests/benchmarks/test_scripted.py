@@ -4,11 +4,11 @@ import asyncio
 
 import pytest
 
+from benchmarks.harness import outcomes
 from benchmarks.scripted.bots import BOTS
 from benchmarks.scripted.playing import play, train_on
 from benchmarks.scripted.program import Act, Message, Turn
 from benchmarks.scripted.project import domain_of, draw, story_steps
-from benchmarks.unseen import outcomes
 
 MEMORY = [{"name": "RulePolicy"}, {"name": "MemoizationPolicy", "max_history": None}]
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from ted_policy.corpora import Span, read_babi, read_corpus, read_dstc2, read_m2m, resplit
-from ted_policy.corpora.readers.spans import locate
+from ted_policy.corpora.readers.collecting import locate
 from ted_policy.errors import InputError
 from tests.corpora.samples import DATA, SOURCES, edit_json, replace_in
 

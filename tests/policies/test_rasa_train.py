@@ -52,14 +52,14 @@ def test_the_cache_serves_until_the_stories_or_our_code_change(trained_policies,
         trained_policies(more, model_to_finetune=archive, finetuning_epoch_fraction=0.5)[1] == both
     )
 
-    monkeypatch.setattr(base, "code_fingerprint", lambda package: "edited")
+    monkeypatch.setattr(base, "code_fingerprint", lambda: "edited")
     assert trained_policies(STORIES)[1] == both
 
 
 def test_an_older_rasa_finds_our_code_in_the_default_config(tmp_path, monkeypatch, caplog):
     monkeypatch.delattr(GraphComponent, "fingerprint_addon", raising=False)
     before = TransformerPolicy.get_default_config()
-    monkeypatch.setattr(base, "code_fingerprint", lambda package: "edited")
+    monkeypatch.setattr(base, "code_fingerprint", lambda: "edited")
     assert TransformerPolicy.get_default_config() != before
     create(TransformerPolicy, tmp_path).fresh.train([], Bot([], intents=["greet"]).domain)
     assert "does not know" not in caplog.text

@@ -9,7 +9,8 @@ import pytest
 
 from ted_policy.errors import InputError, TedPolicyError, TrainingError
 from ted_policy.support import sweeps
-from ted_policy.support.sweeps import Cluster, Job, fingerprint, run_jobs
+from ted_policy.support.fingerprints import fingerprint
+from ted_policy.support.sweeps import Cluster, Job, run_jobs
 from tests.conftest import ROOT
 from tests.dask_cluster import scheduler_in_this_process
 

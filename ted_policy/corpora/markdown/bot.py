@@ -10,14 +10,14 @@ from ted_policy.corpora.fields import expect, list_field
 from ted_policy.corpora.markdown import kinds
 from ted_policy.corpora.markdown.domain import SECTIONS, DomainConverter
 from ted_policy.corpora.markdown.forms import FormEvidence
-from ted_policy.corpora.markdown.kinds import BotFile
+from ted_policy.corpora.markdown.kinds import DOMAIN_NAME, BotFile
 from ted_policy.corpora.markdown.nlu import NluReader, read_responses
 from ted_policy.corpora.markdown.old_config import read_config
 from ted_policy.corpora.markdown.python_code import PythonCode
+from ted_policy.corpora.markdown.reading import read_sections, read_yaml
 from ted_policy.corpora.markdown.sorting import Choices, Sorter
-from ted_policy.corpora.markdown.stories import StoryParser, is_end_to_end
+from ted_policy.corpora.markdown.stories import StoryParser, is_end_to_end, is_stories
 from ted_policy.corpora.markdown.values import plain_data
-from ted_policy.corpora.markdown.yaml_reading import read_yaml
 from ted_policy.corpora.project.contents import Project
 from ted_policy.corpora.project.escaping import Escaper
 from ted_policy.corpora.source import File, Source, SourcePath, only
@@ -27,6 +27,15 @@ from ted_policy.errors import InputError
 SplitOf = Callable[[PurePosixPath], Optional[str]]
 
 _USES = {TRAIN: "training", TEST: "tests"}
+
+# The authors' folder also holds single stories for plots, which belong to neither split.
+_SPLITS = {
+    "hotel_happy.md": TRAIN,
+    "restaurant_happy.md": TRAIN,
+    "simulated_hotel_train.md": TRAIN,
+    "simulated_restaurant_train.md": TRAIN,
+    "simulated_hotel_test.md": TEST,
+}
 
 
 def read_markdown_bot(source: SourcePath, mode: str | None, **choices: Any) -> Project:
@@ -152,3 +161,18 @@ def _read_labels(tree: Source, stories: PurePosixPath, project: Project) -> None
     project.label_map = {text: labels[text] for text in texts if text in labels}
     if texts - labels.keys():
         project.notes["bot texts that action_map.json lacks"] = len(texts - labels.keys())
+
+
+def read_redp(source: SourcePath, mode: str | None) -> Project:
+    with Source(source, inner_archives=False) as tree:
+        names = [file.path.name for file in tree.files]
+        for name in _SPLITS:
+            if names.count(name) != 1:
+                fault = "is there more than once" if name in names else "is missing"
+                raise InputError(f"{source}: not the REDP data set: {name} {fault}.")
+        if not tree.find(DOMAIN_NAME):
+            raise InputError(f"{source}: domain.yml, with the authors' slot settings, is missing.")
+        for file in tree.files:
+            if file.path.name in _SPLITS and not is_stories(read_sections(file)):
+                raise InputError(f"{file.name}: holds no stories.")
+        return convert_bot(tree, Project("redp", mode or ""), lambda path: _SPLITS.get(path.name))

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from typing import Any, Collection, Iterable, Iterator
 
 from ted_policy.corpora.dialogue import E2E
 from ted_policy.corpora.fields import expect, field
 from ted_policy.corpora.markdown.forms import Form, FormEvidence, read_forms
 from ted_policy.corpora.markdown.nlu import retrieval_intents
-from ted_policy.corpora.markdown.responses import converted_response
-from ted_policy.corpora.markdown.slots import HIDDEN, converted_slot, inferred_slot
 from ted_policy.corpora.markdown.stories import renamed_action
-from ted_policy.corpora.markdown.usage import Usage
+from ted_policy.corpora.markdown.values import Usage
 from ted_policy.corpora.project.contents import Project, slot_mappings, stand_in_response
 from ted_policy.corpora.project.escaping import DEFAULT_ACTIONS
 from ted_policy.errors import InputError
@@ -20,6 +20,16 @@ SECTIONS = frozenset(
     {"intents", "entities", "slots", "templates", "responses", "actions", "action_names", "forms"}
 )
 _SETTINGS = frozenset({"config", "session_config", "version"})
+
+HIDDEN = {"type": "any", "influence_conversation": False}
+_FEATURIZED = ("text", "bool", "categorical", "float", "list")
+_MAX_CATEGORIES = 10
+
+_KIND_OF_FIELD = {
+    **dict.fromkeys(("text", "image", "channel", "button_type", "id"), str),
+    **dict.fromkeys(("custom", "attachment"), dict),
+    **dict.fromkeys(("buttons", "quick_replies", "elements"), list),
+}
 
 
 class DomainConverter:
@@ -200,3 +210,91 @@ class DomainConverter:
 
     def _place(self, kind: str, name: str) -> str:
         return f"{self._name}, {kind} '{name}'"
+
+
+def converted_slot(old: dict[str, Any], where: str, notes: Counter[str]) -> dict[str, Any]:
+    kind = field(old, "type", str, where)
+    if kind not in (*_FEATURIZED, "unfeaturized", "data", "any"):
+        notes[f"slots of the custom type {kind} made unfeaturized"] += 1
+    slot = dict(HIDDEN)
+    if kind in _FEATURIZED:
+        slot = {"type": kind, "influence_conversation": old.get("influence_conversation", True)}
+    if kind == "categorical":
+        slot["values"] = field(old, "values", list, where, optional=True)
+    if kind == "float":
+        low, high = old.get("min_value", 0.0), old.get("max_value", 1.0)
+        if not (_is_number(low) and _is_number(high) and low < high):
+            raise InputError(f"{where}: min_value and max_value should be numbers, in that order.")
+        slot.update(min_value=low, max_value=high)
+    if old.get("initial_value") is not None:
+        slot["initial_value"] = old["initial_value"]
+    return slot
+
+
+def inferred_slot(values: list[Any], is_entity: bool) -> dict[str, Any]:
+    values = [value for value in values if value is not None]
+    kinds = set(map(type, values))
+    slot: dict[str, Any] = {"type": "text"}
+    if kinds == {bool}:
+        slot = {"type": "bool"}
+    elif kinds == {list}:
+        slot = {"type": "list"}
+    elif values and all(map(_is_number, values)) and min(values) < max(values):
+        slot = {"type": "float", "min_value": min(values), "max_value": max(values)}
+    elif kinds == {str} and not is_entity:
+        # An action that sets one of a few words is choosing how the story goes on.
+        categories = sorted({value.lower() for value in values})
+        if 1 < len(categories) <= _MAX_CATEGORIES:
+            slot = {"type": "categorical", "values": categories}
+    return {**slot, "influence_conversation": True}
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) is int or (type(value) is float and math.isfinite(value))
+
+
+def converted_response(old: Any, notes: Counter[str]) -> list[dict[str, Any]]:
+    variants = old if isinstance(old, list) else [old]
+    return [_variant(variant, notes) for variant in variants if variant is not None]
+
+
+def _variant(old: Any, notes: Counter[str]) -> dict[str, Any]:
+    if not isinstance(old, dict):
+        return {"text": _text(old)}
+    variant: dict[str, Any] = {}
+    misfits = {}
+    for key, value in old.items():
+        kind = _KIND_OF_FIELD.get(key)
+        if value is None:
+            continue
+        if kind is str and (_is_placeholder(value) or not isinstance(value, (dict, list))):
+            variant[key] = _text(value)
+        elif kind is dict and isinstance(value, dict):
+            variant[key] = value
+        elif kind is list and isinstance(value, list) and all(isinstance(v, dict) for v in value):
+            variant[key] = value if key == "elements" else list(map(_button, value))
+        else:
+            misfits[key] = value
+    if misfits:
+        notes["response fields that Rasa 3 refuses, moved under 'custom'"] += len(misfits)
+        variant["custom"] = {**variant.get("custom", {}), **misfits}
+    if "custom" not in variant:
+        variant.setdefault("text", "")
+    return variant
+
+
+def _button(old: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _text(value) if key in ("title", "payload") else value
+        for key, value in old.items()
+        if value is not None
+    }
+
+
+def _text(value: Any) -> str:
+    return f"{{{next(iter(value))}}}" if _is_placeholder(value) else str(value)
+
+
+def _is_placeholder(value: Any) -> bool:
+    # Unquoted, "{name}" is a YAML mapping, though its author meant the slot.
+    return isinstance(value, dict) and list(value.values()) == [None]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from ted_policy.corpora.markdown.nlu import is_nlu, is_responses
-from ted_policy.corpora.markdown.sections import Section, read_sections
+from ted_policy.corpora.markdown.reading import Section, read_sections
 from ted_policy.corpora.markdown.stories import is_end_to_end, is_stories
 from ted_policy.corpora.source import File
 from ted_policy.errors import InputError

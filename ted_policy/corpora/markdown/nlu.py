@@ -7,8 +7,8 @@ from collections import Counter
 from typing import Any, Iterator, Sequence
 
 from ted_policy.corpora.fields import field, list_field
-from ted_policy.corpora.markdown.annotations import DROPPED, safe_annotated
-from ted_policy.corpora.markdown.sections import Section
+from ted_policy.corpora.markdown.reading import Section
+from ted_policy.corpora.markdown.values import DROPPED, safe_annotated
 from ted_policy.corpora.project.contents import Project
 from ted_policy.corpora.project.escaping import Escaper, annotate
 from ted_policy.corpora.source import File, Source

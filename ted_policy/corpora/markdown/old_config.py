@@ -6,7 +6,7 @@ import re
 from typing import Any, Sequence
 
 from ted_policy.corpora.markdown.python_code import PythonCode
-from ted_policy.corpora.markdown.yaml_reading import read_yaml
+from ted_policy.corpora.markdown.reading import read_yaml
 from ted_policy.corpora.project.contents import Fallback, Project
 from ted_policy.corpora.project.escaping import Escaper
 from ted_policy.corpora.source import File

@@ -6,10 +6,9 @@ import json
 import re
 from typing import Any, Container, Iterator, Sequence
 
-from ted_policy.corpora.markdown.annotations import DROPPED, safe_annotated
 from ted_policy.corpora.markdown.nlu import retrieval_intents
-from ted_policy.corpora.markdown.sections import MarkdownLine, Section
-from ted_policy.corpora.markdown.values import plain_data
+from ted_policy.corpora.markdown.reading import MarkdownLine, Section
+from ted_policy.corpora.markdown.values import DROPPED, plain_data, safe_annotated
 from ted_policy.corpora.project.contents import Project, ProjectStory, Step, slot_step
 from ted_policy.corpora.project.escaping import Escaper
 from ted_policy.errors import InputError

@@ -18,8 +18,7 @@ from ted_policy.corpora.dialogue import (
     state_changes,
 )
 from ted_policy.corpora.fields import expect, field, identifier, list_field, pair
-from ted_policy.corpora.readers.collecting import DONT_CARE, Collector
-from ted_policy.corpora.readers.spans import locate
+from ted_policy.corpora.readers.collecting import DONT_CARE, Collector, locate
 from ted_policy.corpora.source import File, Source, SourcePath
 from ted_policy.corpora.splits import split_of_path
 from ted_policy.errors import InputError

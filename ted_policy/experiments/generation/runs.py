@@ -195,7 +195,7 @@ def perform(
         raise InputError(f"{root}: this worker reads other {corpus} data than the command did.")
     dev, test = Questions.of(dataset, DEV), Questions.of(dataset, TEST)
     if settings is None:
-        from ted_policy.seq2seq.scoring.nearest import nearest_responses
+        from ted_policy.seq2seq.scoring.evaluation import nearest_responses
 
         known = Questions.of(dataset, TRAIN)
         return {

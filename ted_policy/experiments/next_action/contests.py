@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-from pathlib import Path
 from typing import Any, Collection, Mapping, Sequence
 
-import ted_policy
 from ted_policy.errors import InputError, nearest
-from ted_policy.experiments.next_action.jobs import QUICK_STORIES, TRAIN_FILE, Converted, spread
+from ted_policy.experiments.next_action.jobs import (
+    QUICK_STORIES,
+    TRAIN_FILE,
+    Converted,
+    spread,
+    train_and_score,
+)
 from ted_policy.experiments.next_action.pinned import QUICK_EPOCHS
-from ted_policy.rasa_io.output import quiet_rasa
-from ted_policy.support.sweeps import Job, fingerprint
+from ted_policy.support.fingerprints import code_fingerprint, fingerprint
+from ted_policy.support.sweeps import Job
 from ted_policy.tools.evaluate.confidence import expected_calibration_error
 from ted_policy.tools.results import Choice, StepResult
 
@@ -20,7 +23,6 @@ DRAWS = 3
 CONFIDENCE_HEADER = ("AUROC", "calibration error")
 
 _NO_PROBABILITIES = ("linear SVM", "nearest edge")
-_POLICY_PACKAGES = ("features", "next_action", "nn", "policies", "stories")
 
 
 def chosen(only: Sequence[str], known: Collection[str], what: str) -> list[str]:
@@ -63,22 +65,9 @@ def entry(
         "config": {"max_epochs": QUICK_EPOCHS} if data.quick and model == POLICY else {},
     }
     if model == POLICY:  # nothing is pinned, so its code and its pipeline decide the result
-        settings["version"] = [_policy_code(), fingerprint(data.folder / "config.yml")]
+        settings["version"] = [code_fingerprint(), fingerprint(data.folder / "config.yml")]
     name = f"{name}/{model}/{f'{size} dialogues/draw {draw}' if size else 'all'}"
-    return Job(name, compete, settings, {"folder": data.folder})
-
-
-def compete(version: object = None, **arguments: Any) -> dict[str, Any]:
-    quiet_rasa()
-    from ted_policy.experiments.next_action import contest_runs  # slow, and only workers need it
-
-    return contest_runs.compete(**arguments)
-
-
-@lru_cache(maxsize=1)
-def _policy_code() -> str:
-    root = Path(ted_policy.__file__).parent
-    return fingerprint(*sorted(f for name in _POLICY_PACKAGES for f in (root / name).rglob("*.py")))
+    return Job(name, train_and_score, {**settings, "is_contest": True}, {"folder": data.folder})
 
 
 def confidence_cells(model: str, draws: Sequence[Sequence[Any]]) -> list[str]:

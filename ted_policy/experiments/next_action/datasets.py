@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Iterator, Mapping, Sequence
+from typing import Any, Collection, Iterator, Mapping, Sequence
 
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted
@@ -21,6 +21,7 @@ from ted_policy.next_action.features.text import TEXT_NORM, NluFeatures
 from ted_policy.next_action.features.vocabulary import Bag
 from ted_policy.rasa_io.loading import load_domain, load_story_steps
 from ted_policy.rasa_io.stories import read_stories
+from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.states import LISTEN, Story
 from ted_policy.tools.evaluate.scoring import read_label_map, score, share
 from ted_policy.tools.results import StoryResult, all_steps
@@ -91,6 +92,11 @@ def read_labels(folder: Path) -> Mapping[str, str]:
 def scored_positions(story: Story) -> list[int]:
     """As in `rasa test core`, the action that opens a conversation is not scored."""
     return [position for position, label in enumerate(story.labels) if label and position]
+
+
+def scored_steps(stories: Sequence[Story], unscored: Collection[str] = ()) -> list[StoryStep]:
+    steps = (StoryStep(story, at) for story in stories for at in scored_positions(story))
+    return [step for step in steps if step.action not in unscored]
 
 
 def summarise(outcome: Sequence[StoryResult]) -> dict[str, Any]:

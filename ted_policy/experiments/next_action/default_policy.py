@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
@@ -9,10 +10,19 @@ from pathlib import Path
 from typing import Any, Collection, Mapping, Sequence
 
 import numpy as np
+from rasa.core.featurizers.precomputation import MessageContainerForCoreFeaturization
+from rasa.engine.graph import ExecutionContext, GraphSchema
+from rasa.engine.recipes.default_recipe import DefaultV1Recipe
+from rasa.engine.storage.local_model_storage import LocalModelStorage
+from rasa.engine.storage.resource import Resource
+from rasa.shared.core.constants import DEFAULT_ACTION_NAMES
+from rasa.shared.nlu.constants import ACTION_NAME, ACTION_TEXT, TEXT
+from rasa.shared.nlu.training_data.message import Message
+from rasa.shared.nlu.training_data.training_data import TrainingData as NluData
+from rasa.shared.utils.io import read_yaml_file
 
 from ted_policy import TransformerPolicy
 from ted_policy.experiments.next_action.datasets import read_domain
-from ted_policy.experiments.next_action.pipeline import pipeline_features
 from ted_policy.next_action.decision import Decision
 from ted_policy.next_action.features.text import NluFeatures
 from ted_policy.next_action.model import PLAIN, DialogueModel
@@ -22,6 +32,9 @@ from ted_policy.next_action.training.train import train_model
 from ted_policy.rasa_io.domains import read_action_kinds
 from ted_policy.stories.states import FALLBACK, Story
 from ted_policy.tools.results import Choice
+
+_KINDS = DefaultV1Recipe.ComponentType
+_FEATURIZING = {_KINDS.MESSAGE_TOKENIZER, _KINDS.MESSAGE_FEATURIZER}
 
 
 def train_default(
@@ -44,7 +57,7 @@ def train_default(
     return train_model(data, settings, partial(TransformerPolicy.build_encoder, settings)), nlu
 
 
-def choose(
+def choose_as_served(
     model: DialogueModel,
     nlu: NluFeatures,
     places: Sequence[tuple[Story, int]],
@@ -89,3 +102,48 @@ def _decide(
     numbers = [number for own in groups for number in own]
     decisions = dict(zip(numbers, model.decide_all(requests, nlu=nlu)))
     return [decisions[number] for number in range(len(places))]
+
+
+def pipeline_features(
+    config: Path, training: Sequence[Story], tested: Sequence[Story], bot_texts: Collection[str]
+) -> NluFeatures:
+    """Rasa's own components learn from `training`, and then read the tested messages too."""
+    texts = _user_texts(training)
+    if not texts:
+        return NluFeatures(None)
+    actions = {label for story in training for label in story.labels if label}
+    learned = [Message({TEXT: text}) for text in sorted(texts)] + [
+        Message({ACTION_TEXT if action in bot_texts else ACTION_NAME: action})
+        for action in sorted(actions | set(DEFAULT_ACTION_NAMES))
+    ]
+    messages = learned + [Message({TEXT: text}) for text in sorted(_user_texts(tested) - texts)]
+    with tempfile.TemporaryDirectory() as scratch:
+        storage = LocalModelStorage(Path(scratch))
+        for number, entry in enumerate(_pipeline(config)):
+            registered = DefaultV1Recipe._from_registry(entry.pop("name"))
+            if not registered.types & _FEATURIZING:
+                continue
+            name = f"{registered.clazz.__name__}{number}"
+            component: Any = registered.clazz.create(
+                {**registered.clazz.get_default_config(), **entry},
+                storage,
+                Resource(name),
+                ExecutionContext(GraphSchema({}), node_name=name),
+            )
+            if registered.is_trainable:
+                component.train(NluData(learned))
+            component.process(messages)
+    container = MessageContainerForCoreFeaturization()
+    container.add_all(messages)
+    return NluFeatures(container)
+
+
+def _pipeline(config: Path) -> list[dict[str, Any]]:
+    import rasa.engine.recipes.default_components  # noqa: F401  # registers them, and is slow
+
+    document: Any = read_yaml_file(config)
+    return document["pipeline"]
+
+
+def _user_texts(stories: Sequence[Story]) -> set[str]:
+    return {state.text for story in stories for state in story.states if state.text}

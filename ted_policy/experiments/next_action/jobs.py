@@ -12,7 +12,8 @@ from typing import Any, Hashable, Iterable, Mapping, Sequence, TypeVar
 from ted_policy.errors import InputError
 from ted_policy.experiments.reports import Options
 from ted_policy.rasa_io.output import quiet_rasa
-from ted_policy.support.sweeps import Job, fingerprint, run_jobs
+from ted_policy.support.fingerprints import fingerprint
+from ted_policy.support.sweeps import Job, run_jobs
 
 TRAIN_FILE, TEST_FILE = "data/stories.yml", "tests/test_stories.yml"
 QUICK_STORIES = 12  # of each file
@@ -63,11 +64,14 @@ class Converted:
         return Job(name, train_and_score, {**run, **data, **extras}, {"folder": self.folder})
 
 
-def train_and_score(**arguments: Any) -> dict[str, Any]:
+def train_and_score(
+    is_contest: bool = False, version: object = None, **arguments: Any
+) -> dict[str, Any]:
+    """Do one run on a worker. `version` only ties its result to the code."""
     quiet_rasa()
-    from ted_policy.experiments.next_action.runs import perform  # slow, and only workers need it
+    from ted_policy.experiments.next_action import runs  # slow, and only workers need it
 
-    return perform(**arguments)
+    return (runs.compete if is_contest else runs.perform)(**arguments)
 
 
 def matching(rows: Mapping[Row, Sequence[Job]], only: Sequence[str]) -> dict[Row, list[Job]]:

@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import random
 import time
+from dataclasses import astuple
 from functools import partial
 from pathlib import Path
-from typing import Any, Iterator, Mapping, Sequence
+from typing import Any, Collection, Mapping, Sequence
 
 import ted_policy
-from ted_policy.experiments.next_action.baselines import BASELINES
+from ted_policy.experiments.next_action.baselines import BASELINES, Chooser, fit_baseline
+from ted_policy.experiments.next_action.contests import POLICY
 from ted_policy.experiments.next_action.datasets import (
     BagOfWords,
     read_labels,
     read_split,
     scored_positions,
+    scored_steps,
     summarise,
 )
+from ted_policy.experiments.next_action.default_policy import choose_as_served, train_default
+from ted_policy.experiments.next_action.jobs import TRAIN_FILE
 from ted_policy.experiments.next_action.pinned import POLICIES
 from ted_policy.next_action.predictor import Predictor
 from ted_policy.next_action.settings import parse_settings
@@ -24,7 +29,7 @@ from ted_policy.next_action.training.data import TrainingData
 from ted_policy.next_action.training.train import train_model
 from ted_policy.stories.states import LISTEN, State, Story
 from ted_policy.tools.evaluate.scoring import relabel, score
-from ted_policy.tools.results import StepResult, StoryResult
+from ted_policy.tools.results import Choice, StepResult, StoryResult
 
 WORDS = BagOfWords()
 
@@ -48,8 +53,8 @@ def perform(
     held_out = {name: read(file).stories for name, file in tests.items()}
     result: dict[str, Any] = {"training_stories": len(stories)}
     if model in BASELINES:
-        choices = BASELINES[model](stories, labels)
-        outcomes = {name: _beside(part, choices(part)) for name, part in held_out.items()}
+        choose = fit_baseline(model, stories, labels)
+        outcomes = {name: _outcome(part, choose) for name, part in held_out.items()}
     else:
         texts = frozenset().union(*(read(file).bot_texts for file in train))
         data = TrainingData(stories, bot_texts=texts, nlu=WORDS)
@@ -97,23 +102,21 @@ def _train(
 
 def _predict(predictor: Predictor, stories: Sequence[Story]) -> list[StoryResult]:
     scored = predictor.score([(story.states, scored_positions(story)) for story in stories], WORDS)
-    return _beside(stories, (predictor.labels[scores.argmax()] for scores, _ in scored))
+    return _outcome(
+        stories, lambda _: [Choice(predictor.labels[s.argmax()], 1.0) for s, _ in scored]
+    )
 
 
-def _beside(stories: Sequence[Story], choices: Iterator[str]) -> list[StoryResult]:
-    """`choices` has one action for each scored position, in order."""
-    return [
-        StoryResult(
-            story.name,
-            [
-                StepResult(
-                    str(story.labels[position]), choice, after=_message(story.states[position])
-                )
-                for position, choice in zip(scored_positions(story), choices)
-            ],
-        )
-        for story in stories
-    ]
+def _outcome(
+    stories: Sequence[Story], choose: Chooser, unscored: Collection[str] = ()
+) -> list[StoryResult]:
+    """Return the choice at each scored step of the stories, beside the right action."""
+    steps = scored_steps(stories, unscored)
+    results: dict[int, list[StepResult]] = {}
+    for step, choice in zip(steps, choose(steps) if steps else ()):
+        result = StepResult(step.action, *astuple(choice), after=_message(step.state))
+        results.setdefault(id(step.story), []).append(result)
+    return [StoryResult(s.name, results[id(s)]) for s in stories if id(s) in results]
 
 
 def _message(state: State) -> str:
@@ -162,3 +165,44 @@ def _attention(predictor: Predictor, stories: Sequence[Story]) -> dict[str, Any]
         "predicted": predicted,
         "weights": weights,
     }
+
+
+def compete(
+    folder: Path,
+    digest: str,
+    model: str,
+    size: int | None,
+    draw: int | None,
+    tests: Mapping[str, str],
+    unscored: Sequence[str],
+    limit: int | None,
+    config: Mapping[str, Any],
+) -> dict[str, Any]:
+    """The arguments are those of `contests.entry`."""
+    read = partial(read_split, folder, digest=digest, limit=limit)
+    stories, labels = list(read(TRAIN_FILE).stories), read_labels(folder)
+    if draw is not None:  # a smaller draw lies within each larger one
+        random.Random(draw).shuffle(stories)
+    stories = stories[:size]
+    held_out = {name: read(file).stories for name, file in tests.items()}
+    result: dict[str, Any] = {"training_stories": len(stories), "scores": {}, "steps": {}}
+
+    if model == POLICY:
+        tested = [story for part in held_out.values() for story in part]
+        texts = read(TRAIN_FILE).bot_texts
+        learned, nlu = train_default(folder, digest, stories, tested, texts, config)
+        result.update(seconds=learned.summary.seconds, epochs=learned.summary.epochs)
+        choose: Chooser = partial(choose_as_served, learned, nlu, unscored=unscored)
+    else:
+        started = time.perf_counter()
+        choose = fit_baseline(model, stories, labels, unscored)
+        result.update(seconds=time.perf_counter() - started)
+    for name, part in held_out.items():
+        outcome = relabel(_outcome(part, choose, unscored), labels)
+        result["scores"][name] = summarise(outcome)
+        result["steps"][name] = [
+            [story.name, step.is_right, round(step.confidence, 6)]
+            for story in outcome
+            for step in story.steps
+        ]
+    return result

@@ -6,8 +6,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Mapping, NamedTuple, Sequence
 
-from ted_policy.corpora.markdown.bot import convert_bot
-from ted_policy.corpora.markdown.redp import read_redp
+from ted_policy.corpora.markdown.bot import convert_bot, read_redp
 from ted_policy.corpora.project.contents import Project
 from ted_policy.corpora.project.writing import write_project
 from ted_policy.corpora.source import Source

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from typing import Iterable, Mapping, Sequence
 
-from ted_policy.seq2seq.data.entities import EntityFinder
 from ted_policy.seq2seq.data.plans import Plan, PlannedResponse, placeholder, placeholders
-from ted_policy.seq2seq.data.text import FIELD, tokenize_wording
+from ted_policy.seq2seq.data.text import FIELD, EntityFinder, tokenize_wording
 
 
 class Repertoire:

@@ -6,24 +6,39 @@ Its `bot:` steps are what is learned or, by a conditioned generator, its respons
 from __future__ import annotations
 
 import re
+from collections import Counter
 from pathlib import Path
-from typing import Iterator
+from typing import Any, Iterator, Mapping
 
 from rasa.shared.core.constants import DEFAULT_CATEGORICAL_SLOT_VALUE
 from rasa.shared.core.domain import KEY_E2E_ACTIONS, Domain
 from rasa.shared.core.events import ActionExecuted, SlotSet, UserUttered
-from rasa.shared.core.slots import CategoricalSlot
+from rasa.shared.core.slots import BooleanSlot, CategoricalSlot
 from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.corpora.dialogue import SYSTEM, TEST, TRAIN, USER
-from ted_policy.errors import InputError
+from ted_policy.errors import InputError, nearest
 from ted_policy.rasa_io.bot_files import DOMAIN_NAMES, first_existing
 from ted_policy.rasa_io.expansion import story_trackers
 from ted_policy.rasa_io.loading import load_domain, load_story_steps
 from ted_policy.seq2seq.data.dataset import Dataset, Utterance, responses
-from ted_policy.seq2seq.data.plans import PlannedResponse
-from ted_policy.seq2seq.data.story_plans import StoryPlanner
-from ted_policy.seq2seq.data.variations import templates_by_act
+from ted_policy.seq2seq.data.plans import (
+    Plan,
+    PlannedResponse,
+    delexicalise,
+    placeholder,
+    placeholders,
+)
+from ted_policy.seq2seq.data.variations import (
+    act_of,
+    as_values,
+    best_variations,
+    templates_by_act,
+    text_of,
+)
+
+# A `bot:` step has no action's name of its own, so its text starts with one.
+_NAMED = re.compile(r"(utter_[^\s:]+):\s*(\S.*)", re.DOTALL)
 
 
 def read_project(source: Path, conditioned: bool = False) -> Dataset:
@@ -127,3 +142,47 @@ def _entity_values(tracker: DialogueStateTracker) -> Iterator[str]:
                     yield event.text[entity["start"] : entity["end"]].lower()
                 if isinstance(entity.get("value"), str) and entity["value"]:
                     yield entity["value"].lower()
+
+
+class StoryPlanner:
+    """Reads `action: utter_x` as one of its variations, and `bot: "utter_x: text"` as `text`."""
+
+    def __init__(self, domain: Domain, source: Path) -> None:
+        self._responses, self._source = domain.responses, source
+        self._kinds = {slot.name: type(slot) for slot in domain.slots}
+        self._uses: Counter[str] = Counter()
+
+    def __call__(self, event: ActionExecuted, slots: Mapping[str, Any]) -> PlannedResponse | None:
+        named = _NAMED.fullmatch(event.action_text or "")
+        name, values = named[1] if named else event.action_name, as_values(slots)
+        if named and name not in self._responses:
+            raise InputError(
+                f"{self._source}: the step `bot: {event.action_text}` names no response of the "
+                f"domain. Did you mean '{nearest(name, self._responses)}'?"
+            )
+        fitting = best_variations(self._responses, name, "", slots, values)
+        self._uses[name] += 1  # the variations take turns
+        variation = fitting[self._uses[name] % len(fitting)] if fitting else {}
+        wording = self._wording(named[2], values) if named else text_of(variation)
+        if not wording.strip():
+            return None
+        # What is no slot is a custom action's argument, whose value a story does not give.
+        stated = {key: values.get(key, placeholder(key)) for key in placeholders(wording)}
+        plan = Plan([act_of(name, variation)], stated, choices(values, self._kinds))
+        return PlannedResponse(plan, wording)
+
+    def _wording(self, text: str, values: Mapping[str, str]) -> str:
+        sayable = {k: value for k, value in values.items() if self._kinds.get(k) is not BooleanSlot}
+        wording = delexicalise(text, sayable)
+        other = delexicalise(text, dict(reversed(list(sayable.items()))))
+        if wording != other:
+            raise InputError(
+                f"{self._source}: two slots hold a value that '{text}' states, so it may mean "
+                f"'{wording}' or '{other}'. Write the one that you mean, with its placeholders."
+            )
+        return wording
+
+
+def choices(values: Mapping[str, str], kinds: Mapping[str, type]) -> dict[str, str]:
+    """Return the boolean and categorical slots, which have few enough values to learn each."""
+    return {k: v for k, v in values.items() if kinds.get(k) in (BooleanSlot, CategoricalSlot)}

@@ -10,9 +10,8 @@ import numpy as np
 
 from ted_policy.corpora.dialogue import SYSTEM
 from ted_policy.seq2seq.data.dataset import Conversation
-from ted_policy.seq2seq.data.entities import EntityFinder
 from ted_policy.seq2seq.data.examples import GenerationExample
-from ted_policy.seq2seq.data.text import tokenize
+from ted_policy.seq2seq.data.text import EntityFinder, tokenize
 
 PAD, UNKNOWN, START, END_OF_TURN = range(4)
 # Each new word of a context borrows one of these ids, so that the words stay apart.

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Sequence
 
+from sklearn.feature_extraction.text import TfidfVectorizer
+
 from ted_policy.corpora.dialogue import TEST
 from ted_policy.seq2seq.data.dataset import Conversation, Dataset, responses
 from ted_policy.seq2seq.data.plans import Plan, PlannedResponse
@@ -19,6 +21,9 @@ from ted_policy.seq2seq.scoring.metrics import (
 
 if TYPE_CHECKING:
     from ted_policy.seq2seq.generator import Generator, Reply
+
+_RECENT_TURNS = 2
+_CHUNK = 256  # contexts compared at a time, to bound memory
 
 
 @dataclass(frozen=True)
@@ -85,3 +90,21 @@ def evaluate(
     check_scoring(scoring)
     questions = Questions.of(dataset, split)
     return questions.score_replies(questions.ask(generator, beam_size), generator, scoring)
+
+
+def nearest_responses(training: Questions, contexts: Sequence[Conversation]) -> list[str]:
+    """Return the response to the training context nearest to each context, by TF-IDF cosine."""
+    vectorizer = TfidfVectorizer(analyzer=_features)
+    known = vectorizer.fit_transform(training.contexts).T.tocsr()
+    asked = vectorizer.transform(contexts)
+    return [
+        training.references[index]
+        for start in range(0, len(contexts), _CHUNK)
+        for index in (asked[start : start + _CHUNK] @ known).toarray().argmax(1)
+    ]
+
+
+def _features(context: Conversation) -> list[str]:
+    """Return the words of the last turns, each tagged with how many turns ago it was said."""
+    recent = enumerate(context[::-1][:_RECENT_TURNS])
+    return [f"{age} {word}" for age, turn in recent for word in ["", *tokenize(turn.text)]]

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Callable, Collection, Hashable, Sequence
 
 from ted_policy.errors import InputError, import_extra
-from ted_policy.seq2seq.data.entities import EntityFinder
-from ted_policy.seq2seq.data.text import tokenize
+from ted_policy.seq2seq.data.text import EntityFinder, tokenize
 
 STRICT, AUTHORS = SCORINGS = ("strict", "authors")
 

@@ -17,10 +17,9 @@ from ted_policy import __version__
 from ted_policy.corpora.dialogue import DEV, TRAIN
 from ted_policy.errors import InputError, ModelError, TrainingError
 from ted_policy.seq2seq.data.dataset import Dataset, responses
-from ted_policy.seq2seq.data.entities import EntityFinder
 from ted_policy.seq2seq.data.examples import LONGEST_RESPONSE, GenerationExample, training_examples
 from ted_policy.seq2seq.data.repertoire import Repertoire
-from ted_policy.seq2seq.data.text import Speller
+from ted_policy.seq2seq.data.text import EntityFinder, Speller
 from ted_policy.seq2seq.data.vocabulary import WordHider, WordVocabulary
 from ted_policy.seq2seq.generator import KIND, Generator
 from ted_policy.seq2seq.settings import Settings

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 import sys
 import tempfile
 from contextlib import contextmanager
@@ -26,8 +25,6 @@ from ted_policy.tools.replay import replay_stories
 from ted_policy.tools.results import StoryResult
 
 logger = logging.getLogger(__name__)
-
-_CACHE_SIZE = "RASA_MAX_CACHE_SIZE"
 
 
 @dataclass(frozen=True)
@@ -54,20 +51,16 @@ class Trial:
 
 
 @contextmanager
-def _leaving_no_caches() -> Iterator[None]:
-    """Reading stories and importing custom components would each leave one in the bot's folder."""
-    cache_size, no_bytecode = os.environ.get(_CACHE_SIZE), sys.dont_write_bytecode
-    os.environ[_CACHE_SIZE], sys.dont_write_bytecode = "0", True
+def _leaving_no_bytecode() -> Iterator[None]:
+    """Keep the import of a custom component from leaving bytecode in the bot's folder."""
+    no_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         yield
     finally:
         sys.dont_write_bytecode = no_bytecode
-        del os.environ[_CACHE_SIZE]
-        if cache_size is not None:
-            os.environ[_CACHE_SIZE] = cache_size
 
 
-@_leaving_no_caches()
+@_leaving_no_bytecode()
 def compare(
     bot: BotFiles, configs: Sequence[Config], augmentation: int | None = None, folds: int = 3
 ) -> list[Trial]:

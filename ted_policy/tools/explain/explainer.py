@@ -184,9 +184,8 @@ class Explainer:
         flip = smallest_flip(states, choose, edits, last_resorts, expected)
         if flip is None:
             return None
-        words = [edit.words for edit in flip.edits]
         outcome = f"choose {flip.action}" if flip.action else "abstain"
-        return Change(words, flip.action, f"{' and '.join(words)}, it would {outcome}")
+        return Change([flip.edit.words], flip.action, f"{flip.edit.words}, it would {outcome}")
 
     def _name_value(self, name: str, features: SlotValue) -> str:
         return describe_value(self._slots[name], features)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations, islice
+from itertools import islice
 from typing import Callable, Iterable, Iterator, NamedTuple, Optional, Sequence, Tuple
 
 from ted_policy.stories.states import Slots, SlotValue, State
@@ -14,7 +14,6 @@ from ted_policy.stories.wording import NameValue, describe_state
 # These bound the time that one search takes.
 RECENT_TURNS = 10
 OTHER_VALUES = 30
-STATES_FOR_PAIRS = 3000
 STATES_SEARCHED = 40  # a flip is looked for on this end of a conversation, and confirmed on all
 FLIPS_CONFIRMED = 3
 
@@ -28,12 +27,11 @@ Choose = Callable[[Sequence[Sequence[State]]], Sequence[Optional[str]]]
 @dataclass(frozen=True)
 class Edit:
     words: str
-    subject: str  # two edits of one subject are never combined
     apply: Callable[[EditedStates], EditedStates]
 
 
 class Flip(NamedTuple):
-    edits: tuple[Edit, ...]
+    edit: Edit
     action: str | None
 
 
@@ -43,11 +41,8 @@ def latest(states: Sequence[State], least: int) -> Sequence[State]:
     return states[max(0, len(states) - least) // stride * stride :]
 
 
-def edited(states: Sequence[State], edits: Iterable[Edit]) -> list[State]:
-    changed: EditedStates = tuple(states)
-    for edit in edits:
-        changed = edit.apply(changed)
-    return list(filter(None, changed))
+def edited(states: Sequence[State], edit: Edit) -> list[State]:
+    return list(filter(None, edit.apply(tuple(states))))
 
 
 def smallest_flip(
@@ -57,7 +52,10 @@ def smallest_flip(
     last_resorts: Sequence[Edit] = (),
     wanted: str | None = None,
 ) -> Flip | None:
-    """One edit, else two, else a last resort. One or two that lead to `wanted` come first."""
+    """Return an edit that changes the choice, or else a last resort that does.
+
+    One that leads to `wanted` comes first.
+    """
     searched = latest(states, STATES_SEARCHED)
     present, *at_end = choose([states, searched] if len(searched) < len(states) else [states])
     if at_end and at_end != [present]:  # the choice rests on something older
@@ -65,29 +63,19 @@ def smallest_flip(
     if wanted == present:
         wanted = None
 
-    def flips_among(changes: Sequence[tuple[Edit, ...]], within: Sequence[State]) -> list[Flip]:
-        actions = choose([edited(within, change) for change in changes]) if changes else []
-        flips = [Flip(*flip) for flip in zip(changes, actions) if flip[1] != present]
-        return sorted(flips, key=rank)
+    def flips_among(tried: Sequence[Edit], within: Sequence[State]) -> list[Flip]:
+        actions = choose([edited(within, edit) for edit in tried]) if tried else []
+        flips = [Flip(edit, action) for edit, action in zip(tried, actions) if action != present]
+        return sorted(flips, key=lambda flip: (wanted not in (None, flip.action), not flip.action))
 
-    def search(changes: Sequence[tuple[Edit, ...]]) -> list[Flip]:
-        flips = flips_among(changes, searched)
+    def search(tried: Sequence[Edit]) -> list[Flip]:
+        flips = flips_among(tried, searched)
         if len(searched) == len(states):
             return flips
-        confirmed = (flips_among([flip.edits], states) for flip in flips[:FLIPS_CONFIRMED])
+        confirmed = (flips_among([flip.edit], states) for flip in flips[:FLIPS_CONFIRMED])
         return next(filter(None, confirmed), [])
 
-    def suffices(flip: Flip) -> bool:
-        return wanted is None or flip.action == wanted
-
-    def rank(flip: Flip) -> tuple[bool, int, bool]:
-        return not suffices(flip), len(flip.edits), not flip.action
-
-    flips = search([(edit,) for edit in edits])
-    if not any(map(suffices, flips)):
-        pairs = (pair for pair in combinations(edits, 2) if pair[0].subject != pair[1].subject)
-        flips += search(list(islice(pairs, STATES_FOR_PAIRS // len(searched))))
-    return min(flips or search([(edit,) for edit in last_resorts]), key=rank, default=None)
+    return next(iter(search(edits) or search(last_resorts)), None)
 
 
 def context_edits(
@@ -104,12 +92,12 @@ def context_edits(
         start, end = turn.start - len(states), turn.end - len(states)
         for entity in turn.entities:
             words = f"without the entity {entity} in {where}"
-            edits.append(Edit(words, words, partial(_without_entity, start, entity)))
+            edits.append(Edit(words, partial(_without_entity, start, entity)))
         if back:
             words = f"without the turn {where}"
-            edits.append(Edit(words, words, partial(_without_states, start, end)))
+            edits.append(Edit(words, partial(_without_states, start, end)))
     if states[-1].loop:
-        edits.append(Edit(f"without the form {states[-1].loop} active", "loop", _without_loop))
+        edits.append(Edit(f"without the form {states[-1].loop} active", _without_loop))
     return edits
 
 
@@ -123,14 +111,12 @@ def sweeping_edits(states: Sequence[State], intents: Iterable[str]) -> list[Edit
         forget = partial(
             _without_states, turns[0].start - len(states), turns[-1].start - len(states)
         )
-        edits.append(Edit("without all earlier turns", "turns", forget))
+        edits.append(Edit("without all earlier turns", forget))
     position = turns[-1].start
     for intent in dict.fromkeys(intents):
         if intent and intent != turns[-1].intent:
             words = f"with /{intent} instead of {describe_state(states[position])}"
-            edits.append(
-                Edit(words, "intent", partial(_with_intent, position - len(states), intent))
-            )
+            edits.append(Edit(words, partial(_with_intent, position - len(states), intent)))
     return edits
 
 
@@ -143,9 +129,7 @@ def _slot_edits(
 ) -> Iterator[Edit]:
     present = dict(states[-1].slots)
     for name in dict.fromkeys(n for state in states[-history:][::-1] for n, _ in state.slots):
-        yield Edit(
-            f"without slot {name}", f"slot {name}", partial(_with_slot, -len(states), name, None)
-        )
+        yield Edit(f"without slot {name}", partial(_with_slot, -len(states), name, None))
     others = dict.fromkeys(slot for slots in shown for slot in slots)
     others = dict.fromkeys((name, value) for name, value in others if present.get(name) != value)
     for name, value in islice(others, OTHER_VALUES):
@@ -154,7 +138,7 @@ def _slot_edits(
         while name in present and start and (name, present[name]) in states[start - 1].slots:
             start -= 1
         words = f"with slot {name} {name_value(name, value)}"
-        yield Edit(words, f"slot {name}", partial(_with_slot, start - len(states), name, value))
+        yield Edit(words, partial(_with_slot, start - len(states), name, value))
 
 
 def _changed(

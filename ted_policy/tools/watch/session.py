@@ -32,9 +32,8 @@ from ted_policy.tools.testing.running import run_cases
 from ted_policy.tools.watch.background import BackgroundTraining
 from ted_policy.tools.watch.carried_cache import CarriedCache
 from ted_policy.tools.watch.changes import CaseChanges, FindingChanges, Results, StepChanges
-from ted_policy.tools.watch.chat import SETS, ChatExchange, talk
 from ted_policy.tools.watch.preview import acting_policies, has_texts, preview_model, why_no_preview
-from ted_policy.tools.watch.versions import Version
+from ted_policy.tools.watch.versions import SETS, ChatExchange, Version, talk
 
 Shown = Union[str, TedPolicyError, FindingChanges, StepChanges, CaseChanges, ChatExchange, Report]
 

@@ -1,4 +1,4 @@
-"""A bot as it was at one save, with the best model that there is of it so far."""
+"""A bot as it was at one save, with the best model of it so far, and the builder's talk with it."""
 
 from __future__ import annotations
 
@@ -10,11 +10,15 @@ from rasa.shared.core.trackers import DialogueStateTracker
 from ted_policy.rasa_io.archives import TrainedModel
 from ted_policy.rasa_io.bot import Bot
 from ted_policy.rasa_io.findings import Finding
+from ted_policy.tools.payloads import offline_bot, read_effect, read_message
 from ted_policy.tools.replay import ReplayCache, story_result
 from ted_policy.tools.results import StepResult, StoryResult
+from ted_policy.tools.simulate import Acted
 from ted_policy.tools.testing.cases import Case
 from ted_policy.tools.watch.carried_cache import CarriedCache
 from ted_policy.tools.watch.preview import needs_network
+
+SETS = "sets "
 
 
 @dataclass
@@ -52,3 +56,24 @@ class Version:
         if self.trained and (not steps or any(needs_network(s) or not s.is_right for s in steps)):
             return self.trained.replay(story)
         return steps
+
+
+@dataclass(frozen=True)
+class ChatExchange:
+    message: str
+    reply: list[Acted]
+    skipped: list[str]  # custom actions that did nothing
+
+
+def talk(model: TrainedModel, lines: list[str]) -> tuple[list[ChatExchange], DialogueStateTracker]:
+    """Plays all the lines typed so far. One that starts with `SETS` is about a custom action."""
+    bot, exchanges = offline_bot(model), []
+    for line in lines:
+        if line.startswith(SETS):
+            action, stub = read_effect(line[len(SETS) :], model, repr(line))
+            bot.actions.stubs[action] = [stub]
+        else:
+            known = set(bot.actions.unanswered)
+            reply = bot.answer(read_message(line, model, repr(line)))
+            exchanges.append(ChatExchange(line, reply, sorted(bot.actions.unanswered - known)))
+    return exchanges, bot.tracker

@@ -1,7 +1,7 @@
 from dataclasses import fields
 
-from ted_policy.experiments.generation import published as generation_published
 from ted_policy.experiments.generation import runs as generation_runs
+from ted_policy.experiments.generation import tables as generation_published
 from ted_policy.experiments.generation import tables as generation_tables
 from ted_policy.seq2seq.settings import Settings
 

@@ -8,8 +8,8 @@ from ted_policy.cli.main import main
 from ted_policy.corpora import convert
 from ted_policy.experiments.next_action import contests, default_policy, star
 from ted_policy.experiments.next_action.datasets import read_split
+from ted_policy.experiments.next_action.default_policy import pipeline_features
 from ted_policy.experiments.next_action.jobs import TEST_FILE, TRAIN_FILE
-from ted_policy.experiments.next_action.pipeline import pipeline_features
 from ted_policy.next_action.decision import Decision
 from ted_policy.next_action.features.text import USER_TEXT
 from ted_policy.next_action.settings import PolicySettings
@@ -91,12 +91,12 @@ def test_a_fallback_is_wrong_and_confidence_is_taken_before_the_floor(monkeypatc
     model = default_policy.DialogueModel(PolicySettings(), None, predictor, *[None] * 3)
     story = Story((State(LISTEN),) * 3, ("a",) * 3)
     places = [(story, position) for position in range(3)]
-    assert default_policy.choose(model, None, places, ()) == [
+    assert default_policy.choose_as_served(model, None, places, ()) == [
         Choice(FALLBACK, 0.3),
         Choice("a", 0.25),
         Choice("b", 0.7),
     ]
-    (other,) = default_policy.choose(model, None, places[2:], ["b"])
+    (other,) = default_policy.choose_as_served(model, None, places[2:], ["b"])
     assert other == Choice("c", pytest.approx(2 / 3))
 
 

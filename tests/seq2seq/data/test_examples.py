@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from ted_policy.seq2seq.data.batches import group_by_size, target_arrays
 from ted_policy.seq2seq.data.dataset import Utterance
-from ted_policy.seq2seq.data.entities import EntityFinder
 from ted_policy.seq2seq.data.examples import context_example, training_examples
+from ted_policy.seq2seq.data.text import EntityFinder
 from ted_policy.seq2seq.data.vocabulary import END, PAD, STAND_INS, WordHider, WordVocabulary
 from ted_policy.seq2seq.settings import Settings
 from tests.seq2seq.toy import talk

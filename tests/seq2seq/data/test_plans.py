@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ted_policy.corpora.dialogue import Span
-from ted_policy.seq2seq.data.entities import EntityFinder
 from ted_policy.seq2seq.data.plans import Plan, delexicalise, fill, from_annotations
 from ted_policy.seq2seq.data.repertoire import Repertoire
+from ted_policy.seq2seq.data.text import EntityFinder
 
 
 @given(

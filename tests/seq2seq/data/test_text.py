@@ -1,7 +1,6 @@
 import pytest
 
-from ted_policy.seq2seq.data.entities import EntityFinder
-from ted_policy.seq2seq.data.text import Speller, tokenize
+from ted_policy.seq2seq.data.text import EntityFinder, Speller, tokenize
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,8 @@ import pytest
 from ted_policy.errors import InputError, TedPolicyError
 from ted_policy.seq2seq import read_dataset, score
 from ted_policy.seq2seq.data.text import tokenize
-from ted_policy.seq2seq.scoring.evaluation import Questions
+from ted_policy.seq2seq.scoring.evaluation import Questions, nearest_responses
 from ted_policy.seq2seq.scoring.line_files import read_aligned
-from ted_policy.seq2seq.scoring.nearest import nearest_responses
 from tests.seq2seq import toy
 
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 from typing import Iterator
 
 from ted_policy.corpora.dialogue import BOOKED, SYSTEM, USER, Turn, state_changes
-from ted_policy.corpora.readers.collecting import DONT_CARE
+from ted_policy.corpora.readers.collecting import DONT_CARE, locate
 from ted_policy.corpora.readers.multiwoz.annotations import Act, Belief, Exchange
 from ted_policy.corpora.readers.multiwoz.database import Database
 from ted_policy.corpora.readers.multiwoz.delexicalising import Lexicon, delexicalise
-from ted_policy.corpora.readers.spans import locate
 
 STATUS_SUFFIX = "_status"
 _NO_BELIEF = Belief({}, {}, [])

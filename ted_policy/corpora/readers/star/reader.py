@@ -8,8 +8,12 @@ from typing import Collection, Mapping, Sequence
 from ted_policy.corpora.dialogue import E2E, TEST, TRAIN, Corpus, Dialogue, OperatorCorpus
 from ted_policy.corpora.fields import expect
 from ted_policy.corpora.readers.collecting import Collector
-from ted_policy.corpora.readers.star.answers import slot_values
-from ted_policy.corpora.readers.star.recordings import TYPED_REPLY, Recording, read_recordings
+from ted_policy.corpora.readers.star.recordings import (
+    TYPED_REPLY,
+    Recording,
+    read_recordings,
+    slot_values,
+)
 from ted_policy.corpora.readers.star.schemas import read_schemas
 from ted_policy.corpora.source import SourcePath
 from ted_policy.errors import InputError, nearest

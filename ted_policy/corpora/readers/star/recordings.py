@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, Iterable, Mapping, NamedTuple
 
-from ted_policy.corpora.dialogue import SYSTEM, USER, OperatorTurn, SlotChanges, Turn
+from ted_policy.corpora.dialogue import SYSTEM, USER, Dialogue, OperatorTurn, SlotChanges, Turn
 from ted_policy.corpora.fields import field, identifier, list_field
-from ted_policy.corpora.readers.star.answers import answer_slots
 from ted_policy.corpora.source import File, Source, SourcePath
 from ted_policy.errors import InputError
 
 TYPED_REPLY = "typed_reply"  # the one act of all that an operator typed freely
+
+RESULT_SLOT, MESSAGE_SLOT = "database_result", "database_message"
+FOUND, NOTHING = "found", "nothing"
+
+_MESSAGE_KEY = re.compile(r"Message|Confirmation|\w*Status")
+_SENTENCE_END = re.compile(r"[.!](?:\s|$)")
 
 
 class Recording(NamedTuple):
@@ -103,3 +109,21 @@ def _add(transcript: Transcript, event: Any, where: str) -> None:
         transcript.query(identifier(f"query {next(filter(None, kinds), '')}".lower()))
     elif kind == ("KnowledgeBase", "return_item"):
         transcript.answer(answer_slots(field(event, "Item", dict, where, optional=True)), where)
+
+
+def answer_slots(item: Mapping[str, Any]) -> SlotChanges:
+    """Return the message and result slots for a database's `item`, which is empty for no match.
+
+    Both slots are always set, so that no older answer lingers.
+    """
+    texts = (v for key, v in item.items() if _MESSAGE_KEY.fullmatch(key) and isinstance(v, str))
+    # Later sentences hold details, such as the papers to bring to a viewing.
+    message = _SENTENCE_END.split(next(texts, ""))[0].strip().lower()
+    return (MESSAGE_SLOT, message or None), (RESULT_SLOT, FOUND if item else NOTHING)
+
+
+def slot_values(dialogues: Iterable[Dialogue]) -> dict[str, tuple[str, ...]]:
+    turns = (t for dialogue in dialogues for t in dialogue.turns if isinstance(t, OperatorTurn))
+    answers = (answer for turn in turns for answer in turn.answers)
+    messages = {dict(answer).get(MESSAGE_SLOT) for answer in answers}
+    return {RESULT_SLOT: (FOUND, NOTHING), MESSAGE_SLOT: tuple(sorted(filter(None, messages)))}

@@ -7,8 +7,7 @@ from typing import Iterator, NamedTuple, Sequence
 
 from ted_policy.corpora.dialogue import TRAIN, Dialogue
 from ted_policy.corpora.fields import expect, field, identifier
-from ted_policy.corpora.readers.star.answers import answer_slots
-from ted_policy.corpora.readers.star.recordings import Transcript
+from ted_policy.corpora.readers.star.recordings import Transcript, answer_slots
 from ted_policy.corpora.source import Source, SourcePath
 from ted_policy.errors import InputError
 

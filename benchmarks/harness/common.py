@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any, Callable, Collection, Sequence
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE_BOT = "example_bot"
 BOTS, CORPORA = ROOT.parent / "shared" / "bots", ROOT.parent / "shared" / "corpora"
 

@@ -9,11 +9,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Callable
 
-from benchmarks.common import EXAMPLE_BOT, ROOT
+from benchmarks.harness.common import EXAMPLE_BOT, ROOT
 from ted_policy.rasa_io.config import read_config
 from ted_policy.rasa_io.training import TrainingJob, train_bot
 from ted_policy.support.files import whole_folder
-from ted_policy.support.sweeps import JobStore, fingerprint, job_key
+from ted_policy.support.fingerprints import fingerprint
+from ted_policy.support.sweeps import JobStore, job_key
 
 logger = logging.getLogger(__name__)
 

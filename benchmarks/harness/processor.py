@@ -14,7 +14,7 @@ from rasa.engine.runner.interface import GraphRunner
 from rasa.shared.core.events import ActionExecutionRejected, Event
 from rasa.shared.core.trackers import DialogueStateTracker
 
-from benchmarks.unseen.outcomes import StepResult
+from benchmarks.harness.outcomes import Chosen
 
 
 class WatchedProcessor(MessageProcessor):
@@ -22,7 +22,7 @@ class WatchedProcessor(MessageProcessor):
         super().__init__(archive, agent.tracker_store, agent.lock_store, agent.nlg)
         self.watched_policy = self.graph_runner._instantiated_nodes[watched]._component
         self.graph_runner = _Tap(self.graph_runner, self.model_metadata.core_target, watched)
-        self.steps: list[StepResult] = []
+        self.steps: list[Chosen] = []
         self.events_of: Callable[[str], list[Event]] = lambda action: []  # of a custom action
 
     async def _run_action(self, *arguments: Any, **named: Any) -> bool:
@@ -47,7 +47,7 @@ class WatchedProcessor(MessageProcessor):
             del self.steps[-1:]  # an action that rejected the message did not run
         self.graph_runner.tapped = None  # a follow-up action asks no policy
         action, prediction = super().predict_next_with_tracker_if_should(tracker)
-        step = StepResult(action.name(), prediction.policy_name, float(prediction.max_confidence))
+        step = Chosen(action.name(), prediction.policy_name, float(prediction.max_confidence))
         own = self.graph_runner.tapped
         if own is not None:
             step = step._replace(abstained=(own.action_metadata or {}).get("abstained"))

@@ -17,7 +17,7 @@ SILENCE = "silence"
 FAULTS = (WRONG_CUSTOM, WRONG_OTHER, NEEDLESS_FALLBACK, OTHER_FALLBACK, SILENCE)
 
 
-class StepResult(NamedTuple):
+class Chosen(NamedTuple):
     """The action that won, with what the measured policy itself proposed."""
 
     action: str
@@ -48,7 +48,7 @@ class Judge:
         return WRONG_CUSTOM if got in self.custom_actions else WRONG_OTHER
 
 
-def failure(kind: str, title: str, history: Sequence[str], wanted: str, got: StepResult) -> dict:
+def failure(kind: str, title: str, history: Sequence[str], wanted: str, got: Chosen) -> dict:
     """`history` has a line for each turn, the last one up to the bad step."""
     return {
         "kind": kind,

@@ -22,9 +22,9 @@ from rasa.shared.data import TrainingType
 from rasa.shared.importers.importer import TrainingDataImporter
 from rasa.shared.nlu.training_data.training_data import TrainingData
 
-from benchmarks.unseen.outcomes import Judge
-from benchmarks.unseen.processor import WatchedProcessor
-from benchmarks.unseen.runs import write_whole
+from benchmarks.harness.outcomes import Judge
+from benchmarks.harness.processor import WatchedProcessor
+from ted_policy.support.files import write_file
 
 TRACKERS = "training_tracker_provider"
 
@@ -87,7 +87,7 @@ def write_archive(
             [*schema.target_names, TRACKERS],
         )
         storage.create_model_package(packed, graphs, domain)
-        write_whole(archive, packed.read_bytes())
+        write_file(archive, packed.read_bytes())
     return outputs[TRACKERS]
 
 
