@@ -33,7 +33,10 @@ class Branches:
         return None
 
     def _find_slot_forks(self, edge: Edge) -> list[Fork]:
-        """Of several slots that separate two branches, those that the task has set count."""
+        """Return the slots that tell the edge's branch from each of its rivals.
+
+        Of several slots that separate two branches, those that the task has set count.
+        """
         by_label = self._places(edge.situation.state.cue)[_place(edge)]
         forks = []
         for fork in _forks(by_label[edge.label], by_label.values()):
@@ -43,7 +46,10 @@ class Branches:
         return [fork for fork in forks if edge.custom or not self._texts.issuperset(fork)]
 
     def _find_value_forks(self, edge: Edge) -> list[Fork]:
-        """Entities' values are examples, unless nothing else separates two stories."""
+        """Return the entity values that tell the edge from each rival after the same conversation.
+
+        Entities' values are examples, unless nothing else separates two stories.
+        """
         rivals = self._graph.written[edge.prefix].values()
         return _forks(_by_name(edge.values), (_by_name(rival.values) for rival in rivals))
 
@@ -87,7 +93,10 @@ def _forks(own: Mapping[str, set], rivals: Iterable[Mapping[str, set]]) -> list[
 
 
 def _fits(value: Any, own: Collection[Any], rival: Collection[Any]) -> bool:
-    """A branch that stories take with the slot unset is open to any value but the rival's."""
+    """Return whether the value leads to a branch, given the branch's values and its rival's.
+
+    A branch that stories take with the slot unset is open to any value but the rival's.
+    """
     return value in own or (None in own and value not in rival)
 
 

@@ -65,7 +65,7 @@ class StoryGraph:
         is_corpus: bool = False,
         weights: Weights | None = None,
     ) -> None:
-        """With `is_corpus`, recorded conversations get no edges, since none of them would bind."""
+        """Build the graph. With `is_corpus`, recorded conversations get no edges, as none binds."""
         self.stories, self.rules, self.kinds, self.settings = stories, rules, kinds, settings
         self.is_corpus, self.weights = is_corpus, weights or load_weights()
         self.roles = Roles(stories, rules, kinds, settings, self.weights)

@@ -60,13 +60,19 @@ class Guarantees:
         )
 
     def loops(self, here: Situation, action: str) -> bool:
-        """Rasa hides a form's own turns, so a reply is counted from its latest form on."""
+        """Return whether the action would make the reply longer or more repetitive than allowed.
+
+        Rasa hides a form's own turns, so a reply is counted from its latest form on.
+        """
         forms = list(filter(self._kinds.forms.__contains__, here.reply))
         reply = here.reply[here.reply.index(forms[-1]) :] if forms else here.reply
         return self._settings.prevent_loops and self.limits.is_exceeded(reply, action)
 
     def unconfirmed(self, here: Situation, edge: Edge) -> Objection | None:
-        """A custom action needs a fresh answer. That is judged before its turn's first action."""
+        """Return an objection if the step leads to a custom action that lacks a fresh answer.
+
+        That is judged before the turn's first action, and for strict actions too.
+        """
         strict = sorted(edge.ahead.intersection(self._settings.strict_actions))
         action = next(iter(strict or edge.custom), "")
         there, task = edge.situation, here.task
@@ -142,7 +148,10 @@ class Guarantees:
         return question == here.state.loop or (self.is_safe_to_repeat(question) and not is_barred)
 
     def other_value(self, here: Situation, edge: Edge) -> Objection | None:
-        """A slot that was looked up decides, and so does one on which the stories branch."""
+        """Return an objection if the step's story has another value in a slot that decides.
+
+        A slot that was looked up decides, and so does one on which the stories branch.
+        """
         slots, (assumed, looked_up, earlier) = dict(here.state.slots), self._assumptions(edge)
         # An unset slot is no other value, unless the action that should have set it has run.
         has_looked = edge.custom or not edge.situation.task.checks.keys().isdisjoint(here.task.path)
@@ -181,7 +190,7 @@ class Guarantees:
         return {name for name in edge.slots if len({e.slots.get(name) for e in asked}) > 1}
 
     def hole(self, here: Situation, action: str) -> Objection | None:
-        """No response goes out with an empty slot that its stories always have filled."""
+        """Return an objection if the response shows an empty slot that its stories always fill."""
         filled, needed = here.state.detail.filled, self._always_filled.get(action)
         empty = needed - filled - here.by_forms if needed and filled is not None else ()
         return Objection(Reason.EMPTY_SLOT, min(empty)) if empty else None

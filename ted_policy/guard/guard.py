@@ -185,7 +185,10 @@ class Guard:
         return Verdict(fallback if state.follows_message else action, *why, is_lost=True)
 
     def _runnable(self, verdict: Verdict, now: TurnContext) -> Verdict:
-        """Rasa will not run a form that has just refused the message, so we ask in its place."""
+        """Return the verdict, with a question or the fallback in place of a form that cannot run.
+
+        Rasa will not run a form that has just refused the message.
+        """
         if verdict.action != now.rejected:
             return verdict
         if now.form_question:

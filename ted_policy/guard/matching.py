@@ -61,17 +61,20 @@ def describe(graph: StoryGraph, here: Situation, is_step: bool) -> Description:
 
 
 def _beginnings(items: tuple) -> list[tuple]:
-    """Two sequences share as many of these as they have items in common at the front."""
+    """Return all prefixes. Two sequences share one for each leading item that they have alike."""
     return [items[:end] for end in range(1, len(items) + 1)]
 
 
 def _recent(items: Sequence[str]) -> set[tuple[int, str]]:
-    """A step's single item shares the more of these with a sequence, the earlier it is there."""
+    """Return each item paired with every age from its position up to `MEMORY`.
+
+    A step's single item shares the more of these with a sequence, the earlier it is there.
+    """
     return {(age, item) for at, item in enumerate(items) for age in range(at, MEMORY)}
 
 
 class Comparison(NamedTuple):
-    """Of one conversation with S steps that have L labels, in K sets."""
+    """How one conversation compares with S steps that have L labels, in K sets."""
 
     shared: np.ndarray  # [K, S]
     missing: np.ndarray  # [K, S]: the step has them, and the conversation does not
@@ -85,7 +88,7 @@ class StepTable:
     """Some story steps, in the order of their labels, and for each item the steps that have it."""
 
     def __init__(self, graph: StoryGraph, steps: Sequence[tuple[str, Edge]]) -> None:
-        """`steps` pairs each edge with a label, and is not empty."""
+        """Index the steps. `steps` pairs each edge with a label, and is not empty."""
         self._graph = graph
         steps = sorted(steps, key=lambda step: step[0])
         self.edges = [edge for _, edge in steps]

@@ -31,7 +31,7 @@ class Candidate(NamedTuple):
 
     @property
     def is_stale(self) -> bool:
-        """It lacks only a fresh answer, which the bot can ask for."""
+        """Whether the candidate lacks only a fresh answer, which the bot can ask for."""
         return self.objection is not None and self.objection.reason is Reason.STALE_ANSWER
 
 

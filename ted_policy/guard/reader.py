@@ -32,7 +32,7 @@ class Reader:
         settings: GuardSettings,
         followers: Mapping[str, Collection[str]],
     ) -> None:
-        """`followers` are the actions that stories and rules have after each cue."""
+        """Set up a reader. `followers` are the actions of stories and rules after each cue."""
         self._roles, self._kinds, self._settings = roles, kinds, settings
         self._followers = followers
         self._fallbacks = {FALLBACK, APOLOGY, settings.fallback}
@@ -86,7 +86,10 @@ class Reader:
         return tuple(tasks[-MEMORY:])
 
     def _replaces(self, question: str, earlier: str) -> bool:
-        """A statement that stories follow up, such as a topic, lasts only until the next one."""
+        """Return whether a new question takes the place of an earlier one.
+
+        A statement that stories follow up, such as a topic, lasts only until the next one.
+        """
         return (
             question == earlier
             or self._kinds.asks.get(question) is self._kinds.asks.get(earlier) is False
@@ -170,7 +173,10 @@ class Reader:
         )
 
     def _with_task(self, here: Situation, action: str) -> Situation:
-        """A fallback leaves all questions open, and asking an open question resumes its task."""
+        """Return the situation with the task that the action belongs to.
+
+        A fallback leaves all questions open, and asking an open question resumes its task.
+        """
         intent = here.said.intent
         is_unknown = not (intent in self._roles.request_odds or here.said.entities)
         is_miss = (
@@ -242,7 +248,10 @@ def _with_cue(here: Situation) -> Situation:
 
 
 def _after_form(here: Situation, form: str, required: Collection[str], state: State) -> Situation:
-    """Rasa hides a form's own turns, so whatever follows the form follows a fresh answer to it."""
+    """Return the situation after a form has run.
+
+    Rasa hides a form's own turns, so whatever follows the form follows a fresh answer to it.
+    """
     is_taken_as_filled = not (state.loop == form or state.detail.is_live)
     return here._replace(
         task=here.task._replace(question=form, since=Interruption()),

@@ -48,7 +48,7 @@ def _sightings(stories: Sequence[Story], in_rule: bool) -> Iterator[Sighting]:
 
 
 class RoleFeatures:
-    """Has one row of `matrix` for each of `intents`."""
+    """The features of a bot's intents, with one row of `matrix` for each of `intents`."""
 
     def __init__(self, seen: Counter[Sighting], kinds: ActionKinds) -> None:
         self._seen, self._kinds = seen, kinds

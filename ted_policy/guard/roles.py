@@ -80,7 +80,10 @@ class Roles:
         self.takes = {q: frozenset().union(*by.values()) for q, by in self.answers.items()}
 
     def is_answer(self, intent: str, has_entities: bool, question: str) -> bool:
-        """An intent that no story has is an answer too, as one that only fills forms is."""
+        """Return whether the intent is an answer at this question, and not a request.
+
+        An intent that no story has is an answer too, as one that only fills forms is.
+        """
         is_bound = (question, intent, has_entities) in self.bound
         return is_bound or self.request_odds.get(intent, 0) < LIKELY
 

@@ -71,7 +71,10 @@ class FastImporter(RasaFileImporter):
 
 
 def _is_nlu_file(path: str) -> bool:
-    """Rasa's test reads every data file whole, and tries it as JSON."""
+    """Return whether the file holds NLU data, or raise `LimitError` if it is too large or deep.
+
+    Rasa's test reads every data file whole, and tries it as JSON.
+    """
     check_size(path)
     try:
         return is_nlu_file(path) or hides_key_behind_bom(path, "nlu", "responses")

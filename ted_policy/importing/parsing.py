@@ -34,7 +34,7 @@ _COMMENT_GLUED_TO_BLOCK = re.compile(r"[|>][-+1-9]{0,2}#")
 
 
 class LimitError(InputError, RasaException):
-    """Also one of Rasa's errors, so that `rasa train` shows it without a traceback."""
+    """A file exceeds a limit. It is Rasa's error too, so `rasa train` shows no traceback."""
 
 
 def check_size(path: str) -> None:
@@ -47,7 +47,7 @@ class NotPlain(Exception):
 
 
 def parse_plain(text: str, path: str) -> dict[str, Any]:
-    """What Rasa's `read_yaml` returns for `text`. Raises `NotPlain` or `LimitError`."""
+    """Return what Rasa's `read_yaml` would for `text`, or raise `NotPlain` or `LimitError`."""
     text = _with_escapes_decoded(text)
     events = within_limits(YAML(typ="safe").parse(text), path, LimitError)
     try:
@@ -65,7 +65,7 @@ def parse_plain(text: str, path: str) -> dict[str, Any]:
 
 
 def _with_escapes_decoded(text: str) -> str:
-    """In a file that is all ASCII, Rasa decodes \\uXXXX wherever it stands, before parsing."""
+    """Return the text with \\uXXXX decoded anywhere, as Rasa does before parsing an ASCII file."""
     if not text.isascii() or "\\" not in text:
         return text
     try:
@@ -135,7 +135,10 @@ def _scalar(event: yaml_events.ScalarEvent) -> Any:
 
 @lru_cache(maxsize=4096)
 def _implied_tag(value: str) -> str | None:
-    """The type of an unquoted value, by the table to which Rasa adds ${VARIABLE}. None is text."""
+    """Return the type of an unquoted value, or None if it is text.
+
+    It goes by the table to which Rasa adds ${VARIABLE}.
+    """
     for versions, tag, pattern, first_characters in implicit_resolvers:
         if (
             rasa.shared.utils.io.YAML_VERSION in versions

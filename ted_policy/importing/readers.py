@@ -45,7 +45,7 @@ def read_story_file(path: str, domain: Domain) -> list[StoryStep]:
 
 
 def read_story_document(path: str) -> dict[str, Any]:
-    """A story file as it parses, once it has passed Rasa's schema."""
+    """Return a story file as it parses, once it has passed Rasa's schema."""
     document = _valid_document(path, CORE_SCHEMA_FILE)
     if document is None:
         YAMLStoryReader(source_name=path).read_from_file(path)  # for Rasa's verdict
@@ -53,7 +53,7 @@ def read_story_document(path: str) -> dict[str, Any]:
 
 
 def read_document(path: str) -> dict[str, Any]:
-    """Any YAML file's top mapping, unchecked."""
+    """Return any YAML file's top mapping, unchecked."""
     document = _plain_document(path) or read_yaml_file(path)
     return document if isinstance(document, dict) else {}
 
@@ -68,7 +68,7 @@ def read_nlu_file(path: str, language: str | None) -> TrainingData:
 
 
 def read_domain(path: str | os.PathLike[str]) -> Domain:
-    """The domain in a file or a folder, like `Domain.from_path`."""
+    """Return the domain in a file or a folder, like `Domain.from_path`."""
     path = os.path.abspath(path)
     if os.path.isdir(path):
         return _read_domain_folder(path)
@@ -80,7 +80,10 @@ def read_domain(path: str | os.PathLike[str]) -> Domain:
 
 
 def hides_key_behind_bom(path: str, *keys: str) -> bool:
-    """Rasa looks for `stories:` and the like at the start of a line, and misses it after a BOM."""
+    """Return whether the file starts with a byte order mark and then one of the keys.
+
+    Rasa looks for `stories:` and the like at the start of a line, and misses it after a BOM.
+    """
     with open(path, "rb") as file:
         start = file.read(32)
     return start.startswith(tuple(codecs.BOM_UTF8 + f"{key}:".encode() for key in keys))
@@ -96,7 +99,7 @@ def is_story_file(path: str) -> bool:
 
 class _ValidatedNLUReader(RasaYAMLReader):
     def validate(self, string: str) -> None:
-        """The caller has done it."""
+        """Do nothing, since the caller has validated the file."""
 
 
 def _read_domain_folder(folder: str) -> Domain:
@@ -122,7 +125,7 @@ def _valid_document(path: str, schema_file: str) -> dict[str, Any] | None:
 
 
 def _plain_document(path: str) -> dict[str, Any] | None:
-    """None leaves the file, and whatever is wrong with it, to Rasa."""
+    """Return the file's document, or None to leave the file and its faults to Rasa."""
     try:
         check_size(path)
         text = read_file(path)

@@ -30,7 +30,7 @@ _PATTERN_KEY = "regex;"
 
 @lru_cache(maxsize=None)
 def schema_check(schema_file: str) -> Check:
-    """The check for a schema, which is named as Rasa names it: by its path in the package."""
+    """Return the check for a schema, which is named as in Rasa: by its path in the package."""
     return compile_rule(_read_schema(schema_file))
 
 

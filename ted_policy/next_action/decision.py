@@ -39,7 +39,10 @@ class Decision:
 
     @property
     def attention(self) -> np.ndarray:
-        """One for each of the latest states. Where a story was followed, the network runs now."""
+        """The weight of each latest state.
+
+        Where a story was followed, the network runs only now.
+        """
         return self.attend()
 
 
@@ -115,7 +118,7 @@ class Decider:
         self.labels, self._guard, self._settings = Labels(labels, guard), guard, settings
 
     def __call__(self, at: Position, now: TurnContext, score: Callable[[], np.ndarray]) -> Decision:
-        """`score` runs the network."""
+        """Return the decision at a position. `score` runs the network."""
         scores = Scores(self.labels, score, now.rejected)
         if not self._settings.abstain:
             return self._unguarded(at, scores)

@@ -15,7 +15,7 @@ def without_rule_turns(states: Sequence[State]) -> list[State]:
 def latest_for_network(
     states: Sequence[State], questions: Collection[str], actions: AbstractSet[str] | None, most: int
 ) -> tuple[list[State], list[int]]:
-    """The last `most` of `for_network`, from no more of the session than they need."""
+    """Return the last `most` states of `for_network`, reading no more states than they need."""
     length = 2 * most
     while True:
         start = max(0, len(states) - length)
@@ -30,7 +30,7 @@ def latest_for_network(
 def for_network(
     states: Sequence[State], questions: Collection[str], actions: AbstractSet[str] | None
 ) -> tuple[list[State], list[int]]:
-    """The states that it reads, and their positions.
+    """Return the states that the network reads, and their positions in the session.
 
     A finished turn that rules handled is left out, unless it ends in one of the stories'
     `questions`. Given the stories' `actions`, so is a turn with none of them, such as a custom

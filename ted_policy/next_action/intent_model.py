@@ -37,12 +37,12 @@ class Expected(Enum):
 
 class Expectations:
     def __init__(self, graph: StoryGraph) -> None:
-        """The graph has the keys of our next-action policy in the same config, if there is one."""
+        """Build a guard. The graph has the keys of our next-action policy, if a config has one."""
         self.graph, self._guard = graph, Guard(graph)
         self._ruled, self.novelty = always_ruled(graph.rules), novelty(graph.stories)
 
     def of(self, history: Sequence[State], messages: Sequence[State]) -> list[Expected]:
-        """Of each of `messages`, if it came after `history`."""
+        """Return how far each of `messages` would be expected, if it came after `history`."""
         before = self._guard.read(history)
         return [self._of(self._guard.advance(before, message)) for message in messages]
 
@@ -66,7 +66,7 @@ class Expectations:
 
 
 def novelty(stories: Sequence[Story]) -> float:
-    """The chance that a new story has a known intent after a prompt where no story has it.
+    """Return the chance that a new story has a known intent after a prompt where none has it yet.
 
     This is Good and Turing's estimate: the share of the messages that only one story has there.
     """
@@ -84,7 +84,7 @@ def novelty(stories: Sequence[Story]) -> float:
 
 
 class Likelihood(NamedTuple):
-    """Of one intent at one place, in the words of Rasa's reports."""
+    """How likely one intent is at one place, in the words of Rasa's reports."""
 
     name: str
     score: float
@@ -113,7 +113,7 @@ class IntentModel:
     def judge(
         self, session: Sequence[State], tolerance: float, ranked: int | None = 0
     ) -> Judgement | None:
-        """Of the session's last message. None if no story has its intent."""
+        """Return how likely the session's last message is, or None if no story has its intent."""
         *history, message = without_rule_turns(session)
         labels, given = self.predictor.labels, self.predictor.label_numbers.get(message.intent)
         if not history or given is None:
@@ -133,7 +133,7 @@ class IntentModel:
         return Judgement(own.severity > 0 and given != ranking[0], own, others)
 
     def scores(self, history: Sequence[State]) -> np.ndarray:
-        """The log probability of each intent, in the state in which the bot began to listen."""
+        """Return each intent's log probability, in the state in which the bot began to listen."""
         scores, _ = next(self.predictor.score([(history, [len(history) - 1])]))
         return log_softmax(scores)
 

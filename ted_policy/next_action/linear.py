@@ -15,7 +15,7 @@ from ted_policy.stories.states import LISTEN, State
 
 
 def label_flags(states: Sequence[State], labels: Sequence[str]) -> np.ndarray:
-    """What holds alike for any label, [L, 2]: that it has run before, and that it ran last."""
+    """Return for each label whether it has run before, and whether it ran last: [L, 2]."""
     done = [state.action for state in states if state.action != LISTEN]
     seen, last = set(done), done[-1] if done else None
     return np.array([(label in seen, label == last) for label in labels], np.float32)
@@ -45,7 +45,10 @@ class LinearModel:
     def mixed(
         self, scores: np.ndarray, columns: Sequence[int], states: Sequence[State], nlu: NluFeatures
     ) -> np.ndarray:
-        """Log probabilities from the network's `scores`. `columns` are those of our labels."""
+        """Return the log probabilities of this model mixed with the network's `scores`.
+
+        `columns` are the positions of this model's labels among the network's.
+        """
         theirs = np.exp(log_softmax(scores.astype(float)))
         ours = np.exp(self.log_probabilities(states, nlu)) * theirs[columns].sum()
         theirs[columns] += self.share * (ours - theirs[columns])

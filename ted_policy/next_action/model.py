@@ -148,7 +148,7 @@ class DialogueModel(GuardModel):
         return decision
 
     def without_stray_entities(self, states: Sequence[State]) -> Sequence[State]:
-        """Drops each entity that no story has with its intent, unless the settings keep those."""
+        """Drop each entity that no story has with its intent, unless the settings keep those."""
         if not self.settings.ignore_stray_entities:
             return states
         return [self.graph.without_stray_entities(s) if s.entities else s for s in states]
@@ -156,7 +156,10 @@ class DialogueModel(GuardModel):
     def scores(
         self, sessions: Sequence[Query], nlu: NluFeatures
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """As `Predictor.score`, for whole sessions."""
+        """Yield the scores and the attention at each position of whole sessions.
+
+        They are those of `Predictor.score`, mixed with the linear model's if there is one.
+        """
         views = [view for states, at in sessions if at for view in self._views(states, at)]
         scored = self.predictor.score([query for query, _ in views], nlu)
         sources = ((seen, at, read) for (seen, positions), read in views for at in positions)
@@ -174,7 +177,10 @@ class DialogueModel(GuardModel):
     def _views(
         self, states: Sequence[State], positions: Sequence[int]
     ) -> Iterator[tuple[Query, list[int] | None]]:
-        """What the network reads. Steps share one query only where it reads all the states."""
+        """Yield the network's queries, each with the session's positions that it reads, or None.
+
+        Steps share one query, with None, only where the network reads all the states.
+        """
         # Where the bot speaks in texts, one that no story has is a usual part of a history.
         hide_foreign = self.settings.abstain and not self.predictor.bot_texts
         actions = self.graph.actions if hide_foreign else None
@@ -198,7 +204,10 @@ class DialogueModel(GuardModel):
     def _text_wins(
         self, history: Sequence[State], text: str, by_intent: Decision, by_text: Decision
     ) -> bool:
-        """In Rasa a prediction from text beats even rules, so it must earn its place."""
+        """Return whether the decision from the message's text is taken over that from its intent.
+
+        In Rasa a prediction from text beats even rules, so it must earn its place.
+        """
         if by_text.abstained or by_text.confidence <= self.settings.e2e_confidence_threshold:
             return False
         intent = history[-1].intent

@@ -97,7 +97,7 @@ class DialogueNetwork(Layer):
         self.recap = RecapLayer(rng, width) if recap else None
 
     def tables(self) -> dict[str, tf.Variable]:
-        """The weights that have a row for each feature, by their stored names."""
+        """Return the weights that have a row for each feature, by their stored names."""
         tables = {"embeddings": self.embeddings, "label_embeddings": self.label_embeddings}
         return {name: table for name, table in tables.items() if table is not None}
 
@@ -121,7 +121,7 @@ class DialogueNetwork(Layer):
 
 
 def _embed(bags: Bags, table: tf.Variable) -> tf.Tensor:
-    """The sum of each bag's feature embeddings, [rows, D]."""
+    """Return the sum of each bag's feature embeddings, [rows, D]."""
     summed = tf.raw_ops.SparseTensorDenseMatMul(
         a_indices=bags.cells, a_values=bags.values, a_shape=bags.shape, b=table
     )

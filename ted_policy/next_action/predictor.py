@@ -46,7 +46,10 @@ class Scorer:
 
     @cached_property
     def _score(self) -> Compiled:
-        """Traced on first use: where the guard follows every story, training never scores."""
+        """The compiled scoring function.
+
+        It is traced on first use: where the guard follows every story, training never scores.
+        """
         network, embedded = self._network, self._embedded
 
         def score(dialogues: Dialogues) -> tuple[tf.Tensor, tf.Tensor]:
@@ -62,7 +65,7 @@ class Scorer:
     def __call__(
         self, examples: Sequence[Example], pack: Packer
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For each example in order, similarities [K, L] and attention [K, padded T]."""
+        """Yield for each example, in order, similarities [K, L] and attention [K, padded T]."""
         lengths = np.array([len(example.rows) for example in examples])
         for group in group_by_length(lengths, np.arange(len(examples)), STATES_A_BATCH):
             scores, attention = self._score(pack([examples[index] for index in group]))
@@ -127,7 +130,7 @@ class Predictor:
         return Packer(StateTable(self.vocabulary, self.bot_texts, nlu), len(self.vocabulary.names))
 
     def _kept_packer(self) -> Packer:
-        """Live conversations repeat the same few states. Each thread keeps those it has seen."""
+        """Return this thread's packer, which keeps the few states that conversations repeat."""
         kept = getattr(self._per_thread, "packer", None)
         if kept is None or len(kept.table.parts) > MAX_KEPT_STATES:
             kept = self._per_thread.packer = self.new_packer(NO_NLU)
@@ -136,7 +139,7 @@ class Predictor:
     def dialogue(
         self, table: StateTable, states: Sequence[State], positions: Sequence[int]
     ) -> Example:
-        """The steps at `positions`, not yet labelled."""
+        """Return an example with the steps at `positions`, not yet labelled."""
         return Example(
             table.rows(states),
             np.asarray(positions, np.int32),
@@ -151,8 +154,10 @@ class Predictor:
     def score(
         self, queries: Sequence[Query], nlu: NluFeatures = NO_NLU
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For each position of each query, in order: calibrated scores [L], and the attention
-        paid to each state of the history that ends there."""
+        """Yield calibrated scores [L] and attention for each position of each query, in order.
+
+        The attention has a weight for each state of the history that ends there.
+        """
         # Rasa offers the features of texts for one call only, so states with texts are not kept.
         pack = self.new_packer(nlu) if nlu.has_texts else self._kept_packer()
         examples = [p for query in queries for p in self.cut(self.dialogue(pack.table, *query))]
@@ -163,7 +168,7 @@ class Predictor:
                 yield step_scores / self.temperature, seen
 
     def start_from(self, earlier: Predictor) -> None:
-        """Takes over another predictor's weights. Features that are new keep their random start."""
+        """Take over another predictor's weights. Features that are new keep their random start."""
         weights = earlier.network.get_weights()
         for key, table in self.network.tables().items():
             rows = dict(zip(earlier.vocabulary.names, weights[key]))

@@ -141,7 +141,7 @@ def default_config(kind: Type[NetworkSettings]) -> dict[str, Any]:
 def parse_settings(
     kind: Type[S], config: Mapping[str, Any], ignored: Mapping[str, tuple[Any, ...]] = IGNORED
 ) -> S:
-    """Raises one `InputError` for all the keys that cannot be used."""
+    """Return the config's settings, or raise one `InputError` for all keys that cannot be used."""
     reading = read_keys(kind, config, ignored)
     refuse(reading.errors)
     return reading.settings
@@ -150,7 +150,10 @@ def parse_settings(
 def read_keys(
     kind: Type[S], config: Mapping[str, Any], ignored: Mapping[str, tuple[Any, ...]] = IGNORED
 ) -> KeyReading[S]:
-    """Rasa's own policies pass over a key that they do not know, so old configs have many."""
+    """Return the config's settings, its faults, and the unknown keys that are passed over.
+
+    Rasa's own policies pass over a key that they do not know, so old configs have many.
+    """
     stock_rules = {key: optional(_stock_rule(accepted)) for key, accepted in ignored.items()}
     stock_rules["featurizer"] = FEATURIZER
     given = dict(config)

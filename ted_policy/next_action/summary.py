@@ -40,7 +40,7 @@ class Summary:
         return text
 
     def warning(self, policy: str) -> str | None:
-        """Names the stories that the policy cannot follow."""
+        """Return a warning that names the stories that the policy cannot follow, or None."""
         lines = []
         for title, found in (("Conflict", self.conflicts), ("Not learned", self.unlearned)):
             lines += [f"  {title}: {step}" for step in found[:SHOWN_STEPS]]

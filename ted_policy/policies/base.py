@@ -162,7 +162,7 @@ class StoredPolicy(Policy, Generic[S]):
 
 
 def _faults_of_all(context: ExecutionContext) -> Iterator[str]:
-    """Rasa stops at the first policy that refuses its config, so that one speaks for the others."""
+    """Yield the config faults of all our policies, since Rasa stops at the first that refuses."""
     for node in context.graph_schema.nodes.values():
         if issubclass(node.uses, StoredPolicy):
             try:

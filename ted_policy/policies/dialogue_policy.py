@@ -190,7 +190,7 @@ class DialoguePolicy(StoredPolicy[S]):
         return read_turn_context(tracker, domain, self.ensemble, requirements)
 
     def _priority_of(self, decision: Decision) -> float:
-        """Rasa breaks a tie by priority, which each prediction carries for itself."""
+        """Return the priority of this decision's prediction, by which Rasa breaks a tie."""
         rules = self.ensemble.rule_priority
         if decision.verdict and decision.verdict.repair is Reason.GIVE_UP:
             return rules + BETWEEN_PRIORITIES  # it takes the place of the rule for `nlu_fallback`
@@ -198,7 +198,10 @@ class DialoguePolicy(StoredPolicy[S]):
         return below_rules if decision.overrules else min(self.priority, below_rules)
 
     def model_for(self, domain: Domain) -> DialogueModel:
-        """The trained model. One of an older format learns here what the domain says of actions."""
+        """Return the trained model.
+
+        One of an older format first learns the domain's action kinds.
+        """
         if self.model is None:
             raise InputError(f"{type(self).__name__} was trained without stories.")
         if self._outdated:
@@ -212,7 +215,7 @@ class DialoguePolicy(StoredPolicy[S]):
         domain: Domain,
         precomputations: Optional[MessageContainerForCoreFeaturization] = None,
     ) -> List[List[Decision]]:
-        """The policy's own decision at each predictable action of each story, in batches."""
+        """Return the policy's own decision at each predictable action of each story, in batches."""
         model = self.model_for(domain)
         trackers, nlu = list(trackers), self._nlu(precomputations)
         stories = read_stories(trackers, domain)
@@ -286,7 +289,7 @@ def _reasons(decision: Decision) -> dict[str, str]:
 def _is_left_to_us(
     tracker: DialogueStateTracker, model: DialogueModel, session: Sequence[State]
 ) -> bool:
-    """Whether no form or rule is about to take the message on."""
+    """Return whether no form or rule is about to take the message on."""
     intent = session[-1].intent
     if tracker.active_loop_name and not tracker.is_active_loop_rejected:
         return False
@@ -319,7 +322,7 @@ def _as_text_where_it_wins(
     now: TurnContext,
     nlu: NluFeatures,
 ) -> list[State]:
-    """A test story's states, with each message as text or as intent, as it would be live."""
+    """Return a test story's states, with each message as text or as intent, as it would be live."""
     states = list(story.detailed_states())
     if not model.reads_text:
         return states

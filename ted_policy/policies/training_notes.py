@@ -20,7 +20,7 @@ from ted_policy.stories.conflicts import StoryStep
 
 
 def with_lines(model: DialogueModel, domain: Domain) -> Summary:
-    """The summary, with its conflicts and unlearned steps as `ted-policy check` words them.
+    """Return the summary, with conflicts and unlearned steps as `ted-policy check` words them.
 
     It is only logged. A stored line would go stale, as Rasa's cache outlives edits to the layout.
     """

@@ -1,4 +1,4 @@
-"""Which of a conversation's events still apply, worked out one event at a time."""
+"""Works out which of a conversation's events still apply, and names and compares events."""
 
 from __future__ import annotations
 
@@ -74,7 +74,7 @@ def action_of(event: ActionExecuted) -> str:
 
 
 def event_identity(event: Event) -> Hashable:
-    """All that a policy can see of an event."""
+    """Return a key that holds all that a policy can see of an event."""
     if isinstance(event, UserUttered):
         is_external = bool(event.metadata.get(IS_EXTERNAL))
         return event.intent_name, event.text, repr(event.entities), is_external

@@ -1,4 +1,4 @@
-"""The dialogue half of a Rasa model archive, loaded without its NLU."""
+"""Unpacks a Rasa model archive, and loads its policies without its NLU."""
 
 from __future__ import annotations
 
@@ -49,12 +49,12 @@ def is_memoization(policy: type) -> bool:
 
 
 def is_learned(policy: type) -> bool:
-    """Any policy that generalises, and does not look its answer up."""
+    """Return whether the policy generalises, and does not look its answer up."""
     return not issubclass(policy, MemoizationPolicy)
 
 
 def is_learned_actor(policy: type) -> bool:
-    """TED, or a policy in its place."""
+    """Return whether the policy is TED, or one in its place."""
     return is_learned(policy) and not any(c.__name__ in _INTENT_WATCHERS for c in policy.__mro__)
 
 
@@ -99,7 +99,7 @@ class TrainedModel:
         return [loaded.policy for loaded in self.policies if kind(type(loaded.policy))]
 
     def only(self, kind: Kind) -> TrainedModel:
-        """The same model with a smaller ensemble."""
+        """Return the same model with only the policies of this kind."""
         return replace(self, policies=[p for p in self.policies if kind(type(p.policy))])
 
     def alone(self) -> TrainedModel:
@@ -116,7 +116,7 @@ class TrainedModel:
         return self.only(lambda policy: not is_memoization(policy))
 
     def precompute(self, trackers: Iterable[DialogueStateTracker]) -> Any:
-        """Features of all text in `trackers`, or None for a model trained on intents."""
+        """Return the features of all text in `trackers`, or None for a model trained on intents."""
         if self.featurize_text is None:
             return None
         everything = DialogueStateTracker("all", self.domain.slots)
@@ -126,7 +126,7 @@ class TrainedModel:
     def predict(
         self, tracker: DialogueStateTracker, precomputations: Any = None
     ) -> tuple[PolicyPrediction, list[PolicyPrediction]]:
-        """The ensemble's prediction, and each policy's in the order of `policies`."""
+        """Return the ensemble's prediction, and each policy's in the order of `policies`."""
         each = self.predict_each(tracker, precomputations)
         ensemble = DefaultPolicyPredictionEnsemble()
         return ensemble.combine_predictions(each, tracker, self.domain), each
@@ -167,7 +167,10 @@ class UnpackedArchive:
         )
 
     def check_whole(self) -> None:
-        """Rasa loads a policy whose folder is gone as an untrained one."""
+        """Raise `ModelError` if a policy's folder is gone, which Rasa would load as untrained.
+
+        For a `TEDPolicy` that may have had no stories, it only warns.
+        """
         for name, node in self._policy_nodes.items():
             policy, resource = node.uses, node.resource or Resource(name)
             is_known = _is_stored_by_us(policy) or policy.__module__.startswith("rasa.")
@@ -194,7 +197,10 @@ class UnpackedArchive:
         return False
 
     def _had_stories_for(self, ted: type) -> bool:
-        """Without any, Rasa's TED stores nothing. Only the other policies can tell."""
+        """Return whether the other policies show that Rasa's TED had stories to train on.
+
+        Without any, it stores nothing.
+        """
         nodes = self._policy_nodes
         if not is_learned_actor(ted) and _provider_of("precomputations", nodes.values()):
             return False  # it passes over stories with texts, and all may have some

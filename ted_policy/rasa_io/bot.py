@@ -1,4 +1,4 @@
-"""A bot's files as stories and rules, with a file and a line for each step."""
+"""A bot's stories and rules, with a file and a line for each step, and words for those steps."""
 
 from __future__ import annotations
 
@@ -65,16 +65,17 @@ class Bot:
         return Rulebook(self.rule_paths, self.domain)
 
     def place(self, step: StoryStep) -> Place | None:
-        """The line of a step's action. A listen has none, and gets the line before it.
+        """Return the line of a step's action, or for a listen the line before it.
 
-        The step may come from a trained model, whatever its files were called then: it is found
-        by its conversation. None if no story or rule has that conversation and action any more.
+        The step may come from a trained model, whatever its files were called then: it is found by
+        its conversation. The result is None if no story or rule has that conversation and action
+        any more.
         """
         found = self.find(step)
         return self.line_before(found, inclusive=True) if found else None
 
     def find(self, step: StoryStep) -> StoryStep | None:
-        """The same step among this bot's own, in a story of the same name if there is one."""
+        """Return the same step among this bot's own, preferring a story of the same name."""
         if id(step.story) in self._paths:
             return step
         end = step.position + 1
@@ -88,7 +89,10 @@ class Bot:
         return StoryStep(same[0], step.position) if same else None
 
     def line_before(self, step: StoryStep, inclusive: bool = False) -> Place:
-        """For one of this bot's own steps: the last line before its action, such as the message."""
+        """Return the last line before the action of one of this bot's steps, such as the message.
+
+        With `inclusive`, the action's own line counts too.
+        """
         path = self.path(step.story)
         earlier = path.events[: path.actions[step.position] + inclusive]
         places = filter(None, map(place_of, chain(reversed(earlier), path.events)))
@@ -98,12 +102,12 @@ class Bot:
         return self._paths[id(story)]
 
     def written_at(self, place: Place) -> WrittenStory | None:
-        """The story or rule that holds a line."""
+        """Return the story or rule that holds a line."""
         above = self._headings[: bisect_right(self._headings, place)][-1:]
         return self._by_heading[above[0]] if above and above[0].file == place.file else None
 
     def line(self, place: Place) -> str:
-        """Its text. Empty if there is no such line."""
+        """Return the text of a line, which is empty if there is no such line."""
         if place.file not in self._texts:
             path = Path(place.file)
             self._texts[place.file] = read_text(path).split("\n") if path.is_file() else []
@@ -142,7 +146,10 @@ def situation(step: StoryStep) -> str:
 
 
 def title(bot: Bot, step: StoryStep) -> str:
-    """Of the story that has the step's line. A path through checkpoints has several names."""
+    """Return the title of the story that has the step's line.
+
+    The step's own story will not do, as a path through checkpoints has several names.
+    """
     written = bot.written_at(bot.line_before(step, True))
     return written.title if written else f"story '{step.story.name}'"
 

@@ -63,7 +63,10 @@ def class_name(policy: dict[str, Any]) -> str:
 
 @dataclass(frozen=True)
 class PolicyConfig:
-    """The defaults are those of a bot that names no policies, with ours in TED's place."""
+    """What a config's policies will do with the stories.
+
+    The defaults are those of a bot that names no policies, with ours in TED's place.
+    """
 
     settings: PolicySettings = field(default_factory=PolicySettings)
     has_learner: bool = True
@@ -79,7 +82,10 @@ class PolicyConfig:
 
 
 def read_policy_config(config: Config | None) -> PolicyConfig:
-    """Stock TED's keys are read as they would be with our policy in its place."""
+    """Return the policies' settings, and the faults in their keys.
+
+    Stock TED's keys are read as they would be with our policy in its place.
+    """
     if config is None or config.settings.get("policies") is None:
         return PolicyConfig()
     lines = LineFinder(config.title, config.text)

@@ -16,7 +16,7 @@ from ted_policy.stories.recorded import counted_as_recorded
 
 
 def conflicts_between_stories(bot: Bot) -> Iterator[Finding]:
-    """Once for each set of lines, however many paths lead to them."""
+    """Yield one finding for each set of conflicting lines, however many paths lead to them."""
     whole = max((len(story.states) for story in bot.stories), default=0) + 1
     recorded = counted_as_recorded(bot.stories, bot.is_corpus)
     if recorded:
@@ -42,7 +42,10 @@ def conflicts_between_stories(bot: Bot) -> Iterator[Finding]:
 
 
 def short_histories(bot: Bot) -> Iterator[Finding]:
-    """The guard reads the whole session, so `max_history` limits only what goes without it."""
+    """Yield a finding where `max_history` is too short to tell stories apart.
+
+    The guard reads the whole session, so `max_history` limits only what goes without it.
+    """
     config = bot.config
     if bot.is_corpus or (config.has_learner and config.settings.abstain):
         yield from _memoization_gap(bot)
@@ -107,7 +110,7 @@ def _memoization_gap(bot: Bot) -> Iterator[Finding]:
 
 
 def _cut_off(bot: Bot, history: int) -> list[tuple[StoryStep, StoryStep, int]]:
-    """Pairs of steps that differ only beyond `history`, and the history that they need."""
+    """Return the pairs of steps that differ only beyond `history`, and the history they need."""
     pairs: dict[object, tuple[StoryStep, StoryStep, int]] = {}
     for conflict in StepIndex(bot.stories, history).conflicts():
         for other, one in combinations(conflict.steps, 2):
@@ -130,7 +133,7 @@ class Difference(NamedTuple):
 def hidden_difference(
     bot: Bot, one: StoryStep, other: StoryStep, only_slots_of_other: bool = False
 ) -> Difference | None:
-    """For two of the bot's own steps that look alike. What was written last comes first.
+    """Return the latest written difference between two of the bot's steps that look alike.
 
     A rule has no history of its own, and so can differ only in the slots that it names.
     """
@@ -147,7 +150,10 @@ def hidden_difference(
 
 
 def _facts(bot: Bot, step: StoryStep) -> tuple[dict[Any, Any], dict[Any, int]]:
-    """The slots' values and each turn's entities and text, and the turn in which each came."""
+    """Return the slots' values and each turn's entities before a step, and the turn of each.
+
+    A retrieval intent's full name counts too.
+    """
     path, turn = bot.path(step.story), 0
     facts: dict[Any, Any] = {}
     turns: dict[Any, int] = {}

@@ -47,7 +47,7 @@ class DetailReader:
     """Follows the slots' values from event to event."""
 
     def __init__(self, domain: Domain, blocks: Iterable[StoryStep] = ()) -> None:
-        """`blocks` are the stories as they were written, if stories are to be read."""
+        """Index the slot mappings. To read stories, give them in `blocks` as they were written."""
         self._twins = _twin_entities(blocks)
         self._initial = {
             s.name: s.initial_value for s in domain.slots if s.initial_value is not None
@@ -77,7 +77,10 @@ class DetailReader:
         return memory
 
     def _after_message(self, memory: Memory, message: UserUttered) -> Memory:
-        """An entity counts as setting its slots, even those that only an active form would take."""
+        """Return the memory after a user's message.
+
+        An entity counts as setting its slots, even those that only an active form would take.
+        """
         offered, unmapped = {}, set()
         for entity in message.entities:
             for name, mapping in self._mappings.get(_label(entity), ()):
@@ -102,9 +105,9 @@ class DetailReader:
 
 
 def _twin_entities(blocks: Iterable[StoryStep]) -> dict[int, list[Mapping[str, Any]]]:
-    """Rasa keeps one of the stories that differ only in entities' values, and it stands for all.
+    """Return, by each message's `id`, its entities in all stories that differ only in their values.
 
-    Return the entities that each message has in any of them, by the message's `id`.
+    Rasa keeps one of those stories, and it stands for all.
     """
     entities: dict[tuple, list[Mapping[str, Any]]] = defaultdict(list)
     twins = {}

@@ -1,4 +1,4 @@
-"""What a Rasa domain says about its actions, and which names it lacks."""
+"""What a Rasa domain says about its actions and slots, which names it lacks, and edits to it."""
 
 from __future__ import annotations
 
@@ -35,7 +35,10 @@ def read_action_kinds(
     responses: Mapping[str, Any] | None = None,
     forms: Mapping[str, Any] | None = None,
 ) -> ActionKinds:
-    """In training the domain's responses and forms are empty, so Rasa gives those separately."""
+    """Return what the domain says about its actions.
+
+    In training the domain's responses and forms are empty, so Rasa gives those separately.
+    """
     texts = {text: [{"text": text}] for text in domain.action_texts}
     kinds = ActionKinds.of(
         {**(responses or domain.responses), **texts}, domain.form_names, HARMLESS

@@ -29,7 +29,7 @@ class Ensemble(NamedTuple):
 
 
 def read_ensemble(schema: GraphSchema) -> Ensemble:
-    """Without a `RulePolicy` beside ours, its defaults hold."""
+    """Return what the other policies mean for ours. Without a `RulePolicy`, its defaults hold."""
     nodes = schema.nodes.values()
     configs = [node.config for node in nodes if issubclass(node.uses, RulePolicy)]
     rules = {**RulePolicy.get_default_config(), **(configs[0] if configs else {})}
@@ -70,7 +70,10 @@ def read_turn_context(
 
 
 def _has_value(tracker: DialogueStateTracker, name: str, wanted: Any) -> bool:
-    """Compare as Rasa featurizes: "true" fills a bool slot, and a category's case is ignored."""
+    """Return whether the slot has the wanted value, compared as Rasa featurizes it.
+
+    So "true" fills a bool slot, and a category's case is ignored.
+    """
     slot = tracker.slots.get(name)
     value = slot.value if slot else None
     if isinstance(slot, BooleanSlot) and value is not None:

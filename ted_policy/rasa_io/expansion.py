@@ -36,7 +36,7 @@ class StoryPath(NamedTuple):
 
     @property
     def is_open_rule(self) -> bool:
-        """Whether it holds after any history, and not only at a conversation's start."""
+        """Whether the rule holds after any history, and not only at a conversation's start."""
         return self.events[self.actions[0]].action_name == RULE_SNIPPET_ACTION_NAME
 
 
@@ -63,7 +63,10 @@ def expand(written: Sequence[WrittenStory], domain: Domain) -> Expansion:
 
 
 def _with_used_slots(domain: Domain, blocks: BlockGraph) -> Domain:
-    """Rasa featurizes every slot at every event, and copies each for every path."""
+    """Return a copy of the domain with only the slots that matter to these stories.
+
+    Rasa featurizes every slot at every event, and copies each for every path.
+    """
     events = [event for block in blocks.story_steps for event in block.explicit_events(domain)]
     named = {event.key for event in events if isinstance(event, SlotSet)}
     filled = {e.key for e in events if isinstance(e, SlotSet) and not place_of(e)}  # by entities

@@ -49,7 +49,7 @@ CODES = {
 
 
 class Place(NamedTuple):
-    """Lines count from 1."""
+    """A file and a line in it, counted from 1."""
 
     file: str
     line: int = 1
@@ -98,7 +98,7 @@ class Finding:
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:
-    """Each once: errors first, and then by place."""
+    """Return each finding once, sorted by severity and then by place."""
     return sorted(
         set(findings), key=lambda f: (SEVERITIES.index(f.severity), f.place, f.code, f.message)
     )

@@ -12,7 +12,7 @@ from ted_policy.support.files import read_text
 
 
 class LineFinder:
-    """For a file that has been read without a fault, and so is within the limits."""
+    """Finds lines in a YAML file that was read without a fault, and so is within the limits."""
 
     def __init__(self, file: str, text: str | None = None) -> None:
         self.file = file
@@ -23,11 +23,14 @@ class LineFinder:
             self._root = None
 
     def place(self, *path: str | int) -> Place:
-        """Of the key or the item at `path`, or else of the nearest one above it."""
+        """Return the place of the key or item at `path`, or else of the nearest one above it."""
         return Place(self.file, self._follow(path)[0])
 
     def names(self, *path: str | int) -> dict[str, Place]:
-        """The keys of a mapping, or of a list of names and one-key mappings, as domains have."""
+        """Return the place of each key of the mapping at `path`.
+
+        It may also be a list of names and one-key mappings, as domains have.
+        """
         node = self._follow(path)[1]
         if isinstance(node, yaml.MappingNode):
             keys = [key for key, _ in node.value]

@@ -28,7 +28,7 @@ from ted_policy.rasa_io.output import muted_rasa
 
 
 def load_domain(path: str | Path) -> Domain:
-    """The domain in a file, or in all the domain files under a folder."""
+    """Return the domain in a file, or in all the domain files under a folder."""
     with faults_of(path):
         os.stat(path)
         try:
@@ -48,7 +48,7 @@ def load_domain(path: str | Path) -> Domain:
 
 
 def load_story_steps(paths: str | Path | Iterable[str | Path], domain: Domain) -> list[StoryStep]:
-    """The stories, rules and test stories in files and under folders, in Rasa's order.
+    """Return the stories, rules and test stories in files and under folders, in Rasa's order.
 
     A folder may hold other YAML files, or no stories at all. A file that is named must hold some.
     """
@@ -72,7 +72,7 @@ def find_story_files(paths: str | Path | Iterable[str | Path]) -> list[str]:
 
 
 def load_retrieval_actions(path: str | Path) -> set[str]:
-    """The actions that Rasa adds to a domain for the retrieval intents of the NLU data."""
+    """Return the actions that Rasa adds to a domain for the retrieval intents of the NLU data."""
     with faults_of(path):
         intents = FastImporter(training_data_paths=str(path)).get_nlu_data().retrieval_intents
     return {f"utter_{intent}" for intent in intents}
@@ -80,7 +80,7 @@ def load_retrieval_actions(path: str | Path) -> set[str]:
 
 @contextmanager
 def faults_of(path: str | Path) -> Iterator[None]:
-    """Whatever goes wrong while Rasa reads `path` becomes an `InputError`."""
+    """Turn whatever goes wrong while Rasa reads `path` into an `InputError`."""
     try:
         yield
     except InputError:

@@ -12,7 +12,10 @@ _TRACKER_LOG = "rasa.shared.core.trackers"
 
 
 def quiet_rasa() -> None:
-    """Call this once logging is set up, and before Rasa is imported if possible."""
+    """Turn off the warnings and debug logs of Rasa and its dependencies.
+
+    Call this once logging is set up, and before Rasa is imported if possible.
+    """
     # Rasa and its dependencies raise dozens of warnings about each other on import.
     logging.captureWarnings(True)
     logging.getLogger("py.warnings").setLevel(logging.ERROR)

@@ -71,7 +71,7 @@ class ChildProcess:
         self._process.join()
 
     def last_lines(self, count: int = 8) -> str:
-        """The end of the output, where a failure's cause stands, without warnings or frames."""
+        """Return the output's end, where a failure's cause stands, without warnings or frames."""
         plain = re.sub(r"\x1b\[[0-9;]*m", "", self.output)
         plain = re.sub(r"(?m)^.+:\d+: \w*Warning: .*\n(?:\S.*\n(?=  \S))?(?:  .*\n)*", "", plain)
         after_frames = re.split(r'\n  File ".*\n(?:    .*\n)*', plain)[-1]

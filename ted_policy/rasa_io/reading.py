@@ -33,7 +33,7 @@ SECTIONS = ("intents", "entities", "slots", "responses", "actions", "forms")
 
 @contextmanager
 def _without_collections() -> Iterator[None]:
-    """Reading makes very many objects and little garbage, so looking for it is time lost."""
+    """Pause the garbage collector, as reading makes very many objects and little garbage."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -45,7 +45,10 @@ def _without_collections() -> Iterator[None]:
 
 @_without_collections()
 def read_bot(domain: Path | Domain, data: Path | Sequence[Path], config: Path | None = None) -> Bot:
-    """Raises `InputError` on a file that Rasa could not read. Without a config, defaults hold."""
+    """Return the bot in these files, or raise `InputError` on one that Rasa could not read.
+
+    Without a config, defaults hold.
+    """
     folders = [data] if isinstance(data, Path) else list(data)
     policies = read_policy_config(read_config(config) if config else None)
     with muted_rasa():
@@ -102,7 +105,10 @@ def _completed(
     responses: dict[str, Any],
     intents: Iterable[str],
 ) -> Domain:
-    """With what training adds: responses and retrieval actions from NLU data, and `bot:` texts."""
+    """Return the domain with what training adds to it.
+
+    Those are the responses and retrieval actions from NLU data, and the `bot:` texts.
+    """
     retrieval = {name.partition("/")[0] for name in intents if "/" in name}
     events = [event for story in written for event in story.events]
     texts = {e.action_text for e in events if isinstance(e, ActionExecuted) and e.action_text}
@@ -129,7 +135,7 @@ def _declarations(domain: Path) -> dict[str, dict[str, Place]]:
 
 
 def _words_in_code(folder: Path) -> set[str]:
-    """The responses that the custom actions name, where Rasa's layout has their code."""
+    """Return the responses that the custom actions name, where Rasa's layout has their code."""
     files = filter(Path.is_file, [folder / "actions.py", *folder.glob("actions/**/*.py")])
     with faults_of(folder / "actions"):
         code = b"\n".join(file.read_bytes() for file in files).decode(errors="replace")

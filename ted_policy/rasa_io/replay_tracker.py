@@ -60,18 +60,18 @@ class ReplayTracker(DialogueStateTracker):
             event.apply_to(self)
 
     def lasting(self, end: int) -> Iterable[Event]:
-        """Of the applied events before `end`, those that no later one has overridden by then."""
+        """Return the applied events before `end` that no later one has overridden by then."""
         return self._latest[end].values()
 
     def with_events(self, events: Iterable[Event]) -> DialogueStateTracker:
-        """A plain tracker that shares this one's slots and form, and has other events."""
+        """Return a plain tracker that shares this one's slots and form, and has other events."""
         plain = object.__new__(DialogueStateTracker)
         vars(plain).update(vars(self), events=deque(events))
         return plain
 
 
 def _subject(event: Event) -> tuple:
-    """The slot, form or action that an event is about."""
+    """Return a key for the slot, form or action that an event is about."""
     return type(event), tuple(getattr(event, name, None) for name in ("key", "name", "action_name"))
 
 
@@ -83,7 +83,7 @@ class Reach(NamedTuple):
 
 
 def reach_of(policy: Policy) -> Reach | None:
-    """None if it may look at anything, as a subclass might."""
+    """Return how far back the policy looks, or None if it may read anything, as a subclass may."""
     if type(policy) is RulePolicy:
         keys = [key for table in RULE_TABLES for key in policy.lookup.get(table, ())]
         return Reach(max((len(json.loads(key)) for key in keys), default=1), True)
@@ -94,7 +94,7 @@ def reach_of(policy: Policy) -> Reach | None:
 
 
 def recent_part(tracker: DialogueStateTracker, reach: Reach | None) -> DialogueStateTracker:
-    """A tracker whose states within `reach` are those of `tracker`."""
+    """Return a shortened tracker whose states within `reach` are those of `tracker`."""
     if reach is None or not isinstance(tracker, ReplayTracker):
         return tracker
     applied = tracker.applied_events()
@@ -103,7 +103,10 @@ def recent_part(tracker: DialogueStateTracker, reach: Reach | None) -> DialogueS
 
 
 def for_an_action(tracker: ReplayTracker) -> DialogueStateTracker:
-    """A copy to run one of Rasa's actions on. Its last turns keep their undone events too."""
+    """Return a copy of the tracker to run one of Rasa's actions on.
+
+    Its last turns keep their undone events too.
+    """
     applied = tracker.applied_events()
     cut = _cut(applied, Reach(STATES_FOR_AN_ACTION, True))
     events: Iterable[Event] = tracker.events
@@ -119,7 +122,7 @@ def for_an_action(tracker: ReplayTracker) -> DialogueStateTracker:
 
 
 def _cut(events: Sequence[Event], reach: Reach) -> int:
-    """The position of a listen that lies a whole turn beyond reach, or 0."""
+    """Return the position of a listen that lies a whole turn beyond reach, or 0."""
     seen = in_turn = 0
     is_hidden = False
     for position in reversed(range(len(events))):
@@ -138,5 +141,5 @@ def _cut(events: Sequence[Event], reach: Reach) -> int:
 
 
 def _setting(tracker: ReplayTracker, cut: int) -> list[Event]:
-    """The events before `cut` that gave the slots their values, and started or ended forms."""
+    """Return the events before `cut` that gave slots their values, or started or ended forms."""
     return [e for e in tracker.lasting(cut) if isinstance(e, (SlotSet, ActiveLoop, AllSlotsReset))]

@@ -52,7 +52,7 @@ class Rulebook:
             self._by_cue[clause.conditions[-1].state.cue].append(clause)
 
     def winners(self, history: Sequence[State]) -> list[Clause]:
-        """The largest clauses that apply after `history`."""
+        """Return the largest clauses that apply after `history`."""
         applying = [
             clause
             for clause in self._by_cue.get(history[-1].cue, ())
@@ -63,7 +63,10 @@ class Rulebook:
         return [clause for clause in applying if clause.size == size]
 
     def is_only_an_opening(self, clause: Clause) -> bool:
-        """A rule that opens with an action and then a message does not bind the listen between."""
+        """Return whether the clause is only the listen between a rule's first action and message.
+
+        The rule does not bind that listen.
+        """
         first, *rest = clause.conditions
         if rest or clause.step.action != LISTEN:
             return False

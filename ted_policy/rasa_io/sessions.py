@@ -70,7 +70,7 @@ class Featurizer:
 
     @classmethod
     def of(cls, domain: Domain) -> Featurizer:
-        """Return one for the domain. Only the latest is kept, as hashing a domain is slow."""
+        """Return the domain's featurizer. Only the latest is kept, as hashing a domain is slow."""
         latest = cls._latest
         if latest is None or latest.domain is not domain:
             latest = cls._latest = cls(domain)
@@ -132,7 +132,7 @@ class SessionReader:
 
     @property
     def state(self) -> State | None:
-        """The state in which the next action is chosen. None follows an unlikely intent's flag."""
+        """The state in which the next action is chosen, or None after `action_unlikely_intent`."""
         return self._with_undone(self._notes[-1], self._undone.latest)
 
     @property
@@ -152,7 +152,7 @@ class SessionReader:
         return (self.guard.advance(position, state) if state else position).situation
 
     def position(self, count: int) -> Position:
-        """Return the guard's position after the first `count` states, the last one excepted."""
+        """Return the guard's position after the first `count` states, short of the present one."""
         assert self.guard
         for state in self._closed[len(self._positions) - 1 : count]:
             self._positions.append(self.guard.advance(self._positions[-1], state))

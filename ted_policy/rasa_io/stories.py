@@ -63,12 +63,15 @@ def read_state(state: Mapping[str, Mapping[str, Any]]) -> State:
 def read_stories(
     trackers: Iterable[DialogueStateTracker], domain: Domain, blocks: Iterable[StoryStep] = ()
 ) -> list[Story]:
-    """One story a tracker. Equal states become one object, and are converted once."""
+    """Return one story for each tracker. Equal states become one object, and are converted once."""
     return [story for story, _ in read_with_events(trackers, domain, False, blocks)]
 
 
 def read_rules(trackers: Iterable[DialogueStateTracker], domain: Domain) -> list[Story]:
-    """Where a rule has Rasa's "...", for whatever comes before or after it, the label is None."""
+    """Return one rule for each tracker.
+
+    Where a rule has Rasa's "...", for whatever comes before or after it, the label is None.
+    """
     return [rule for rule, _ in read_with_events(trackers, domain, are_rules=True)]
 
 
@@ -78,7 +81,7 @@ def read_with_events(
     are_rules: bool,
     blocks: Iterable[StoryStep] = (),
 ) -> Iterator[tuple[Story, tuple[ActionExecuted, ...]]]:
-    """Each story or rule, and the event behind each of its labels."""
+    """Yield each story or rule, with the event behind each of its labels."""
     known: dict[Any, State] = {}
     reader = DetailReader(domain, blocks)
     for tracker in trackers:

@@ -40,17 +40,17 @@ class WrittenStory:
 
     @property
     def events(self) -> list[Event]:
-        """Each once, though the blocks of an `or` share what comes before it."""
+        """Its events, each once, though the blocks of an `or` share what comes before it."""
         return list({id(event): event for block in self.blocks for event in block.events}.values())
 
 
 def place_of(event: Event) -> Place | None:
-    """None for an event that Rasa adds by itself, such as a listen."""
+    """Return the event's line, or None for one that Rasa adds by itself, such as a listen."""
     return event.metadata.get(_PLACE)
 
 
 def read_written_stories(file: str, domain: Domain) -> tuple[list[WrittenStory], list[Finding]]:
-    """The file's stories and rules, and what Rasa passes over in it."""
+    """Return the file's stories and rules, and what Rasa passes over in it."""
     with faults_of(file), muted_rasa():
         document = read_story_document(file)
         is_readable = validate_training_data_format_version(document, file)
@@ -102,7 +102,7 @@ def _taken_for_events(story: WrittenStory, domain: Domain) -> Iterator[Finding]:
 
 
 def _split_messages(steps: Sequence[tuple[dict[str, Any], Place]]) -> Iterator[Finding]:
-    """Yield where a dash has made two messages of one text and its intent."""
+    """Yield a finding where a dash has made two messages of one text and its intent."""
     for (one, first), (other, place) in zip(steps, steps[1:]):
         keys = [step.keys() & {"user", "intent"} for step in (one, other)]
         if keys in ([{"user"}, {"intent"}], [{"intent"}, {"user"}]):
@@ -119,7 +119,10 @@ def _plain(remark: warnings.WarningMessage) -> str:
 def _steps(
     item: dict[str, Any], lines: LineFinder, path: tuple[str | int, ...]
 ) -> Iterator[tuple[dict[str, Any], Place]]:
-    """In the order of Rasa's events, with each choice of an `or` as a step."""
+    """Yield each step and its place in the order of Rasa's events.
+
+    Each choice of an `or` is one.
+    """
     for key in ("condition", "steps", "or"):
         for number, step in enumerate(item.get(key) or []):
             if isinstance(step, dict) and "or" in step:
@@ -129,7 +132,10 @@ def _steps(
 
 
 def _mark_events(events: list[Event], steps: list[tuple[dict[str, Any], Place]]) -> None:
-    """A step gives any number of events, so each event takes the next step that could be its."""
+    """Note in each event's metadata the line of the step that it came from.
+
+    A step gives any number of events, so each event takes the next step that could be its.
+    """
     waiting = [(key, place) for step, place in steps for key in _keys_of_step(step)]
     keys, start = [key for key, _ in waiting], 0
     for event in events:

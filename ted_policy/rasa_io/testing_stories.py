@@ -29,7 +29,7 @@ _STORIES_KEY = re.compile("^stories:", re.MULTILINE)  # Rasa's own sign of a sto
 
 
 def read_test_stories(path: Path, domain: Domain) -> list[DialogueStateTracker]:
-    """One tracker for each way through `or` and checkpoints. Rules are left out.
+    """Return one tracker for each way through `or` and checkpoints. Rules are left out.
 
     Like Rasa, it keeps one of several stories that a policy could not tell apart.
     """
@@ -44,7 +44,7 @@ def read_test_stories(path: Path, domain: Domain) -> list[DialogueStateTracker]:
 def read_test_stories_for_each(
     path: Path, domains: Sequence[Domain]
 ) -> list[list[DialogueStateTracker]]:
-    """The same stories for each domain, with the slots that its own mappings fill.
+    """Return the same stories for each domain, with the slots that its own mappings fill.
 
     A domain decides which stories are duplicates. Here, a story stays if any domain keeps it.
     """
@@ -58,7 +58,10 @@ def read_test_stories_for_each(
 
 
 def event_places(story: DialogueStateTracker) -> list[str]:
-    """An event that Rasa adds, such as a listen, gets the line before it."""
+    """Return each event's file and line.
+
+    One that Rasa adds, such as a listen, gets the line before.
+    """
     places, latest = [], story.sender_source or ""
     for event in story.events:
         latest = str(place_of(event) or latest)
@@ -71,7 +74,7 @@ def has_stories(path: Path) -> bool:
 
 
 def needs_nlu(path: Path, domain: Domain) -> bool:
-    """Whether the stories hold `bot:` text, or `user:` text without an intent."""
+    """Return whether the stories hold `bot:` text, or `user:` text without an intent."""
     return any(_is_text(event) for step in _story_steps(path, domain) for event in step.events)
 
 

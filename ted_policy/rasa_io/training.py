@@ -93,7 +93,7 @@ def train_bot(job: TrainingJob, archive: Path, title: str = "Training") -> Train
 
 
 def stage(graph_log: str, last_line: str) -> str:
-    """What Rasa is training, and how long that will take if its own progress bar says."""
+    """Return what Rasa is training, and how long that will take if its own progress bar says."""
     names = [name for _, _, name in _STARTED.findall(graph_log) if name != "FingerprintComponent"]
     if not names:
         return "reading the bot"
@@ -122,7 +122,7 @@ def _command(job: TrainingJob) -> list[str]:
 
 
 def _portable_config(job: TrainingJob) -> dict[str, Any]:
-    """The config as it must read from outside the bot's folder."""
+    """Return the config as it must read from outside the bot's folder."""
     config = {"assistant_id": "comparison", "language": "en", "policies": None, **job.config}
     if job.with_nlu:
         config.setdefault("pipeline", None)

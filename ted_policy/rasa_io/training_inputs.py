@@ -60,7 +60,10 @@ def overlooked_fingerprint() -> str:
 
 
 def _drop_stale_lookups(digest: str) -> None:
-    """Remove their cached results, if the digest is new. Rasa trains again what it cannot find."""
+    """Remove the cached results of Rasa's rules and memoization, if the digest is new.
+
+    Rasa trains again what it cannot find.
+    """
     cache = Path(os.environ.get("RASA_CACHE_DIRECTORY", ".rasa/cache"))
     marker = cache / "ted-policy-entities"
     if not cache.is_dir() or (marker.exists() and marker.read_bytes() == digest.encode()):

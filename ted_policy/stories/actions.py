@@ -26,7 +26,10 @@ def _placeholders(variations: Iterable[Mapping[str, Any]]) -> list[str]:
 
 @dataclass(frozen=True)
 class ActionKinds:
-    """Any action that is not listed here, and is not named as a response, is a custom action."""
+    """What the domain says about each action.
+
+    Any action that is not listed here, and is not named as a response, is a custom action.
+    """
 
     # Whether each response asks something; None where its wording does not tell.
     asks: dict[str, bool | None] = field(default_factory=dict)
@@ -45,7 +48,10 @@ class ActionKinds:
         forms: Iterable[str],
         harmless: Iterable[str],
     ) -> ActionKinds:
-        """`harmless` are Rasa's own actions that change nothing outside the conversation."""
+        """Return the kinds of a domain's responses and forms.
+
+        `harmless` are Rasa's own actions that change nothing outside the conversation.
+        """
         asks = {
             name: any(has_question(v.get("text"), v.get("buttons")) for v in variations)
             for name, variations in sorted(responses.items())

@@ -55,11 +55,11 @@ class StepIndex:
                     by_action[label].append(StoryStep(story, position))
 
     def alike(self, states: Sequence[State]) -> list[Mapping[str, Sequence[StoryStep]]]:
-        """For each state, the stories' steps that look the same there, by their action."""
+        """Return for each state the stories' steps that look the same there, by their action."""
         return [self._by_window.get(key, {}) for key in self._keys(states)]
 
     def first_positions(self, story: Story) -> list[int]:
-        """Those of its steps that no earlier story has already."""
+        """Return the positions of the story's steps that no earlier story has already."""
         steps = enumerate(zip(self.alike(story.states), story.labels))
         return [
             position
@@ -78,7 +78,7 @@ class StepIndex:
         return [Conflict(steps, history_to_tell_apart(*steps[:2])) for steps in sides]
 
     def departures(self) -> tuple[int, int]:
-        """How often a conversation that recurs departs from its commonest action, and recurs."""
+        """Return two counts: departures from a conversation's commonest action, and recurrences."""
         departures = recurrences = 0
         for by_action in self._by_window.values():
             counts = [sum(step.position > 0 for step in steps) for steps in by_action.values()]

@@ -29,7 +29,10 @@ class StoryIndex:
         history: int,
         located: Callable[[StoryStep], StoryStep] = lambda step: step,
     ) -> None:
-        """`located` adds to a step where it is written, for a sentence that names it."""
+        """Index the steps.
+
+        `located` adds to a step where it is written, so that it can be named.
+        """
         self.history, self.located = history, located
         self._depth = min(DEPTH, history)
         self._steps: list[StoryStep] = []
@@ -51,14 +54,14 @@ class StoryIndex:
             self._by_event[_event(state)].append((number, state, _details(state)))
 
     def same(self, states: Sequence[State]) -> list[StoryStep]:
-        """The steps that the policy cannot tell from the end of `states`."""
+        """Return the steps that the policy cannot tell from the end of `states`."""
         by_action = self._by_window.alike(states[-self.history :])[-1]
         return [step for steps in by_action.values() for step in steps]
 
     def nearest(
         self, states: Sequence[State], count: int, action: str | None = None
     ) -> list[Neighbour]:
-        """The best step of each of `count` stories; if `action` is given, a step that has it."""
+        """Return the most similar step of each of `count` stories, with `action` if it is given."""
         recent = list(states[-self._depth :])[::-1]
         weights = DECAY ** np.arange(len(recent))
         weights[0] *= 3  # what is being answered matters most
@@ -81,11 +84,11 @@ class StoryIndex:
         return (LISTEN, intent, "") in self._by_event
 
     def slots_after(self, state: State) -> list[Slots]:
-        """The slots that stories have after the same message or action."""
+        """Return the slots that stories have after the same message or action."""
         return [other.slots for _, other, _ in self._by_event.get(_event(state), ())]
 
     def _likeness(self, state: State) -> np.ndarray:
-        """To each distinct state of the stories, and a last zero for the padding."""
+        """Return the state's likeness to each distinct story state, and a last zero for padding."""
         likeness = np.zeros(self._state_count + 1)
         details = _details(state)
         for number, _, other in self._by_event.get(_event(state), ()):

@@ -17,14 +17,14 @@ FEW_RECORDED = 100
 
 
 def is_corpus(stories: Sequence[Story], data_kind: str) -> bool:
-    """Whether any of them are recorded conversations, in which people chose differently."""
+    """Return whether any stories are recorded conversations, in which people chose differently."""
     if data_kind != "auto":
         return data_kind == "corpus" and len(stories) > 1
     return bool(recorded_stories(stories))
 
 
 def counted_as_recorded(stories: Sequence[Story], is_corpus: bool) -> Sequence[Story]:
-    """In a corpus, those that look recorded, or all if only the builder says that it is one."""
+    """Return a corpus's stories that look recorded, or all if only the builder calls it one."""
     return (recorded_stories(stories) or stories) if is_corpus else ()
 
 
@@ -41,7 +41,7 @@ def followed_and_recorded(
 
 
 def recorded_stories(stories: Sequence[Story]) -> list[Story]:
-    """Those that mostly use the actions among which people chose differently; often none."""
+    """Return the stories, if any, that mostly use actions among which people chose differently."""
     long = [
         s for s in stories if sum(state.follows_message for state in s.states) >= LEAST_MESSAGES
     ]
@@ -59,15 +59,15 @@ def recorded_stories(stories: Sequence[Story]) -> list[Story]:
 
 
 def is_text_only(stories: Sequence[Story]) -> bool:
-    """Whether users speak in `user:` texts throughout, and never by an intent."""
+    """Return whether users speak in `user:` texts throughout, and never by an intent."""
     messages = [state for story in stories for state in story.states if state.follows_message]
     return bool(messages) and all(state.text for state in messages)
 
 
 def _with_strays(stories: Sequence[Story], recorded: Sequence[Story]) -> list[Story]:
-    """Adds the conversations on a rare subject, which share users' intents but few actions.
+    """Return the recorded stories, and those on a rare subject that share intents but few actions.
 
-    They must lie among recorded ones, with no custom action and no written story's response.
+    The latter must lie among recorded ones, with no custom action and no written story's response.
     """
     known = {id(story) for story in recorded}
     in_file, in_all = Counter(s.file for s in recorded), Counter(s.file for s in stories)
@@ -88,12 +88,12 @@ def _with_strays(stories: Sequence[Story], recorded: Sequence[Story]) -> list[St
 
 
 def _messages(story: Story) -> list[list[str]]:
-    """The parts of each intent, as `affirm+inform` has two."""
+    """Return the parts of each intent in the story, as `affirm+inform` has two."""
     return [state.intent.split("+") for state in story.states if state.follows_message]
 
 
 def _sharing(stories: Sequence[Story], noisy: Sequence[Story]) -> list[Story]:
-    """Those with half of their actions in `noisy`, or in stories that have, and so on."""
+    """Return the stories with half of their actions in `noisy`, or in such stories, and so on."""
     found = list(noisy)
     while True:
         actions = {label for story in found for label in story.labels} - {LISTEN, None}

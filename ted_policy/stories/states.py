@@ -74,7 +74,7 @@ class State(NamedTuple):
         return Message(self.intent, self.text, self.entities)
 
     def as_text(self, text: str) -> State:
-        """The same state with its message read as `text`, and not as an intent."""
+        """Return the same state with its message read as `text`, and not as an intent."""
         return self._replace(intent="", entities=(), text=text)
 
     def plain(self) -> State:
@@ -93,7 +93,10 @@ class State(NamedTuple):
 
 @dataclass(frozen=True)
 class Story:
-    """`labels[i]` is the right choice in `states[i]`, or None where there is nothing to learn."""
+    """The states of one conversation, with the right choice in each.
+
+    `labels[i]` is the right choice in `states[i]`, or None where there is nothing to learn.
+    """
 
     states: tuple[State, ...]
     labels: tuple[str | None, ...]
@@ -108,10 +111,10 @@ class Story:
 
 
 def window_start(position: int, history: int) -> int:
-    """The oldest position that a step sees: `history` counts states, the step's own too."""
+    """Return the oldest position that a step sees. `history` counts states, the step's own too."""
     return max(0, position + 1 - history)
 
 
 def window(items: Items, position: int, history: int) -> Items:
-    """The part of `items`, one for each state, that the step at `position` sees."""
+    """Return the part of `items`, one for each state, that the step at `position` sees."""
     return items[window_start(position, history) : position + 1]  # type: ignore[return-value]

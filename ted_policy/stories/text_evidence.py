@@ -1,4 +1,4 @@
-"""Whether a message's text is close enough to a story's text to count for more than its intent."""
+"""What the stories' texts show: how close a message is to them, and which replies never vary."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _UNSPACED = {
 
 
 def is_sentence(text: str) -> bool:
-    """Whether it is long enough to mean the same after any prompt."""
+    """Return whether the text is long enough to mean the same after any prompt."""
     words = 0.0
     for script, length in _UNSPACED.items():
         text, characters = script.subn(" ", text)
@@ -48,7 +48,10 @@ class TextEvidence:
         return cls({prompt: sorted(texts[prompt]) for prompt in sorted(texts)})
 
     def similarity(self, text: str, prompt: str | None) -> float:
-        """To the nearest text that a story has after `prompt` (None: any) or at its start."""
+        """Return the similarity to the nearest text after `prompt` or at a story's start.
+
+        If `prompt` is None, all of the stories' texts count.
+        """
         prompts = self.texts_by_prompt if prompt is None else (prompt, START)
         given = _trigrams(text)
         return max(
@@ -72,7 +75,7 @@ def _trigrams(text: str) -> frozenset[str]:
 
 
 def sole_replies(stories: Sequence[Story], kinds: ActionKinds) -> dict[str, str]:
-    """The questions whose answers all get one response, with that response."""
+    """Return the questions whose answers all get one response, with that response."""
     replies: dict[str, set[str]] = {}
     for story in stories:
         for before, state, action in zip(story.states, story.states[1:], story.labels[1:]):

@@ -1,4 +1,7 @@
-"""A story or a history as turns: a message, and the bot's actions up to its next listen."""
+"""A story or a history as turns, and what the turns of stories and rules show.
+
+A turn is a message, and the bot's actions up to its next listen.
+"""
 
 from __future__ import annotations
 
@@ -52,7 +55,7 @@ def always_ruled(rules: Sequence[Story]) -> set[str]:
 
 
 class LoopLimits:
-    """No action runs more often in a turn than it does in some story."""
+    """The limits on a reply: no action runs more often in a turn than it does in some story."""
 
     def __init__(self, stories: Sequence[Story]) -> None:
         replies = {

@@ -11,7 +11,7 @@ NameValue = Callable[[str, SlotValue], str]
 
 
 def describe_state(state: State) -> str:
-    """The message or the action that led to a state."""
+    """Return the words for the message or the action that led to a state."""
     if not state.follows_message:
         return state.action or "the start"
     if not state.intent:
@@ -20,7 +20,7 @@ def describe_state(state: State) -> str:
 
 
 def describe_difference(theirs: State, ours: State, name_value: NameValue) -> str:
-    """What a story has in `theirs`, where the conversation has `ours`."""
+    """Return the words for what a story has in `theirs`, where the conversation has `ours`."""
     if describe_state(theirs) != describe_state(ours):
         return f"{describe_state(theirs)} instead of {describe_state(ours)}"
     if theirs.loop != ours.loop:

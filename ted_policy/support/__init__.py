@@ -1,1 +1,1 @@
-"""Plumbing that several packages share: files, limits, settings checks, sweeps and tables."""
+"""Plumbing that packages share: files, YAML, digests, settings, sweeps, pages and wording."""

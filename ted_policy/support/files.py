@@ -41,7 +41,7 @@ def read_text(path: Path) -> str:
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
-    """As `read_text`, for a file that may not fit in memory."""
+    """Yield a stream decoded as by `read_text`, for a file that may not fit in memory."""
     try:
         with path.open("rb") as file:
             yield io.TextIOWrapper(file, _encoding(file.peek(2)))
@@ -114,7 +114,7 @@ def whole_folder(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Turns the system's refusal, or a full disk, into a message about `path`."""
+    """Turn the system's refusal, or a full disk, into a message about `path`."""
     try:
         yield
     except OSError as error:
@@ -126,9 +126,10 @@ def _encoding(start: bytes) -> str:
 
 
 def _exchange(one: Path, other: Path) -> bool:
-    """Swaps two names in one step, where the system can. Python has no call for it.
+    """Swap two names in one step, and return whether the system could.
 
-    With two renames, a kill between them would leave no folder under the name.
+    Python has no call for it. With two renames, a kill between them would leave no folder under the
+    name.
     """
     swap = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
     arguments = (_AT_FDCWD, bytes(one), _AT_FDCWD, bytes(other), _RENAME_EXCHANGE)
@@ -136,7 +137,7 @@ def _exchange(one: Path, other: Path) -> bool:
 
 
 def _replace_in_two_steps(draft: Path, path: Path) -> None:
-    """A rename cannot replace a folder that has content, so the old one steps aside first."""
+    """Move the old folder aside and the draft in, as no rename replaces a folder with content."""
     previous = draft.with_suffix(".previous")
     path.rename(previous)
     try:
@@ -149,7 +150,7 @@ def _replace_in_two_steps(draft: Path, path: Path) -> None:
 
 @contextmanager
 def _draft_of(path: Path) -> Iterator[Path]:
-    """An unused name beside `path` (so on the same file system), cleared afterwards."""
+    """Yield an unused name beside `path` (so on the same file system), and clear it afterwards."""
     # The name is cut short, or one that just fits the file system would not fit with the ending.
     draft = path.parent / f".{path.name[:50]}.{uuid.uuid4().hex[:8]}.partial"
     try:

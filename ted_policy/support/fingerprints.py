@@ -14,7 +14,7 @@ NOT_POLICY_CODE = {"cli", "corpora", "experiments", "seq2seq", "tools"}
 
 
 def fingerprint(*paths: Path) -> str:
-    """A digest of what files or folders hold: as a setting, it ties a result to its data."""
+    """Return a digest of what files or folders hold. As a setting, it ties a result to its data."""
     digest = hashlib.sha256()
     for path in paths:
         for file in sorted(path.rglob("*")) if path.is_dir() else [path]:

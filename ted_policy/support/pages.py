@@ -11,7 +11,10 @@ from typing import Any, Sequence
 
 
 def fill_page(template: Path, styles: Sequence[Path], scripts: Sequence[Path], data: Any) -> str:
-    """The template has $style, $script, $data, and $style_hash and $script_hash for its policy."""
+    """Return the template with the styles, the scripts and the data filled in.
+
+    It has $style, $script, $data, and $style_hash and $script_hash for its security policy.
+    """
     style, script = _joined(styles), _joined(scripts)
     # Without a "<", no text can end the element that holds the data. The scripts set only text.
     document = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")

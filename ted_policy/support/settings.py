@@ -67,7 +67,10 @@ class KeyFault(NamedTuple):
 def find_faults(
     kind: Any, given: Mapping[str, Any], ignored: Mapping[str, Rule] | None = None
 ) -> list[KeyFault]:
-    """`ignored` has the rules of keys that are accepted, though they are no field of `kind`."""
+    """Return the unknown keys and bad values in `given`, for the dataclass `kind`.
+
+    `ignored` has the rules of keys that are accepted, though they are no field of `kind`.
+    """
     rules = {**(ignored or {}), **{f.name: f.metadata["rule"] for f in fields(kind)}}
     faults = []
     for key, value in given.items():
@@ -82,7 +85,7 @@ def find_faults(
 
 
 def refuse(faults: Sequence[KeyFault]) -> None:
-    """Raises one `InputError` that names them all, if there are any."""
+    """Raise one `InputError` that names all of the faults, if there are any."""
     if len(faults) > 1:
         lines = "".join(f"\n  {fault.message}" for fault in faults)
         raise InputError(f"{len(faults)} keys cannot be used:{lines}")
@@ -93,14 +96,14 @@ def refuse(faults: Sequence[KeyFault]) -> None:
 def check_settings(
     kind: Any, given: Mapping[str, Any], ignored: Mapping[str, Rule] | None = None
 ) -> None:
-    """Raises `InputError` on unknown keys or bad values for the dataclass `kind`."""
+    """Raise `InputError` on unknown keys or bad values for the dataclass `kind`."""
     refuse(find_faults(kind, given, ignored))
 
 
 def build_settings(
     kind: Type[S], given: Mapping[str, Any], ignored: Mapping[str, Rule] | None = None
 ) -> S:
-    """`given`, checked, as a `kind`. Lists become tuples, so that it cannot change."""
+    """Check `given`, and return it as a `kind`. Lists become tuples, so that it cannot change."""
     check_settings(kind, given, ignored)
     ours = {f.name: given[f.name] for f in fields(kind) if f.name in given}  # type: ignore[arg-type]
     return kind(**{key: tuple(v) if isinstance(v, list) else v for key, v in ours.items()})

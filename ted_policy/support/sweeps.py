@@ -46,7 +46,7 @@ class Job:
 
 
 def job_key(name: str, *identity: Any) -> str:
-    """A file name that shows `name`, and changes with it and with the JSON data `identity`."""
+    """Return a file name that shows `name`, and changes with it and the JSON data `identity`."""
     digest = hashlib.sha256(json.dumps([name, *identity], sort_keys=True).encode()).hexdigest()
     readable = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:80]
     return f"{readable}-{digest[:12]}"
@@ -59,7 +59,7 @@ class JobStore:
     folder: Path
 
     def read(self, keys: Iterable[str]) -> dict[str, Any]:
-        """The results that are kept for any of `keys`."""
+        """Return the results that are kept for any of `keys`."""
         results = {}
         for key in keys:
             path = self.folder / f"{key}.json"
@@ -131,7 +131,7 @@ def run_jobs(
 
 
 def _finished(jobs: Sequence[Job], folder: Path, cluster: Cluster) -> Iterator[tuple[Job, Any]]:
-    """Each job with its future, as they end. Without jobs, no cluster starts."""
+    """Yield each job with its future, as they end. Without jobs, no cluster starts."""
     if not jobs:
         return
     distributed = import_extra("distributed", "experiments")
@@ -152,7 +152,10 @@ def _finished(jobs: Sequence[Job], folder: Path, cluster: Cluster) -> Iterator[t
 
 
 def _as_threads_free_up(client: Any, jobs: Sequence[Job]) -> Iterator[tuple[Job, Any, bool]]:
-    """Each job with its finished future, and whether no other ran beside it. None is queued."""
+    """Yield each job with its finished future, and whether no other ran beside it.
+
+    A job is submitted only when a thread is free, so none is queued.
+    """
     waiting = deque(jobs)
     running: dict[str, Job] = {}
     accompanied: set[str] = set()

@@ -22,7 +22,7 @@ class _PlainTable(AsciiTable):
 
 
 def text_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Columns of numbers are aligned right, the others left."""
+    """Return a table for a terminal, with columns of numbers aligned right and the others left."""
     body = [[" ".join(str(cell).splitlines()) for cell in row] for row in rows]
     table = _PlainTable([header, *body])
     for column, cells in enumerate(zip(*body)):
@@ -40,7 +40,7 @@ def _markdown_cell(cell: object) -> str:
 
 
 def quoted(names: Iterable[str], most: int = 6) -> str:
-    """'a', 'b' and 'c', or the first few of a long list."""
+    """Return the names as "'a', 'b' and 'c'", or only the first few of a long list."""
     words = [f"'{name}'" for name in names]
     if len(words) > most + 1:
         words[most:] = [f"{len(words) - most} more"]

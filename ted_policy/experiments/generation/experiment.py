@@ -19,7 +19,10 @@ PLOT = "generation-curves.png"
 
 
 def run(options: Options, only: Sequence[str] = ()) -> ExperimentReport:
-    """`only` holds patterns for the runs to do. The tables also show those done earlier."""
+    """Do the runs that match a pattern of `only`, or else all, and return the report.
+
+    The tables also show runs done earlier.
+    """
     check_scoring()
     runs = list(generation_runs.quick_runs() if options.quick else generation_runs.all_runs())
     names = [run.name for run in runs]
@@ -59,7 +62,7 @@ def run(options: Options, only: Sequence[str] = ()) -> ExperimentReport:
         )
 
     def publish(job: Job, result: Any) -> None:
-        """The tables are rewritten as each result arrives, so they can be read at any time."""
+        """Keep a result and rewrite the tables, so that they can be read at any time."""
         results[job.name] = result
         report().write(options.out)
 

@@ -112,7 +112,7 @@ class Run:
 
 
 def all_runs() -> Iterator[Run]:
-    """The most telling come first, since the whole takes hours."""
+    """Yield every run, the most telling first, since the whole takes hours."""
 
     def brief(group: str, label: str, model: str, **changes: Any) -> Run:
         return Run("DSTC2", group, label, _settings(PLAIN, model, epochs=_PLAIN_EPOCHS, **changes))
@@ -141,7 +141,7 @@ def all_runs() -> Iterator[Run]:
 
 
 def quick_runs() -> Iterator[Run]:
-    """A tiny run for each kind of row."""
+    """Yield a tiny run for each kind of row."""
     kinds = (
         "sim-M/conditioned/transformer",
         "sim-R/ours/transformer",

@@ -62,7 +62,7 @@ def tables(runs: Sequence[Run], results: Results) -> list[Table]:
 
 
 def learning_curves(runs: Sequence[Run], results: Results) -> bytes:
-    """A PNG of dev loss against training time, for the seven models on each corpus."""
+    """Return a PNG of dev loss against training time, for the seven models on each corpus."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(15, 4.5), constrained_layout=True)

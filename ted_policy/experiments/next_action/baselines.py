@@ -49,7 +49,7 @@ def recent_states(history: History) -> Features:
 
 
 def _whole_turn(history: History) -> Features:
-    """The recent states, the message being answered, and what was done since and before it."""
+    """Return features of the recent states, the latest message, and the actions around it."""
     turn = list(takewhile(lambda state: not state.follows_message, reversed(history)))
     earlier = history[: len(history) - len(turn)] or [State()]
     message, last = earlier[-1], history[-1].action
@@ -64,7 +64,7 @@ def _whole_turn(history: History) -> Features:
 
 
 def _last_actions(history: History, with_earlier: bool) -> Features:
-    """The last two actions, and the slots if the last action has just set them."""
+    """Return features of the last two actions, and of the slots if the last has just set them."""
     actions = [state.action for state in reversed(history) if state.action != LISTEN]
     names = [f"{back}={action}" for back, action in enumerate(actions[:2])]
     if not history[-1].follows_message:
@@ -100,7 +100,7 @@ def _fit(features: Any, classifier: Any, examples: Sequence[Example]) -> Classif
 
 
 def logistic_regression(examples: Sequence[Example]) -> Classifier:
-    """For intents and named actions. C is chosen on held-out training stories."""
+    """Fit a regression for intents and named actions. C is chosen on held-out training stories."""
     _, targets, stories = zip(*examples)
     classifier = LogisticRegression(max_iter=1000, tol=0.1)
     if len(set(stories)) >= FOLDS:
@@ -112,13 +112,13 @@ def logistic_regression(examples: Sequence[Example]) -> Classifier:
 
 
 def linear_svm(examples: Sequence[Example]) -> Classifier:
-    """For texts on both sides, where there are too many labels for a softmax."""
+    """Fit an SVM for texts on both sides, where there are too many labels for a softmax."""
     classifier = LinearSVC(C=0.05, random_state=0)
     return _fit(_each(recent_states, DictVectorizer()), classifier, examples)
 
 
 def text_regression(examples: Sequence[Example], with_earlier: bool = False) -> Classifier:
-    """For messages in text and named actions."""
+    """Fit a regression for messages in text and named actions."""
     features = make_union(
         _each(partial(_last_actions, with_earlier=with_earlier), DictVectorizer()),
         _each(_unanswered_text, TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)),
@@ -127,7 +127,10 @@ def text_regression(examples: Sequence[Example], with_earlier: bool = False) -> 
 
 
 def nearest_edge(examples: Sequence[Example]) -> Classifier:
-    """For a few written stories: the action of the most similar step, with that similarity."""
+    """Return a classifier that gives the most similar step's action, with that similarity.
+
+    It is meant for a few written stories.
+    """
     edges, targets, _ = zip(*examples)
     characters = TfidfVectorizer(analyzer="char", ngram_range=(2, 5), sublinear_tf=True)
     texts = _each(_unanswered_text, characters)
@@ -142,7 +145,10 @@ def nearest_edge(examples: Sequence[Example]) -> Classifier:
 
 
 def _same_place(history: History, edge: History) -> float:
-    """A message is compared with messages, and a database's answer with answers."""
+    """Return what a like prompt, action or slots add to the similarity of two steps.
+
+    A message is compared with messages, and a database's answer with answers.
+    """
     own, other = history[-1], edge[-1]
     if own.follows_message != other.follows_message:
         return -1
@@ -155,7 +161,7 @@ def _same_place(history: History, edge: History) -> float:
 def back_off_table(
     contexts: Callable[[History], list[Hashable]], examples: Sequence[Example]
 ) -> Classifier:
-    """Choose the commonest label in the first of a step's `contexts` that has been seen enough."""
+    """Return a classifier that takes the commonest label in the first of `contexts` seen enough."""
     seen: dict[Hashable, Counter[str]] = defaultdict(Counter)
     for history, target, _ in examples:
         for context in [*enumerate(contexts(history)), None]:

@@ -26,7 +26,7 @@ _NO_PROBABILITIES = ("linear SVM", "nearest edge")
 
 
 def chosen(only: Sequence[str], known: Collection[str], what: str) -> list[str]:
-    """Those of `known` that `only` names; by default, all."""
+    """Return the names in `known` that `only` has, or all if it is empty."""
     for name in only:
         if name not in known:
             raise InputError(f"There is no {what} '{name}'. Did you mean '{nearest(name, known)}'?")
@@ -52,7 +52,10 @@ def entry(
     tests: Mapping[str, str],
     unscored: Sequence[str] = (),
 ) -> Job:
-    """A run on a draw of `size` training stories, or on all. Steps of `unscored` do not count."""
+    """Return a run on a draw of `size` training stories, or on all.
+
+    Steps of `unscored` do not count.
+    """
     data.check_has([TRAIN_FILE, *tests.values()])
     settings = {
         "digest": data.digest,
@@ -71,7 +74,7 @@ def entry(
 
 
 def confidence_cells(model: str, draws: Sequence[Sequence[Any]]) -> list[str]:
-    """AUROC and calibration error. Each draw is a list of [story, is right, confidence]."""
+    """Return AUROC and calibration error. Each draw is a list of [story, is right, confidence]."""
     from sklearn.metrics import roc_auc_score
 
     areas, errors = [], []
@@ -86,5 +89,5 @@ def confidence_cells(model: str, draws: Sequence[Sequence[Any]]) -> list[str]:
 
 
 def without_steps(results: Mapping[str, Any]) -> dict[str, Any]:
-    """For the report. The steps stay in the files of the runs."""
+    """Return the results without their steps, which stay in the files of the runs."""
     return {name: {k: v for k, v in run.items() if k != "steps"} for name, run in results.items()}

@@ -38,7 +38,7 @@ _MEASURES = {
 
 
 def run(options: Options, only: Sequence[str] = ()) -> ExperimentReport:
-    """`only` names the corpora to use; by default, all."""
+    """Run the policies on the corpora that `only` names, or else on all, and return the report."""
     jobs, modes = {}, {}
     for name in chosen(only, TASKS, "corpus"):
         data, modes[name] = project(options, name)

@@ -1,4 +1,4 @@
-"""A converted corpus as stories, with the paper's bag of words for its texts."""
+"""A converted corpus as stories, the paper's bag of words for its texts, and its scored steps."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ def read_domain(folder: Path, digest: str) -> Domain:
 
 @lru_cache(maxsize=8)
 def read_split(folder: Path, file: str, digest: str, limit: int | None) -> Split:
-    """The first `limit` stories of a file. `digest` keeps a worker from reusing older data.
+    """Return a file's first `limit` stories. `digest` keeps a worker from reusing older data.
 
     Equal dialogues all count, as in the published figures. Rasa's generator would keep one.
     """
@@ -84,13 +84,13 @@ def read_split(folder: Path, file: str, digest: str, limit: int | None) -> Split
 
 
 def read_labels(folder: Path) -> Mapping[str, str]:
-    """The label of each bot text. Without one, a text counts as itself."""
+    """Return the label of each bot text. Without one, a text counts as itself."""
     path = folder / "label_map.json"
     return read_label_map(path) if path.exists() else {}
 
 
 def scored_positions(story: Story) -> list[int]:
-    """As in `rasa test core`, the action that opens a conversation is not scored."""
+    """Return the positions to score: as in `rasa test core`, not that of the opening action."""
     return [position for position, label in enumerate(story.labels) if label and position]
 
 

@@ -32,7 +32,10 @@ def run(
     draws: int = contests.DRAWS,
     model: str | None = None,
 ) -> ExperimentReport:
-    """`only` names rows, and `model` is "policy" or "baseline"."""
+    """Run the contests, and return the report.
+
+    `only` names rows, and `model` is "policy" or "baseline".
+    """
     rows = {name: ROWS[name] for name in contests.chosen(only, ROWS, "row")}
     numbers = contests.draw_numbers(draws, options.quick)
     projects = {name: _project(options, name) for name in dict(rows.values())}

@@ -45,7 +45,7 @@ def train_default(
     bot_texts: Collection[str],
     config: Mapping[str, Any],
 ) -> tuple[DialogueModel, NluFeatures]:
-    """As `rasa train --augmentation 0` would, which keeps one of several equal stories."""
+    """Train as `rasa train --augmentation 0` would, which keeps one of several equal stories."""
     domain = read_domain(folder, digest)
     responses = {**domain.responses, **{text: [{"text": text}] for text in bot_texts}}
     nlu = pipeline_features(folder / "config.yml", stories, tested, bot_texts)
@@ -63,7 +63,7 @@ def choose_as_served(
     places: Sequence[tuple[Story, int]],
     unscored: Collection[str],
 ) -> list[Choice]:
-    """The action that would run at each place, and its confidence before any floor."""
+    """Return the action that would run at each place, and its confidence before any floor."""
     decisions = _decide(model, nlu, places)
     unfloored = replace(model, settings=replace(model.settings, min_confidence=0))
     # Any other confidence is a probability already.
@@ -79,7 +79,7 @@ def choose_as_served(
 
 
 def best_scored(decision: Decision, labels: Sequence[str], unscored: Collection[str]) -> Choice:
-    """The likeliest action that the protocol has, with its probability among those."""
+    """Return the likeliest action that is not `unscored`, with its probability among those."""
     if not unscored or (decision.abstained and decision.action not in unscored):
         return Choice(decision.action, decision.confidence)
     odds = np.where([label in unscored for label in labels], 0, decision.probabilities)
@@ -107,7 +107,7 @@ def _decide(
 def pipeline_features(
     config: Path, training: Sequence[Story], tested: Sequence[Story], bot_texts: Collection[str]
 ) -> NluFeatures:
-    """Rasa's own components learn from `training`, and then read the tested messages too."""
+    """Return the texts' features from Rasa's own components, which learn only from `training`."""
     texts = _user_texts(training)
     if not texts:
         return NluFeatures(None)

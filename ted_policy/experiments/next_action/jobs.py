@@ -52,10 +52,12 @@ class Converted:
         tests: Mapping[str, str] | None = None,
         **extras: Any,
     ) -> Job:
-        """`train` is the share to take of each file, and `tests` the file of each test set.
+        """Return a job that trains one model on this project and scores it.
 
-        Extras: `curve` scores each epoch, `example` names a test story to show, and
-        `attention` a file whose longest story's attention weights to keep.
+        `train` is the share to take of each file, and `tests` the file of each test set.
+
+        Extras: `curve` scores each epoch, `example` names a test story to show, and `attention` a
+        file whose longest story's attention weights to keep.
         """
         train, tests = train or {TRAIN_FILE: 1.0}, tests or {"test": TEST_FILE}
         self.check_has([*train, *tests.values()])
@@ -75,7 +77,7 @@ def train_and_score(
 
 
 def matching(rows: Mapping[Row, Sequence[Job]], only: Sequence[str]) -> dict[Row, list[Job]]:
-    """The runs whose names match a pattern of `only`; by default, all."""
+    """Return the rows with only the runs whose names match a pattern of `only`, if it has any."""
     names = [job.name for row in rows.values() for job in row]
     for pattern in only:
         if not any(fnmatchcase(name, pattern) for name in names):
@@ -90,7 +92,10 @@ def matching(rows: Mapping[Row, Sequence[Job]], only: Sequence[str]) -> dict[Row
 def run_rows(
     rows: Mapping[Row, Sequence[Job]], options: Options
 ) -> tuple[dict[Row, list[Any]], dict[str, Any], dict[str, Any]]:
-    """Each row's results, one a seed; then each run's result and settings by its name."""
+    """Run the jobs, and return each row's results, one a seed, and each run's result and settings.
+
+    The last two are keyed by the run's name.
+    """
     jobs = [job for row in rows.values() for job in row]
     results = dict(zip((job.name for job in jobs), run_jobs(jobs, options.runs, options.cluster)))
     by_row = {key: [results[job.name] for job in row] for key, row in rows.items()}
@@ -106,6 +111,6 @@ def deviation(values: Sequence[float]) -> float:
 
 
 def spread(values: Sequence[float], digits: int = 3) -> str:
-    """The mean, and the standard deviation if there are several values."""
+    """Return the mean as text, with the standard deviation if there are several values."""
     centre = f"{mean(values):.{digits}f}"
     return f"{centre} ± {deviation(values):.{digits}f}" if len(values) > 1 else centre

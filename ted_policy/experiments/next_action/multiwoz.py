@@ -56,7 +56,7 @@ class Row(NamedTuple):
 
 
 def run(options: Options, only: Sequence[str] = ()) -> ExperimentReport:
-    """`only` holds patterns of the runs' names."""
+    """Do the runs whose names match a pattern of `only`, or else all, and return the report."""
     data = {mode: project(options, mode) for mode in MODES}
     seeds = SEEDS[:1] if options.quick else SEEDS
     histories = HISTORIES[:1] if options.quick else HISTORIES
@@ -81,7 +81,10 @@ def run(options: Options, only: Sequence[str] = ()) -> ExperimentReport:
 
 
 def project(options: Options, mode: str) -> Converted:
-    """From two converted projects, the authors' Markdown stories, or a release of the corpus."""
+    """Return MultiWOZ as a project in this mode, converting it if need be.
+
+    The source is two converted projects, the authors' Markdown stories, or a release of the corpus.
+    """
     given, folder = options.corpus / mode, options.out / "data" / f"multiwoz-{mode}"
     if (given / TRAIN_FILE).exists():
         return Converted(given, options.quick)

@@ -42,7 +42,10 @@ _VARIATIONS = ["topics", "digressions", "slots", "entities"]
 def settings_of(
     policy: str, data_kind: str, history: int, seed: int, method: str, quick: bool
 ) -> dict[str, Any]:
-    """Beyond the paper are the recap and, for stories, variations."""
+    """Return a policy's config.
+
+    Going beyond the paper adds the recap and, for stories, variations.
+    """
     beyond, published = method == BEYOND_THE_PAPER, method == AS_PUBLISHED
     is_varied = beyond and data_kind == "stories"
     tuned = _FOR_PUBLISHED if published else _TUNED[data_kind]

@@ -46,7 +46,7 @@ def perform(
     example: str | None = None,
     attention: str | None = None,
 ) -> dict[str, Any]:
-    """The arguments are those of `jobs.job`."""
+    """Train one model, and return its scores. `Converted.job` explains the arguments."""
     read = partial(read_split, folder, digest=digest, limit=limit)
     seed, labels = settings.get("random_seed", 0), read_labels(folder)
     stories = [s for file, part in train.items() for s in thin(read(file).stories, part, seed)]
@@ -69,7 +69,7 @@ def perform(
 
 
 def thin(stories: Sequence[Story], part: float, seed: int) -> list[Story]:
-    """A seeded share. With one seed, a smaller share lies within each larger one."""
+    """Return a seeded share of the stories. With one seed, a smaller share lies within a larger."""
     shuffled = list(stories)
     random.Random(seed).shuffle(shuffled)
     return shuffled[: round(part * len(stories))]
@@ -82,7 +82,10 @@ def _train(
     watched: Sequence[Story],
     result: dict[str, Any],
 ) -> Predictor:
-    """`watched` is scored after each epoch, off the clock. It has no say in when to stop."""
+    """Return a trained predictor, and note its time, epochs and learning curve in `result`.
+
+    `watched` is scored after each epoch, off the clock. It has no say in when to stop.
+    """
     policy = getattr(ted_policy, POLICIES[model][0])
     settings = parse_settings(policy.settings_class, config)
     accuracies: list[float] = []
@@ -127,7 +130,7 @@ def _message(state: State) -> str:
 def _example(
     outcome: Sequence[StoryResult], name: str, labels: Mapping[str, str]
 ) -> dict[str, Any]:
-    """The story of that name, or else the first, turn by turn."""
+    """Return the story of that name, or else the first, turn by turn."""
 
     def shown(action: str) -> str:
         return f"{action} [{labels[action]}]" if action in labels else action
@@ -144,7 +147,7 @@ def _example(
 
 
 def _attention(predictor: Predictor, stories: Sequence[Story]) -> dict[str, Any]:
-    """For the longest story: a row of weights for each step, and a column for each state."""
+    """Return the longest story's attention: a row for each step, and a column for each state."""
     story = max(stories, key=lambda story: len(story.states))
     positions, width = scored_positions(story), len(story.states)
     weights, predicted = [], []
@@ -178,7 +181,7 @@ def compete(
     limit: int | None,
     config: Mapping[str, Any],
 ) -> dict[str, Any]:
-    """The arguments are those of `contests.entry`."""
+    """Train one contestant, and return its scores. `contests.entry` explains the arguments."""
     read = partial(read_split, folder, digest=digest, limit=limit)
     stories, labels = list(read(TRAIN_FILE).stories), read_labels(folder)
     if draw is not None:  # a smaller draw lies within each larger one

@@ -54,7 +54,10 @@ def run(
     draws: int = contests.DRAWS,
     model: str | None = None,
 ) -> ExperimentReport:
-    """`only` names rows, `task` names tasks, and `model` is "policy" or "baseline"."""
+    """Run the contests, and return the report.
+
+    `only` names rows, `task` names tasks, and `model` is "policy" or "baseline".
+    """
     rows = {name: ROWS[name] for name in contests.chosen(only, ROWS, "row")}
     numbers = contests.draw_numbers(draws, options.quick)
     recordings = read_recordings(options.corpus)
@@ -115,7 +118,10 @@ def _job(title: str, data: Converted, row: StarRow, model: str, draw: int) -> Jo
 
 
 def _cells(model: str, draws: list[list[Any]], domains: Mapping[str, str] | None) -> list[str]:
-    """With `domains`, each counts the same, and a dialogue without one is left out."""
+    """Return a row's cells: the number of steps, the accuracy, and the measures of confidence.
+
+    With `domains`, each domain counts the same, and a dialogue without one is left out.
+    """
     draws = [[step for step in steps if domains is None or domains[step[0]]] for steps in draws]
     accuracies = []
     for steps in filter(None, draws):

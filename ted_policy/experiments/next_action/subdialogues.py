@@ -81,7 +81,7 @@ _SHOWN = [Point(method, True, "TED", SIZES[-1]) for method in ATTENTION]  # in F
 
 
 def run(options: Options, only: Sequence[str] = ()) -> ExperimentReport:
-    """`only` holds patterns of the runs' names."""
+    """Do the runs whose names match a pattern of `only`, or else all, and return the report."""
     data = Converted(_convert(options.corpus, options.out / "data" / "redp"), options.quick)
     seeds = SEEDS[:1] if options.quick else SEEDS
     rows = {point: [_job(data, point, seed) for seed in seeds] for point in points(options.quick)}
@@ -117,7 +117,7 @@ def points(quick: bool) -> list[Point]:
 
 
 def weight_on_digressions(attention: Mapping[str, Any]) -> float | None:
-    """At the reply to the first message after the last digression: the weight on those turns."""
+    """Return the attention paid to digressions in the reply to the first message after the last."""
     states, in_digression, marked = attention["states"], False, []
     for position, state in enumerate(states):
         in_digression = state == DIGRESSION if state.startswith("user: ") else in_digression
@@ -138,7 +138,7 @@ def epochs_to(goal: float, curves: Sequence[Sequence[float]]) -> str:
 
 
 def _convert(corpus: Path, folder: Path) -> Path:
-    """As `convert redp` does, but with each kind of story in a file of its own."""
+    """Convert as `convert redp` does, but with each kind of story in a file of its own."""
     read_redp(corpus, None)  # says what is missing
     with Source(corpus, inner_archives=False) as tree:
         project = convert_bot(tree, Project("redp", ""), lambda path: _SPLITS.get(path.name))

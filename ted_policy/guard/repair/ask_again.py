@@ -8,7 +8,10 @@ from ted_policy.stories.states import APOLOGY, FALLBACK, LISTEN
 
 
 def ask_again(turn: Turn) -> Verdict | None:
-    """Stories have the last word where they answer the fallback's question, or show this turn."""
+    """Ask the open question again after a message that was not understood, or else listen.
+
+    Stories have the last word where they answer the fallback's question, or show this turn.
+    """
     here, graph = turn.here, turn.guard.graph
     is_over = turn.verdict.action == LISTEN or here.state.action not in graph.followers
     if not (here.is_miss and is_over) or graph.reader.awaits_answer(here):

@@ -10,7 +10,10 @@ from ted_policy.stories.states import APOLOGY, DEACTIVATE, NLU_FALLBACK
 
 
 def cancel(turn: Turn) -> Verdict | None:
-    """The reader drops the task, as it does for any intent by which the user leaves."""
+    """Leave any active form and run the cancel action, if the user cancels at a question.
+
+    The reader drops the task, as it does for any intent by which the user leaves.
+    """
     here, settings = turn.here, turn.guard.graph.settings.cancel
     if here.said.intent not in settings.intents or not here.question or turn.is_shown():
         return None
@@ -21,7 +24,10 @@ def cancel(turn: Turn) -> Verdict | None:
 
 
 def repeat(turn: Turn) -> Verdict | None:
-    """A custom action is left out unless it is a safe question, and so is a retrieval action."""
+    """Say the last reply again, if the user asks for that.
+
+    A custom action is left out unless it is a safe question, and so is a retrieval action.
+    """
     here, graph, guarantees = turn.here, turn.guard.graph, turn.guard.guarantees
     kinds = graph.kinds
     if here.said.intent not in graph.settings.repeat.intents or here.is_miss or turn.is_shown():
@@ -64,7 +70,10 @@ def resume(turn: Turn) -> Verdict | None:
 
 
 def give_up(turn: Turn) -> Verdict | None:
-    """The reader closes all questions after the action, so nothing is asked again."""
+    """Run the give-up action after too many misses in a row.
+
+    The reader closes all questions after the action, so nothing is asked again.
+    """
     here, settings = turn.here, turn.guard.graph.settings.give_up
     if not settings.after or here.misses + 1 < settings.after:
         return None

@@ -10,7 +10,10 @@ from ted_policy.stories.states import LISTEN
 
 
 def requires(turn: Turn) -> Verdict | None:
-    """The request is held while `otherwise` and its stories run, and is then served or dropped."""
+    """Hold a request with an unmet requirement while `otherwise` and its stories run.
+
+    The request is then served or dropped.
+    """
     here, guard, verdict = turn.here, turn.guard, turn.verdict
     ahead = verdict.edge.ahead if verdict.edge and not verdict.is_lost else ()
     served = {here.task.intent, verdict.action, *ahead}

@@ -60,7 +60,7 @@ def _with_known_answer(turn: Turn, here: Situation, verdict: Verdict) -> Situati
 
 
 def correct(turn: Turn) -> Verdict | None:
-    """The value goes through the form or the custom action that checked it the first time."""
+    """Send a corrected value through the form or the custom action that first checked it."""
     here, guard = turn.here, turn.guard
     task, kinds = here.task, guard.graph.kinds
     changed, verdict = here.corrected, turn.verdict

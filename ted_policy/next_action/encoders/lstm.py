@@ -11,7 +11,7 @@ from ted_policy.nn.lstm import LSTM
 
 
 class LSTMEncoder(Encoder):
-    """States are summed, normalised and projected just as they are around the transformer."""
+    """An LSTM, with states summed, normalised and projected just as around the transformer."""
 
     def __init__(
         self, rng: np.random.Generator, width: int, units: int, outputs: int | None = None

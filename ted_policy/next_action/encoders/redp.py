@@ -41,7 +41,7 @@ class _Carried(NamedTuple):
 def skip_target(
     output: tf.Tensor, weights: tf.Tensor, actions: tf.Tensor, listen: tf.Tensor
 ) -> tf.Tensor:
-    """The most attended position if `output` [B, D] repeats its action, or else -1. [B].
+    """Return the most attended position [B] if `output` [B, D] repeats its action, or else -1.
 
     `actions` [B, T, D] and `listen` [B, D] have unit length.
     """
@@ -55,7 +55,7 @@ def skip_target(
 
 
 def copy_loss(skips: tf.Tensor, *pairs: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
-    """A step that skips should be like the step that it goes back to: 1 - cosine, for each pair.
+    """Return how unlike a skipping step is to the one it goes back to: 1 - cosine, for each pair.
 
     [N] and pairs of [N, X] -> [N].
     """
@@ -65,7 +65,7 @@ def copy_loss(skips: tf.Tensor, *pairs: tuple[tf.Tensor, tf.Tensor]) -> tf.Tenso
 
 
 def memory_masks(embedded: EmbeddedStates) -> tuple[tf.Tensor, tf.Tensor]:
-    """Where the user's and the system's memories hold something, each [B, T].
+    """Return where the user's and the system's memories hold something, each [B, T].
 
     The action before a message is `action_listen`, which is not worth remembering.
     """
@@ -116,7 +116,7 @@ class REDPEncoder(Encoder):
         return Encoded(output, attention, copy_loss(skips, (output, repeated), (hidden, restored)))
 
     def trace(self, embedded: EmbeddedStates, dropout: Dropout) -> Trace:
-        """Runs the recurrence. All that does not depend on it is computed before the loop."""
+        """Run the recurrence. All that does not depend on it is computed before the loop."""
         batch, length, _ = tf.unstack(tf.shape(embedded.user))
         positions, lines, units = tf.range(length), tf.range(batch), self.cell.units
         has_message, has_action = memory_masks(embedded)
@@ -187,7 +187,7 @@ class REDPEncoder(Encoder):
 
 
 def _by_position(steps: tf.Tensor) -> tf.TensorArray:
-    """[B, T, X] as T matrices: the gradient of a slice would be as large as the whole."""
+    """Return [B, T, X] as T matrices, since a slice's gradient would be as large as the whole."""
     array = tf.TensorArray(tf.float32, tf.shape(steps)[1])
     return array.unstack(tf.transpose(steps, [1, 0, 2]))
 

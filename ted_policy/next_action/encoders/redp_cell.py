@@ -25,7 +25,10 @@ Advance = Callable[..., Tuple[tf.Tensor, tf.Tensor]]
 def interpolate(
     scores: tf.Tensor, last: tf.Tensor, gate: tf.Tensor, earlier: tf.Tensor
 ) -> tf.Tensor:
-    """`gate` [B, 1] is the share of the last step's scores. Only `earlier` positions have any."""
+    """Mix the last step's scores into these, with `gate` [B, 1] as their share.
+
+    Only `earlier` positions have any.
+    """
     return scores + gate * earlier * (last - scores)
 
 
@@ -41,14 +44,14 @@ def shift(weights: tf.Tensor, shifts: tf.Tensor) -> tf.Tensor:
 
 
 def sharpen(log_weights: tf.Tensor, power: tf.Tensor, kept: tf.Tensor) -> tf.Tensor:
-    """weights ** power, renormalised over the positions where `kept` is 1."""
+    """Return weights ** power, renormalised over the positions where `kept` is 1."""
     return tf.nn.softmax(log_weights * power + MASKED * (1 - kept))
 
 
 class MemoryAttention(Layer):
-    """The query is the user's input joined to the last hidden state.
+    """Attention whose query is the user's input joined to the last hidden state.
 
-    It is linear in both, so the user's half is computed for all steps before the loop.
+    The query is linear in both, so the user's half is computed for all steps before the loop.
     """
 
     def __init__(
@@ -66,11 +69,11 @@ class MemoryAttention(Layer):
         self.from_user.bias.assign(np.append(np.zeros(size + 2), unshifted).astype(np.float32))
 
     def over(self, memory: tf.Tensor) -> Attend:
-        """The function that takes one step over `memory` [B, T, D].
+        """Return the function that takes one step over `memory` [B, T, D].
 
-        Its `controls` are that step's `from_user`. `earlier` [T] is 1 before the current
-        position, and `visible` [B, T] at the earlier positions that may be read. The weight of
-        the current position stands for "attend to nothing".
+        Its `controls` are that step's `from_user`. `earlier` [T] is 1 before the current position,
+        and `visible` [B, T] at the earlier positions that may be read. The weight of the current
+        position stands for "attend to nothing".
         """
         keys = tf.matmul(memory, self.key)
         direction = self.gain * tf.math.l2_normalize(self.direction)  # normalised Bahdanau
@@ -101,13 +104,13 @@ class MemoryAttention(Layer):
 
 
 def chrono_bias(rng: np.random.Generator, units: int, longest: int) -> np.ndarray:
-    """Gives the units memories from one step to `longest` (Tallec and Ollivier 2018). [4, U]."""
+    """Return biases [4, U] for memories from one step to `longest` (Tallec and Ollivier 2018)."""
     forget = rng.uniform(-1, np.log(max(1, longest - 1)), units)
     return np.stack([-forget, forget, np.zeros(units), np.zeros(units)])
 
 
 class ChronoCell(Layer):
-    """Its input is (user + user read) joined to the context."""
+    """An LSTM cell with chrono biases. Its input is (user + user read) joined to the context."""
 
     def __init__(self, rng: np.random.Generator, width: int, units: int, longest: int) -> None:
         super().__init__()
@@ -120,7 +123,7 @@ class ChronoCell(Layer):
         self.chrono = variable(chrono_bias(rng, units, longest).ravel(), trainable=False)
 
     def known_gates(self, user: tf.Tensor, context: tf.Tensor) -> tf.Tensor:
-        """The part of the gates that does not depend on the recurrence: [..., D] -> [..., 4U]."""
+        """Return the gates' part that does not depend on the recurrence: [..., D] -> [..., 4U]."""
         kernel = _centred(self.from_user, self.from_context)
         return tf.matmul(tf.concat([user, context], -1), kernel)
 
@@ -143,6 +146,9 @@ class ChronoCell(Layer):
 
 
 def _centred(*kernels: tf.Variable) -> tf.Tensor:
-    """Centring is linear, so it is done once to the weights, not at each step to the gates."""
+    """Return the kernels joined, with each gate's weights centred.
+
+    Centring is linear, so it is done once to the weights, not at each step to the gates.
+    """
     kernel = tf.concat(kernels, 0)
     return tf.reshape(kernel - tf.reduce_mean(kernel, 2, keepdims=True), [kernel.shape[0], -1])

@@ -24,7 +24,7 @@ FARTHEST = 5  # the authors' code tells distances apart up to here
 
 
 class SelfAttention(MultiHeadAttention):
-    """Unidirectional, with a learned key for each distance (Shaw et al. 2018)."""
+    """Unidirectional attention, with a learned key for each distance (Shaw et al. 2018)."""
 
     def __init__(self, rng: np.random.Generator, width: int, heads: int) -> None:
         super().__init__(rng, width, heads)
@@ -61,7 +61,10 @@ class Block(Layer):
 
 
 class StackedTransformerEncoder(Encoder):
-    """Positions count from the start of the window, so each step past it gets its own."""
+    """The published transformer, whose positions count from the start of the window.
+
+    So each step past the history limit gets a window of its own.
+    """
 
     def __init__(
         self, rng: np.random.Generator, width: int, layers: int, heads: int, outputs: int

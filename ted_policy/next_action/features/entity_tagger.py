@@ -29,7 +29,7 @@ class EntityTagger:
 
     @classmethod
     def fit(cls, messages: Sequence[UserText], nlu: NluFeatures) -> EntityTagger | None:
-        """None if no text has an entity marked in it."""
+        """Return a tagger fitted on the messages, or None if no text has an entity marked in it."""
         if not any(message.entities for message in messages):
             return None
         from sklearn.exceptions import ConvergenceWarning

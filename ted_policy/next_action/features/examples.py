@@ -33,7 +33,7 @@ class Example(NamedTuple):
 
 
 def cut(dialogue: Example, history: int, slides: bool) -> Iterator[Example]:
-    """Pieces in which each step, in order, sees exactly its last `history` states.
+    """Yield pieces in which each step, in order, sees exactly its last `history` states.
 
     States that no step needs are left out. Pieces are bounded, so cost is linear in length.
     """
@@ -75,7 +75,7 @@ class Dialogues(NamedTuple):
 
 
 def bag_matrix(bags: Sequence[Columns], features: int) -> csr_matrix:
-    """One bag a row."""
+    """Return a sparse matrix with one bag a row."""
     starts = np.cumsum([0, *(len(columns) for columns, _ in bags)])
     columns = np.fromiter(chain.from_iterable(bag[0] for bag in bags), np.int32)
     values = np.fromiter(chain.from_iterable(bag[1] for bag in bags), np.float32)
@@ -119,7 +119,7 @@ class Packer:
 def shuffled_batches(
     examples: Sequence[Example], size: int, rng: np.random.Generator
 ) -> list[list[Example]]:
-    """Batches of similar length. The jitter gives an example new company in each epoch."""
+    """Return batches of similar length. A jitter gives an example new company in each epoch."""
     lengths = np.array([len(example.rows) for example in examples])
     order = np.argsort(lengths * rng.uniform(0.85, 1.15, len(lengths)))
     groups = list(group_by_length(lengths, order, size))

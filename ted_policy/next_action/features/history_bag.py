@@ -17,7 +17,7 @@ TEXT_SCALE, OLDER_SCALE, EARLIER_TURN_SCALE, SET_SCALE = 1.5, 0.3, 0.4, 0.5
 
 
 def history_bag(states: Sequence[State], nlu: NluFeatures) -> Bag:
-    """For the step in the last state. A reply's first action has features of its own."""
+    """Return the features of the step in the last state. A reply's first action has its own."""
     state, starts = states[-1], [at for at, s in enumerate(states) if s.follows_message]
     start = starts[-1] if starts else 0
     prompt = states[start - 1] if start else State()
@@ -56,7 +56,10 @@ def history_bag(states: Sequence[State], nlu: NluFeatures) -> Bag:
 
 @lru_cache(maxsize=4096)
 def character_grams(text: str) -> Bag:
-    """These need no tokenizer, so they serve any script. Read-only."""
+    """Return the text's character n-grams, which need no tokenizer and so serve any script.
+
+    The result is cached, and must not be changed.
+    """
     padded = f" {' '.join(text.casefold().split())} "
     sizes = (3, 4) if text.isascii() else (2, 3, 4)
     return _unit({padded[at : at + n] for n in sizes for at in range(len(padded) - n + 1)})

@@ -23,7 +23,10 @@ class Recap(NamedTuple):
 def recaps(
     states: Sequence[State], positions: Collection[int], topics: Collection[str], history: int
 ) -> Iterator[Recap]:
-    """One for each of `positions`, in order. `topics` are the intents that open one."""
+    """Yield a recap for each of `positions`, in order.
+
+    `topics` are the intents that open a topic.
+    """
     topic_at = message_at = -1
     given: dict[str, int] = {}  # entity -> where it was last given
     for position, state in enumerate(states):
@@ -45,7 +48,7 @@ def recaps(
 
 
 class StateTable:
-    """A state has three parts: the user's message, the previous action, and slots and loop.
+    """The features of states, in three parts: the message, the previous action, and slots and loop.
 
     `bags` holds each distinct part, and `parts[row]` the three bag numbers of a state or of a
     recap. Row 0 and bag 0 are empty, and serve as padding.

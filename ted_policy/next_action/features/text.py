@@ -28,7 +28,10 @@ class NluFeatures:
         return self._precomputations is not None
 
     def of_text(self, attribute: str, text: str) -> Bag:
-        """One vector a featurizer, each of the same length so that none drowns the others."""
+        """Return the text's features, with one vector for each featurizer.
+
+        Each has the same length, so that none drowns the others.
+        """
         vectors: dict[str, Any] = {}
         for features in self._lookup(attribute, text):
             source = f"{attribute}:{features.origin}:{features.is_sparse():d}"

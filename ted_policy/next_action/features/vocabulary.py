@@ -23,7 +23,10 @@ _NAME_TOKEN = re.compile(r"[^\W_]+")
 
 @lru_cache(maxsize=4096)
 def name_bag(kind: str, name: str) -> Bag:
-    """The name itself, and its tokens: `utter_ask_city` resembles `utter_ask_date`. Read-only."""
+    """Return the name and its tokens as features, so `utter_ask_city` resembles `utter_ask_date`.
+
+    The result is cached, and must not be changed.
+    """
     tokens = sorted(set(_NAME_TOKEN.findall(name.lower())))
     return {f"{kind}={name}": 1.0, **{f"{kind}~{token}": len(tokens) ** -0.5 for token in tokens}}
 
@@ -34,7 +37,10 @@ class Vocabulary:
     def __init__(
         self, names: Sequence[str], knots: Mapping[str, Sequence[float]], binary: bool = False
     ) -> None:
-        """With `binary`, each token of a name counts 1, however many the name has."""
+        """Number the features.
+
+        With `binary`, each token of a name counts 1, however many it has.
+        """
         self.binary = binary
         self.names = list(names)
         self.knots = dict(knots)
@@ -42,7 +48,7 @@ class Vocabulary:
 
     @classmethod
     def of(cls, states: Iterable[State], bags: Iterable[Bag], read_text: TextReader) -> Vocabulary:
-        """From the distinct states of the stories, and the bags of their actions and labels."""
+        """Return the vocabulary of the stories' distinct states and of action and label bags."""
         states = list(states)
         slot_values = {slot for state in states for slot in state.slots}
         draft = cls([], _find_knots(slot_values))
@@ -55,7 +61,7 @@ class Vocabulary:
         return cls(sorted(names), draft.knots)
 
     def of_tokens_alone(self) -> Vocabulary:
-        """As in the papers: an intent, an action or a text is nothing but its bag of tokens."""
+        """Return the papers' vocabulary, where an intent, action or text is only its tokens."""
         names = [name for name in self.names if not name.startswith(_WHOLE_NAMES)]
         return Vocabulary(names, self.knots, binary=True)
 
@@ -102,7 +108,7 @@ def _user_bag(message: Message, read_text: TextReader) -> Bag:
 
 
 def _find_knots(slot_values: Iterable[tuple[str, SlotValue]]) -> dict[str, list[float]]:
-    """For each slot feature that is a quantity and not a flag, the values that stories show."""
+    """Return the values that stories show for each slot feature that is a quantity, not a flag."""
     seen = defaultdict(set)
     for slot, value in slot_values:
         for index, number in enumerate(value):

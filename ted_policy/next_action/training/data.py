@@ -26,5 +26,5 @@ class TrainingData:
 
 
 def in_fixed_order(stories: Sequence[Story]) -> list[Story]:
-    """Longest first, then by content: the order of files and stories changes nothing."""
+    """Return the stories longest first, then by content, so that their order changes nothing."""
     return sorted(stories, key=lambda s: (-len(s.states), s.states, [a or "" for a in s.labels]))

@@ -35,7 +35,7 @@ def train_intent_model(
     title: str = "Training",
     guard: GuardSettings = GuardSettings(),
 ) -> IntentModel | None:
-    """None if the stories hold no intent."""
+    """Return a trained model of the next intent, or None if the stories hold no intent."""
     started = time.perf_counter()
     stories = in_fixed_order(
         [story for story in data.stories if any(s.intent for s in story.states)]
@@ -69,7 +69,10 @@ def train_intent_model(
 def _count_flags(
     model: IntentModel, stories: Sequence[Story], settings: UnlikelyIntentSettings
 ) -> None:
-    """Tries some messages of the stories, and in each one's place an intent that none has there."""
+    """Note in the summary how often the model flags the stories' messages, and other intents.
+
+    It tries some messages of the stories, and in each one's place an intent that none has there.
+    """
 
     def is_flagged(session: Sequence[State]) -> bool:
         judgement = model.judge(session, settings.tolerance)
@@ -99,7 +102,10 @@ def _with_next_intents(story: Story) -> Story:
 
 
 def _find_thresholds(predictor: Predictor, stories: Sequence[Story]) -> np.ndarray:
-    """A tolerance of t lets through that share of the places where no story has the intent."""
+    """Return the score below which each intent is unlikely, at each of the `TOLERANCES`.
+
+    A tolerance of t lets through that share of the places where no story has the intent.
+    """
     steps: dict[tuple[State, ...], tuple[np.ndarray, set[int]]] = {}
     queries = [(s.states, [p for p, label in enumerate(s.labels) if label]) for s in stories]
     scored = predictor.score(queries)

@@ -29,10 +29,10 @@ UNSEEN = -30.0  # the score of a label that a fold lacks
 def fit_linear(
     stories: Sequence[Story], history: int, nlu: NluFeatures, is_sample: bool = True
 ) -> LinearModel | None:
-    """None for a large corpus, or where most replies are texts that occur only once.
+    """Return the linear model, or None for a large corpus or where most replies are one-off texts.
 
-    Written stories are no sample: a step counts once however many share it, and holding some
-    out would say nothing about real conversations.
+    Written stories are no sample: a step counts once however many share it, and holding some out
+    would say nothing about real conversations.
     """
     from sklearn.feature_extraction import DictVectorizer
 
@@ -85,7 +85,7 @@ def fit_linear(
 def _regression(
     features: Any, right: np.ndarray, labels: int, penalty: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Weights [names, L], and which labels occur."""
+    """Return a logistic regression's weights [names, L], and which labels occur."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
@@ -99,7 +99,7 @@ def _regression(
 
 
 def _stack(evidence: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """The weights of out-of-fold evidence [N, L, 3] under which `targets` [N, L] are likeliest."""
+    """Return the weights of out-of-fold evidence [N, L, 3] that make `targets` [N, L] likeliest."""
 
     def loss(weights: np.ndarray) -> float:
         chosen = log_softmax(evidence @ weights, 1) * targets

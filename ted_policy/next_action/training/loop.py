@@ -55,7 +55,7 @@ class Fit(NamedTuple):
 def fit_stories(
     trainer: Trainer, stories: Sequence[Story], vary: Callable[[], Story] | None, goal: Goal
 ) -> Fit:
-    """Trains until every step is right, but for those that conflict."""
+    """Train until every step is right, but for those that conflict."""
     data, network = StorySet(trainer, stories, vary), trainer.predictor.network
     trainer.start(data.originals, *FOR_STORIES)
     hard: list[Example] = []
@@ -100,7 +100,10 @@ def fit_stories(
 def fit_briefly(
     trainer: Trainer, stories: Sequence[Story], vary: Callable[[], Story] | None
 ) -> Fit:
-    """For labels that are only ever likely, as next intents are: no step can be "learned"."""
+    """Train for a short, set time, on labels that are only ever likely, as next intents are.
+
+    No such step can be "learned".
+    """
     data = StorySet(trainer, stories, vary)
     trainer.start(data.originals, *FOR_STORIES)
     reason = "it had seen the stories often enough"
@@ -115,7 +118,7 @@ def fit_briefly(
 
 
 def fit_corpus(trainer: Trainer, stories: Sequence[Story]) -> Fit:
-    """Trains until a held-out part stops improving, then cools down on all of the data."""
+    """Train until a held-out part stops improving, then cool down on all of the data."""
     predictor = trainer.predictor
     pieces = [list(predictor.cut(trainer.example(story))) for story in stories]
     held = max(1, min(len(stories) // 5, int(np.clip(len(stories) // 10, *HELD_OUT_STORIES))))
@@ -156,7 +159,7 @@ def finish(trainer: Trainer, reason: str) -> Fit:
 
 
 def best_temperature(scored: Iterable[tuple[np.ndarray, np.ndarray]]) -> tuple[float, float]:
-    """From (similarities [K, L], right labels [K]) pairs: the temperature and its mean loss."""
+    """Return the best temperature and its mean loss, from similarities [K, L] and labels [K]."""
     totals, steps = np.zeros(len(TEMPERATURES)), 0
     for scores, right in scored:
         scores = scores - scores.max(1, keepdims=True)

@@ -26,7 +26,7 @@ MARGIN_LEARNING_RATE, MARGIN_UPDATES = 0.01, 1_000
 
 
 def fit_as_published(trainer: Trainer, stories: Sequence[Story]) -> Fit:
-    """No story is held out or varied, and the learning rate is constant."""
+    """Train as the papers do: no story is held out or varied, and the learning rate is constant."""
     predictor, settings = trainer.predictor, trainer.settings
     whole = [example for example in map(trainer.example, stories) if len(example.labels)]
     dialogues = [list(predictor.cut(with_equal_weight(example))) for example in whole]
@@ -50,7 +50,10 @@ def fit_as_published(trainer: Trainer, stories: Sequence[Story]) -> Fit:
 
 
 def with_equal_weight(dialogue: Example) -> Example:
-    """The loss is a mean over a dialogue's steps, and then over the dialogues (equation 1)."""
+    """Return the dialogue with its steps' weights divided by their number.
+
+    The loss is a mean over a dialogue's steps, and then over the dialogues (equation 1).
+    """
     return dialogue._replace(weights=dialogue.weights / len(dialogue.weights))
 
 
@@ -60,7 +63,7 @@ def rarest_labels(dialogues: Sequence[Example]) -> list[int]:
 
 
 def balanced_order(classes: Sequence[int], rng: np.random.Generator) -> np.ndarray:
-    """An epoch's indices, with each class spread evenly over it.
+    """Return an epoch's indices, with each class spread evenly over it.
 
     A class of n members, below the mean size m, is repeated until it has sqrt(n m).
     """

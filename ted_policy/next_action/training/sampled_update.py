@@ -52,12 +52,12 @@ def with_negatives(right: np.ndarray, labels: int, rng: np.random.Generator) -> 
 
 
 def dot_product_loss(scores: tf.Tensor) -> tf.Tensor:
-    """TED's: -(S+ - log(exp S+ + sum exp S-)). [N, K] -> [N]."""
+    """Return TED's loss: -(S+ - log(exp S+ + sum exp S-)). [N, K] -> [N]."""
     return tf.reduce_logsumexp(scores, 1) - scores[:, 0]
 
 
 def margin_loss(cosines: tf.Tensor, labels: tf.Tensor, scales: tf.Tensor) -> tf.Tensor:
-    """REDP's: [N, K], embeddings of unit length [N, K, E] and [N] -> [N]."""
+    """Return REDP's loss: [N, K], embeddings of unit length [N, K, E] and [N] -> [N]."""
     short = tf.nn.relu(LEAST_RIGHT - cosines[:, 0])
     over = tf.nn.relu(tf.reduce_max(cosines[:, 1:], 1) - MOST_WRONG)
     closest = tf.reduce_max(tf.reduce_sum(labels[:, :1] * labels[:, 1:], 2), 1)
@@ -99,7 +99,7 @@ class SampledUpdater:
     def __call__(
         self, examples: Sequence[Example], learning_rate: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each step's loss, and whether it was right, before the update."""
+        """Make one update. Return each step's loss before it, and whether the step was right."""
         right = np.concatenate([example.labels for example in examples])
         weights = np.concatenate([example.weights for example in examples])
         sampled = with_negatives(right, len(self._label_weights), self._rng)

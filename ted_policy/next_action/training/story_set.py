@@ -16,12 +16,15 @@ MAX_VARIED_STATES = 15_000  # after that many, they are used again
 
 
 class StorySet:
-    """`originals` has each step once, however many stories share it through `or` or checkpoints."""
+    """The examples of written stories, and their variations.
+
+    `originals` has each step once, however many stories share it through `or` or checkpoints.
+    """
 
     def __init__(
         self, trainer: Trainer, stories: Sequence[Story], vary: Callable[[], Story] | None
     ) -> None:
-        """`vary` draws a variation of the stories."""
+        """Cut the stories into examples. `vary` draws a variation of the stories."""
         self._trainer, self._vary = trainer, vary
         self._index = StepIndex(stories, trainer.predictor.history)
         self._varied: list[Example] = []
@@ -58,7 +61,10 @@ class StorySet:
         return drawn
 
     def unlearned(self, mistakes: np.ndarray) -> list[Example]:
-        """The steps among `mistakes`, one for each original, that no other story contests."""
+        """Return the wrong steps that no other story contests.
+
+        `mistakes` has a flag for each step of the originals.
+        """
         ends = np.cumsum([len(example.positions) for example in self.originals])
         wrong = np.split(mistakes & ~self._is_contested, ends[:-1])
         cut = self._trainer.predictor.cut
@@ -66,7 +72,7 @@ class StorySet:
 
 
 def without_contradictions(story: Story, index: StepIndex) -> Story:
-    """Where a variation looks just like a story, only the story says what to do."""
+    """Return the variation, unlabelled where it looks just like a story with another action."""
     steps = zip(index.alike(story.states), story.labels)
     labels = [label if shown.keys() <= {label} else None for shown, label in steps]
     return Story(story.states, tuple(labels))

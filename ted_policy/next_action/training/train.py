@@ -45,7 +45,10 @@ def train_model(
     after_epoch: Callable[[Predictor], None] | None = None,
     title: str = "Training",
 ) -> DialogueModel:
-    """`earlier` is a predictor to fine-tune. `after_epoch` can draw a learning curve."""
+    """Return a model trained on the data.
+
+    `earlier` is a predictor to fine-tune. `after_epoch` can draw a learning curve.
+    """
     started = time.perf_counter()
     stories, rules = in_fixed_order(data.stories), in_fixed_order(data.rules)
     corpus = is_corpus(stories, settings.data_kind)
@@ -90,7 +93,7 @@ def train_model(
 
 
 def check_stories(model: DialogueModel, nlu: NluFeatures) -> None:
-    """Replays the stories through the model, and notes in its summary what it gets wrong."""
+    """Replay the stories through the model, and note in its summary what it gets wrong."""
     stories, summary = model.graph.stories, model.summary
     # The guard reads the whole session, and the network only its window.
     longest = max(len(story.states) for story in stories)
@@ -160,7 +163,7 @@ def new_predictor(
 def variation_source(
     graph: StoryGraph, glued: Sequence[Story], settings: NetworkSettings
 ) -> Callable[[], Story] | None:
-    """Draws our variations and Rasa's glued stories; None if there are neither."""
+    """Return a function that draws our variations and Rasa's glued stories, if there are any."""
     if not settings.variations and not glued:
         return None
     seed = settings.random_seed or 0

@@ -52,7 +52,7 @@ class Trainer:
         return (self.settings.max_epochs or math.inf) - self.epochs
 
     def example(self, story: Story, original: bool = True) -> Example:
-        """The whole story, with each step whose label the predictor has."""
+        """Return the whole story as an example, with each step whose label the predictor has."""
         numbers = self.predictor.label_numbers
         positions = [position for position, label in enumerate(story.labels) if label in numbers]
         example = self.predictor.dialogue(self._pack.table, story.states, positions)
@@ -66,7 +66,7 @@ class Trainer:
         dropout: float,
         updater: type[Updater | SampledUpdater] = Updater,
     ) -> None:
-        """Traces the update. The settings' `step_size` and `dropout` win over those given."""
+        """Trace the update. The settings' `step_size` and `dropout` win over those given."""
         predictor, settings = self.predictor, self.settings
         dropout = dropout if settings.dropout is None else settings.dropout
         self._learning_rate = settings.step_size or learning_rate
@@ -79,12 +79,12 @@ class Trainer:
         self._started = time.perf_counter()
 
     def finish(self) -> float:
-        """The seconds that an epoch took."""
+        """Close the progress bar, and return the mean seconds that an epoch took."""
         self._bar.close()
         return (time.perf_counter() - self._started) / self.epochs
 
     def cool_down(self, epochs: int) -> Iterator[tuple[float, float]]:
-        """For each of its epochs, the shares of the learning rate at its start and its end."""
+        """Yield for each cooling epoch the shares of the learning rate at its start and its end."""
         epochs = int(min(epochs, self.epochs_left))
         self._bar.total = self.epochs + epochs
         yield from ((1 - done / epochs, 1 - (done + 1) / epochs) for done in range(epochs))
@@ -97,7 +97,7 @@ class Trainer:
     def run_batches(
         self, batches: Sequence[Sequence[Example]], shares: tuple[float, float] = (1, 1)
     ) -> Epoch:
-        """One epoch. `shares` are those of the learning rate at its start and its end."""
+        """Run one epoch. `shares` are those of the learning rate at its start and its end."""
         losses, hits, originals = [], [], []
         for batch, share in zip(batches, np.linspace(*shares, len(batches), endpoint=False)):
             self.updates += 1
@@ -128,17 +128,17 @@ class Trainer:
         return epoch
 
     def scored(self, examples: Sequence[Example]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Each example's similarities under the present weights, with its right labels."""
+        """Yield each example's similarities under the present weights, with its right labels."""
         self.predictor.scorer.refresh()
         scored = self.predictor.scorer(examples, self._pack)
         return ((scores, example.labels) for example, (scores, _) in zip(examples, scored))
 
     def mistakes(self, examples: Sequence[Example]) -> np.ndarray:
-        """Whether the present weights get each step wrong."""
+        """Return whether the present weights get each step wrong."""
         return np.concatenate([s.argmax(1) != right for s, right in self.scored(examples)])
 
     def _label_weights(self, examples: Sequence[Example]) -> np.ndarray:
-        """Balancing: a rare label weighs sqrt(mean count / its count)."""
+        """Return the weights that balance labels: a rare one has sqrt(mean count / its count)."""
         labels = np.concatenate([example.labels for example in examples])
         counts = np.maximum(1, np.bincount(labels, minlength=len(self.predictor.labels)))
         highest = 1 if self.settings.balance_actions is False else MAX_LABEL_WEIGHT

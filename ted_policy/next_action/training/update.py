@@ -80,7 +80,7 @@ class Updater:
     def __call__(
         self, examples: Sequence[Example], learning_rate: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each step's loss, and whether it was right, before the update."""
+        """Make one update. Return each step's loss before it, and whether the step was right."""
         right = np.concatenate([example.labels for example in examples])
         weights = np.concatenate([example.weights for example in examples])
         weights = weights * self._label_weights[right]
@@ -100,7 +100,7 @@ class Updater:
         return losses, hits
 
     def _candidates(self, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Sorted labels to rank, and the log of how many labels each stands for."""
+        """Return the sorted labels to rank, and the log of how many labels each stands for."""
         count = len(self._label_weights)
         if count <= MAX_FULL_SOFTMAX:
             return np.arange(count), np.zeros(count)
