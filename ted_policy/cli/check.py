@@ -103,7 +103,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _lines(findings: Sequence[Finding], shows_all: bool) -> Iterator[str]:
-    """Errors come last, where a terminal leaves them in sight."""
+    """Yield the findings as lines, with errors last, where a terminal leaves them in sight."""
     ordered = sorted(findings, key=lambda f: (-SEVERITIES.index(f.severity), f.code))
     for code, group in groupby(ordered, lambda finding: finding.code):
         alike = list(group)

@@ -108,7 +108,7 @@ def _costs(trial: Trial) -> dict[str, float | None]:
 
 
 def _ensembles(trials: Sequence[Trial]) -> dict[str, list[list[StoryResult]]]:
-    """Each trial's stories, under the suffix of their titles and keys."""
+    """Return each trial's results with and without memoization, by the suffix of their titles."""
     ensembles = {"": [trial.results.stories for trial in trials]}
     bare = [trial.results.stories_without_memoization for trial in trials]
     if any(bare) and [] not in bare:

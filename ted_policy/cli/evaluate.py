@@ -134,7 +134,7 @@ def _document(results: Sequence[StoryResult]) -> dict[str, Any]:
 
 
 def _sections(results: Sequence[StoryResult], in_full: bool) -> list[str]:
-    """Details first: the end of the output is what stays on the screen."""
+    """Return the report's sections, with the summary last, so that it stays on the screen."""
     steps = scoring.all_steps(results)
     sections = [_actions(steps, in_full)]
     if _wrong_steps(results):

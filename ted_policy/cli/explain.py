@@ -163,6 +163,7 @@ def _lines(report: Report, in_full: bool) -> Iterator[str]:
 
 
 def step_lines(report: Report, in_full: bool) -> Iterator[str]:
+    """Yield the lines that explain each step of the report."""
     for conversation in report.conversations:
         if report.input != MESSAGES:
             yield f"'{conversation.name}' ({conversation.file})"

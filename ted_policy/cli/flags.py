@@ -47,6 +47,7 @@ def add_model_flag(parser: argparse.ArgumentParser) -> None:
 
 
 def find_archive(path: Path) -> Path:
+    """Return the model archive at the path, or the newest one if the path is a folder."""
     if path.is_file():
         return path
     archive = newest_archive(path)
@@ -57,6 +58,7 @@ def find_archive(path: Path) -> Path:
 
 
 def existing(path: Path, flag: str) -> Path:
+    """Return the path if it exists, or else raise an `InputError` that suggests `flag`."""
     if not path.exists():
         raise InputError(
             f"{path}: no such file or folder. Run this in the bot's folder, or use {flag}."
@@ -89,6 +91,7 @@ def find_bot_files(arguments: argparse.Namespace, needs_config: bool = False) ->
 
 
 def read_bot_files(arguments: argparse.Namespace, *more_data: Path) -> Bot:
+    """Read the bot that the flags name, with `more_data` added to its training data."""
     from ted_policy.rasa_io.reading import read_bot
 
     files = find_bot_files(arguments)
@@ -136,6 +139,7 @@ def at_least(minimum: int) -> Callable[[str], int]:
 
 
 def add_selection_flags(parser: argparse.ArgumentParser) -> None:
+    """Add --since, --until and --sender, which choose among real conversations."""
     group = parser.add_argument_group("choosing among real conversations")
     group.add_argument(
         "--since",
@@ -157,7 +161,7 @@ def add_selection_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def are_conversations(path: Path) -> bool:
-    """Whether what `-s` names is read as conversations. In a folder with both, stories win."""
+    """Return whether `-s` names real conversations. A folder with stories or cases does not."""
     from ted_policy.rasa_io.testing_stories import has_stories
     from ted_policy.tools.stores.reader import holds_conversations
     from ted_policy.tools.testing.reading import has_cases
@@ -169,7 +173,10 @@ def are_conversations(path: Path) -> bool:
 def selected_conversations(
     path: Path | None, arguments: argparse.Namespace, names_senders: bool = True
 ) -> Iterator[ConversationReader | None]:
-    """The reader, whose tally is logged afterwards. `path` is None if the input is another."""
+    """Yield a reader of the conversations that the flags select, and log its tally afterwards.
+
+    If the command's input is of another kind, `path` is None, and so is the reader.
+    """
     selection = Selection(tuple(arguments.sender), arguments.since, arguments.until)
     if selection.since >= selection.until:
         raise InputError("--since must be earlier than --until.")
@@ -205,7 +212,7 @@ def _finding_code(text: str) -> str:
 
 
 def new_yaml_file(file: Path, flag: str) -> Path:
-    """Return the file that a flag names for output, unless it exists or is no YAML file."""
+    """Return the output file that a flag names. Raise if it exists or has no YAML suffix."""
     if file.suffix not in (".yml", ".yaml"):
         raise InputError(f"{file}: Rasa reads only files whose names end in .yml or .yaml.")
     if file.exists() or file.is_symlink():

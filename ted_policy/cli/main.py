@@ -47,6 +47,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command that the arguments name, and return its exit status."""
     arguments = build_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a story's name may not fit the locale
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -77,7 +78,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _refusal(error: BaseException) -> str | None:
-    """What the machine refused, if that is behind `error`. Rasa wraps what a component raises."""
+    """Return a message if a limit of the machine, such as a full disk, caused the error.
+
+    The whole chain of causes is searched, because Rasa wraps what a component raises.
+    """
     causes = [error]
     while (earlier := causes[-1].__cause__) and earlier not in causes:
         causes.append(earlier)
@@ -93,7 +97,7 @@ def _refusal(error: BaseException) -> str | None:
 
 
 def _finish_output() -> None:
-    """Python would complain again, at exit, of output that cannot be written."""
+    """Flush the output, or discard it if that fails, so that Python does not complain at exit."""
     try:
         sys.stdout.flush()
     except OSError:

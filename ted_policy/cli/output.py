@@ -45,18 +45,19 @@ def add_all_flag(parser: argparse.ArgumentParser) -> None:
 
 
 def shortened(rows: Sequence[Row], in_full: bool) -> tuple[Sequence[Row], str]:
-    """The rows to print, and the line to print after them."""
+    """Return the rows to print, and a line that counts those left out, if any are."""
     if in_full or len(rows) <= _SHORT_LIST:
         return rows, ""
     return rows[:_SHORT_LIST], f"\n... and {len(rows) - _SHORT_LIST} more (--all lists them)"
 
 
 def out_of(part: int, whole: int) -> str:
+    """Return a count and its share as text, such as "3/4 (75.0%)"."""
     return f"{part}/{whole} ({part / whole:.1%})" if whole else "-"
 
 
 def choice(step: StepResult) -> str:
-    """The predicted action, with who chose it and how surely."""
+    """Describe the predicted action, with the policy that chose it and how surely."""
     if step.abstained:
         return f"{step.predicted} (abstained: {step.abstained})"
     if step.guard and not step.fell_back:
@@ -68,5 +69,6 @@ def choice(step: StepResult) -> str:
 
 
 def place(story: str, source: str, number: int, step: StepResult) -> str:
+    """Describe where a step is: its story, its file, its number and the message before it."""
     after = f", after {step.after}" if step.after else ""
     return f"'{story}' ({short_path(source)}), step {number}{after}"

@@ -127,7 +127,7 @@ def _add_contest_flags(parser: argparse.ArgumentParser, rows: str) -> None:
 def _add_experiment(
     experiments: Any, name: str, summary: str, corpus: str, own_flags: tuple[str, ...] = ()
 ) -> argparse.ArgumentParser:
-    """The values of `own_flags` reach the experiment's `run` as keyword arguments."""
+    """Add an experiment's parser. The values of `own_flags` reach its `run` as keywords."""
     parser = experiments.add_parser(name, help=summary, description=f"Reproduce {summary}.")
     parser.add_argument("--corpus", type=Path, required=True, metavar="PATH", help=corpus)
     parser.add_argument(

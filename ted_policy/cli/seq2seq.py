@@ -160,7 +160,7 @@ def _add_setting_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _setting_value(name: str, text: Any) -> Any:
-    """`text` as the setting's type. What cannot be converted is left for `Settings` to refuse."""
+    """Return `text` as the setting's type, or else unchanged, for `Settings` to refuse."""
     truths = {"true": True, "false": False}
     readers: dict[str, Any] = {"int": int, "float": float, "bool": lambda t: truths[str(t).lower()]}
     try:
@@ -282,7 +282,7 @@ def _chat(arguments: argparse.Namespace) -> int:
 
 
 def _plan(written: str, known: Collection[str]) -> Plan:
-    """From `ACT ... name=value ...`. Only double quotes group words, as names hold apostrophes."""
+    """Parse `ACT ... name=value ...`. Only double quotes group words, as names hold apostrophes."""
     parts = shlex.shlex(written, posix=True)
     parts.whitespace_split, parts.quotes, parts.commenters = True, '"', ""
     acts, values = [], {}

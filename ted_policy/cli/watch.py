@@ -104,7 +104,7 @@ def _converse(files: BotFiles, arguments: argparse.Namespace) -> None:
 
 
 def _interrupt_on_failure(running: Future) -> None:
-    """The main thread is waiting for a line."""
+    """Interrupt the main thread, which is waiting for a line, if the watch loop has failed."""
     if running.exception():
         os.kill(os.getpid(), signal.SIGTERM)
 

@@ -28,6 +28,8 @@ _OPEN = "Up to the network"
 
 
 class WatchPrinter:
+    """A callable that prints whatever a watch session has to show."""
+
     def __init__(self, out: TextIO, in_full: bool) -> None:
         self._out, self._in_full = out, in_full
 
@@ -51,7 +53,10 @@ class WatchPrinter:
             yield f"Error: {shown}" if isinstance(shown, TedPolicyError) else shown
 
     def _findings(self, changes: FindingChanges) -> Iterator[str]:
-        """New ones in full, and errors for as long as they stand. Notes come only on request."""
+        """Yield lines for mended and new findings, and for errors as long as they stand.
+
+        Notes are listed only on request.
+        """
         in_full = self._in_full or changes.is_asked_for
         mended = [f for f in changes.mended if in_full or f.severity != NOTE]
         yield from self._some([f"Mended: {f.message} [{f.code}]" for f in mended], in_full)
@@ -100,7 +105,7 @@ class WatchPrinter:
 
 
 def _verdicts(title: str, verdicts: Sequence[PlacedStep]) -> Iterator[str]:
-    """Once for a line, however many paths go through it."""
+    """Yield one entry for each story line and prediction, however many paths go through it."""
     by_line: dict[tuple[str, str], PlacedStep] = {}
     for verdict in verdicts:
         by_line.setdefault((verdict.place, verdict.step.predicted), verdict)
@@ -123,7 +128,7 @@ def _exchange(exchange: ChatExchange) -> Iterator[str]:
 
 
 class Prompt:
-    """Where the input or the output is no terminal, lines are read as they come."""
+    """The source of typed lines: a prompt on a terminal, and otherwise plain standard input."""
 
     def __init__(self) -> None:
         self.is_terminal = sys.stdin.isatty() and sys.stdout.isatty()
@@ -131,6 +136,7 @@ class Prompt:
 
     @contextmanager
     def below_output(self) -> Iterator[None]:
+        """Keep the prompt below whatever is printed within this context."""
         if not self.is_terminal:
             yield
             return
@@ -138,7 +144,7 @@ class Prompt:
             yield
 
     def lines(self, words: Callable[[], list[str]]) -> Iterator[str]:
-        """Until the input ends. Tab completes `words`."""
+        """Yield each typed line until the input ends. Tab completes `words`."""
         if not self.is_terminal:
             yield from (line.strip() for line in sys.stdin)
             return

@@ -49,7 +49,7 @@ def offline_bot(model: TrainedModel) -> SimulatedBot:
 
 
 def read_effect(told: str, model: TrainedModel, place: str) -> tuple[str, Stub]:
-    """From `action{"slot": value}`, the action and the events that it returns."""
+    """Parse `action{"slot": value}` into the action and a stub that sets those slots."""
     name, brace, rest = told.partition("{")
     domain = model.domain
     validations = {f"validate_{form}" for form in domain.form_names}
@@ -64,6 +64,7 @@ def read_effect(told: str, model: TrainedModel, place: str) -> tuple[str, Stub]:
 
 
 def read_message(message: str, model: TrainedModel, place: str) -> UserUttered:
+    """Parse `/intent{"entity": value}` into a message. An end-to-end model also takes a text."""
     payload = _PAYLOAD.fullmatch(message.strip())
     if not payload:
         if model.featurize_text and message.strip():

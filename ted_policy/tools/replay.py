@@ -54,6 +54,8 @@ SET_BY_PREDICTION = (DefinePrevUserUtteredFeaturization, EntitiesAdded, LoopInte
 
 
 class CachedStep(NamedTuple):
+    """A decided step, as a `ReplayCache` keeps it."""
+
     step: StepResult
     events: Sequence[Event]  # those that deciding it added to the history, such as a rejection
     dependencies: Any = None  # by which a subclass tells whether the step still holds
@@ -79,6 +81,7 @@ class ReplayCache:
         return CachedStep(step, list(tracker.events)[before:])
 
     def identity(self, event: Event) -> Hashable:
+        """Return what stands for the event in the hash of a conversation."""
         return event_identity(event)
 
 
@@ -127,7 +130,7 @@ def replay_conversation(model: TrainedModel, conversation: DialogueStateTracker)
 
 
 def catch_up(tracker: DialogueStateTracker, events: Sequence[Event], domain: Domain) -> list[Event]:
-    """Give the tracker the events, and return the last ones if a prediction added them."""
+    """Give the tracker the events, but for any at the end that a prediction added. Return those."""
     held_back = list(takewhile(lambda e: isinstance(e, SET_BY_PREDICTION), reversed(events)))
     for event in events[: len(events) - len(held_back)]:
         # The rules would try to run a form that only another domain has.
@@ -141,7 +144,10 @@ def catch_up(tracker: DialogueStateTracker, events: Sequence[Event], domain: Dom
 def replay_stories(
     model: TrainedModel, stories: Sequence[DialogueStateTracker]
 ) -> list[StoryResult]:
-    """One of our policies, alone, scores whole stories in batches. The rest goes step by step."""
+    """Return the model's choices in each story.
+
+    One of our policies, alone, scores whole stories in batches. The rest goes step by step.
+    """
     features = model.precompute(stories)
     batch = [index for index, story in enumerate(stories) if _suits_a_batch(model, story)]
     steps = dict(zip(batch, _replay_batch(model, [stories[index] for index in batch], features)))
@@ -153,7 +159,7 @@ def replay_stories(
 
 
 def _suits_a_batch(model: TrainedModel, story: DialogueStateTracker) -> bool:
-    """Whether each step's history is simply the story up to it: no forms, rewinds or warnings."""
+    """Return whether each step's history is the story up to it: no forms, rewinds or warnings."""
     if len(model.policies) != 1 or not hasattr(model.policies[0].policy, "decide_stories"):
         return False
     if model.policies[0].policy.settings.requires:  # it reads slots that states may lack
@@ -205,13 +211,17 @@ def _replay_batch(
 
 
 def as_tracker(conversation: Conversation) -> DialogueStateTracker:
-    """The tracker only carries the events. It has no slots, so that any domain can replay it."""
+    """Return a tracker that only carries the events.
+
+    It has no slots, so any domain can replay it.
+    """
     tracker = DialogueStateTracker(conversation.sender, [], sender_source=conversation.source)
     tracker.events.extend(map(as_event, conversation.events))
     return tracker
 
 
 def story_result(story: DialogueStateTracker, steps: Sequence[StepResult]) -> StoryResult:
+    """Return the story's result, with the file and line of each of its steps."""
     places = [
         place
         for position, (event, place) in enumerate(zip(story.events, event_places(story)))

@@ -41,14 +41,17 @@ Stub = Mapping[str, Any]  # an action server's answer, with its "events" and its
 
 
 class StubbedActions(EndpointConfig):
-    """Takes the action server's place. It answers from stubs, or else passes the call on."""
+    """A stand-in for the action server, which answers from stubs or else passes the call on."""
 
     def __init__(
         self,
         stubs: Mapping[str, Sequence[Stub]] | None = None,
         server: EndpointConfig | None = None,
     ) -> None:
-        """An action's stubs serve its calls in turn, and the last one serves all later calls."""
+        """Keep the stubs.
+
+        An action's stubs serve its calls in turn, and the last serves the rest.
+        """
         super().__init__(**({"url": server.url, **server.kwargs} if server else {"url": "stubs"}))
         self.stubs = {name: list(own) for name, own in (stubs or {}).items()}
         self.server = server

@@ -46,7 +46,7 @@ class Moment:
 def decide_step(
     model: TrainedModel, tracker: DialogueStateTracker, event: ActionExecuted, features: Any
 ) -> Moment:
-    """The model's choice where a story has `event`."""
+    """Return the model's choice where a story has the action `event`."""
     expected = action_of(event)
     moment = decide_as_if_forms_ran(model, tracker, expected, features)
     if moment.step.predicted == ACTION_UNLIKELY_INTENT_NAME != expected:
@@ -76,13 +76,16 @@ def decide_recorded(
 
 
 def retrieval_action(name: str, actions: Container[str]) -> str | None:
-    """The action that sends the response `name`, if that is another."""
+    """Return the retrieval action that sends the response, as `utter_faq` does `utter_faq/hours`.
+
+    Return None for any other name.
+    """
     base, slash, _ = name.partition("/")
     return base if slash and base.startswith("utter_") and base in actions else None
 
 
 def as_scored(event: ActionExecuted, step: StepResult) -> ActionExecuted:
-    """The story's action as it joins the history."""
+    """Return the story's action as it joins the history: under the name that the step expected."""
     if action_of(event) != step.expected:
         event = copy.copy(event)
         event.action_name = step.expected
@@ -92,7 +95,7 @@ def as_scored(event: ActionExecuted, step: StepResult) -> ActionExecuted:
 def decide(
     model: TrainedModel, tracker: DialogueStateTracker, expected: str, precomputations: Any = None
 ) -> Moment:
-    """What Rasa would run next."""
+    """Return the moment at which the model chooses its next action, as Rasa would run it."""
     after = latest_input(tracker.latest_message)
     if actions_this_turn(tracker.events) >= action_limit():
         return Moment(StepResult(expected, CIRCUIT_BREAKER, 0.0, after=after), tracker)
@@ -132,6 +135,7 @@ def decide(
 
 
 def advance(tracker: DialogueStateTracker, event: Event) -> None:
+    """Give the tracker an event without altering the event. Skip a slot that the tracker lacks."""
     if isinstance(event, SlotSet) and event.key not in tracker.slots:
         return  # of another domain
     # Later events edit a user's message in place, which must not reach the next replay.
@@ -141,7 +145,10 @@ def advance(tracker: DialogueStateTracker, event: Event) -> None:
 def decide_as_if_forms_ran(
     model: TrainedModel, tracker: DialogueStateTracker, expected: str, features: Any
 ) -> Moment:
-    """No form runs here, so where the story leaves one, it must have rejected the message."""
+    """Return the model's choice, taking a form that the story leaves to have rejected the message.
+
+    No form runs in a replay, so the rejection has to be inferred.
+    """
     moment = decide(model, tracker, expected, features)
     form = tracker.active_loop_name
     if moment.step.predicted == form != expected and form in model.domain.form_names:
@@ -160,6 +167,7 @@ def _fallback_offer(config: dict[str, Any]) -> Choice:
 
 
 def latest_input(message: UserUttered | None) -> str:
+    """Return the message's intent, or else its text, or else an empty string."""
     return (message.intent_name or message.text or "") if message else ""
 
 
@@ -174,4 +182,5 @@ def actions_this_turn(events: Sequence[Event]) -> int:
 
 
 def action_limit() -> int:
+    """Return the number of actions after which Rasa ends a turn."""
     return int(os.environ.get("MAX_NUMBER_OF_PREDICTIONS", "10"))

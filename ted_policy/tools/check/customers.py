@@ -44,7 +44,10 @@ class Detour(NamedTuple):
 
 
 def play_customers(bot: Bot, model: TrainedModel) -> list[Trial]:
-    """Return all trials. No action server is called: a custom action does what its story shows."""
+    """Play what customers might do on the model, and return every trial.
+
+    No action server is called: a custom action does what its story shows.
+    """
     player = _Player(bot, model)
     plots = [] if bot.is_corpus else [plot_of(bot, path) for path in bot.story_paths]
     answers: dict[tuple, list[tuple[Plot, int]]] = defaultdict(list)
@@ -67,6 +70,8 @@ def play_customers(bot: Bot, model: TrainedModel) -> list[Trial]:
 
 
 class _Player:
+    """A player of variations on the stories, which judges the model's reply to each."""
+
     def __init__(self, bot: Bot, model: TrainedModel) -> None:
         self._bot, self._model, graph = bot, model, bot.graph
         self._roles, self._slots = graph.roles, {slot.name: slot for slot in model.domain.slots}
@@ -162,7 +167,10 @@ class _Player:
     def _trial(
         self, customer: Customer, answer: Exchange, action: str, where: str, code: str
     ) -> Trial:
-        """Send the answer. Its action may run only where a story shows that after this prompt."""
+        """Send the answer, and return the trial, with a finding if `action` runs out of place.
+
+        The action may run only where a story shows it after the bot's latest prompt.
+        """
         prompt, title = customer.prompt, f"/{answer.intent} {where}"
         ran = customer.say(answer.text)
         if action not in ran:

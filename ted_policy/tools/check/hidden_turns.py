@@ -1,4 +1,4 @@
-"""Harm that comes of Rasa's hiding from memoization whatever only rules have."""
+"""Faults that arise because Rasa hides from memoization the turns that only rules have."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _PAYLOAD = re.compile(r"/([^{@]+)")
 
 
 def memoized_answers(bot: Bot) -> Iterator[Finding]:
-    """A rule asks while a story's question is open, and the answer goes to the story's."""
+    """Yield the rules' questions whose answer memoization would give to a story's open question."""
     if not (bot.config.memoization and bot.config.has_rules):
         return
     for rule in bot.rules:
@@ -44,7 +44,10 @@ def memoized_answers(bot: Bot) -> Iterator[Finding]:
 
 
 def forms_not_resumed(bot: Bot) -> Iterator[Finding]:
-    """Rasa goes back to a form by itself after a rule's side turn, but not after a story's."""
+    """Yield the forms that no story or rule goes back to after a side question.
+
+    Rasa goes back to a form by itself after a rule's side turn, but not after a story's.
+    """
     config, roles = bot.config, bot.graph.roles
     asides = {e.intent for e in bot.graph.edges if e.is_request} - always_ruled(bot.rules)
     if all(intent.startswith(EXTERNAL_PREFIX) for intent in asides - roles.topics):
@@ -99,7 +102,7 @@ def _is_in_a_story(bot: Bot, step: StoryStep) -> bool:
 
 
 def _mistaken_replies(bot: Bot, question: str) -> list[Edge]:
-    """Stories' replies, at other questions, to what a user might say at this one."""
+    """Return the stories' replies, at other questions, to what a user might say at this one."""
     variations = bot.domain.responses.get(question, ())
     payloads = [str(b.get("payload")) for v in variations for b in v.get("buttons") or ()]
     expected = {match[1].strip() for match in map(_PAYLOAD.match, payloads) if match}

@@ -43,9 +43,10 @@ _COMMENT = re.compile(r"#\s*check:\s*ignore\s+([a-z, -]+)")
 def find_all(
     bot: Bot, ignore: Collection[str] = (), others: Iterable[Finding] = ()
 ) -> list[Finding]:
-    """Errors first, and then by place. `ignore` has the codes to leave out.
+    """Run every check, and return the findings, with errors first and then by place.
 
-    `others` are findings from elsewhere, which are sorted and silenced with the rest.
+    `ignore` has the codes to leave out. `others` are findings from elsewhere, which are sorted and
+    silenced with the rest.
     """
     found = [*bot.remarks, *bot.config.findings, *others]
     found += [finding for check in CHECKS for finding in check(bot)]
@@ -74,7 +75,11 @@ def _with_safe_fix(finding: Finding, harm: Finding | None) -> Finding:
 
 
 def is_silenced(bot: Bot, finding: Finding) -> bool:
-    """By a comment on its line or its story's first. In a conflict, either side will do."""
+    """Return whether a `# check: ignore` comment silences the finding.
+
+    The comment stands on the finding's line or on its story's first. In a conflict, either side
+    will do.
+    """
     places = [finding.place, *(finding.related if finding.code.endswith("conflict") else ())]
     places += [written.place for written in map(bot.written_at, places) if written]
     return any(finding.code in _codes(bot, place) for place in places)

@@ -46,6 +46,7 @@ def unknown_names(bot: Bot) -> Iterator[Finding]:
 
 
 def unused_names(bot: Bot) -> Iterator[Finding]:
+    """Yield a finding for each intent and response of the domain that nothing uses."""
     used, domain = _uses(bot.written), bot.domain
     mappings = [mapping for slot in domain.slots for mapping in slot.mappings]
     excused = set(DEFAULT_INTENTS).union(*(listed(mapping, "intent") for mapping in mappings))

@@ -78,7 +78,10 @@ def try_model(bot: Bot, archive: Path) -> tuple[list[Finding], list[Script]]:
 
 
 def probe(bot: Bot, model: TrainedModel) -> list[Finding]:
-    """Try every intent after every question. Actions do each thing that stories show of them."""
+    """Try every intent after every question, and return findings for the turns that go wrong.
+
+    A custom action or a form is tried with each effect that the stories show for it.
+    """
     prober, questions = _Prober(bot, model), _questions(bot)
     findings: list[Finding] = []
     borrowed: dict[tuple[str, str], dict[str, Place]] = defaultdict(dict)
@@ -106,7 +109,7 @@ def probe(bot: Bot, model: TrainedModel) -> list[Finding]:
 
 
 def _questions(bot: Bot) -> dict[str, StoryStep]:
-    """The start and each question, with the listen after it that has the shortest way to it."""
+    """Return, for the start and for each question, the earliest story step that listens there."""
     found = []
     for story in (*bot.stories, *bot.rules):
         for position, (state, label) in enumerate(zip(story.states, story.labels)):
@@ -124,6 +127,8 @@ def _questions(bot: Bot) -> dict[str, StoryStep]:
 
 
 class _Prober:
+    """A player of single turns, which compares the model's replies with the stories."""
+
     def __init__(self, bot: Bot, model: TrainedModel) -> None:
         self._bot, self._model, self._rules = bot, model, model.only(is_rules)
         self.intents = [intent for intent in model.domain.intents if intent not in BUILT_IN_RULES]
@@ -165,6 +170,7 @@ class _Prober:
                     )
 
     def outcomes(self, question: str, step: StoryStep) -> Iterator[tuple[str, Outcome]]:
+        """Yield each intent that goes wrong after the question, with each way in which it does."""
         before = self._conversation(step)
         for intent in self.intents:
             # With the fewest entities that a story gives it here, or else anywhere.
@@ -190,9 +196,10 @@ class _Prober:
         behind: str,
         ways: list[tuple[DialogueStateTracker, str]],
     ) -> Outcome | None:
-        """Goes on up to a custom action or a form, and adds to `ways` what that may lead to.
+        """Play the turn up to a custom action or a form, and return how it goes wrong, if it does.
 
-        `behind` is the last such action of this turn.
+        What that action may lead to is added to `ways`. `behind` is the last such action of this
+        turn.
         """
         has_spoken, kinds = bool(behind), self._bot.kinds
         for moment in simulate(self._model, tracker):
@@ -232,7 +239,7 @@ class _Prober:
         return Outcome("unshown-action", action, policy)
 
     def _conversation(self, step: StoryStep) -> list[Event]:
-        """The events up to and with a listen, marked as Rasa marks the turns of rules."""
+        """Return the events up to and including the step, with rules' turns marked as by Rasa."""
         path, tracker = self._bot.path(step.story), self._replayed([])
         for event in path.events[: path.actions[step.position] + 1]:
             if isinstance(event, ActionExecuted):
@@ -258,7 +265,7 @@ class _Prober:
 
 
 def _as_live(event: Event) -> Event:
-    """Rasa marks what a rule wants unset."""
+    """Return the event as a live bot has it, with None where a rule wants something unset."""
     if isinstance(event, SlotSet) and event.value == SHOULD_NOT_BE_SET:
         return SlotSet(event.key, None)
     if isinstance(event, ActiveLoop) and event.name == SHOULD_NOT_BE_SET:

@@ -23,6 +23,7 @@ MANY_PATHS = 200  # that end in one story
 
 
 def lost_stories(bot: Bot) -> Iterator[Finding]:
+    """Yield the stories and rules that never train or are never followed, and loose checkpoints."""
     trained = {place_of(e) for path in (*bot.story_paths, *bot.rule_paths) for e in path.events}
     for is_rule in (False, True):  # Rasa joins stories to stories, and rules to rules
         alike = [written for written in bot.written if written.is_rule == is_rule]
@@ -46,6 +47,7 @@ def lost_stories(bot: Bot) -> Iterator[Finding]:
 
 
 def many_paths(bot: Bot) -> Iterator[Finding]:
+    """Yield a finding for each story that `or` and checkpoints multiply into very many paths."""
     fix = (
         "Shorten its `or` lists, let it start without the checkpoint, or end it where checkpoints "
         "loop. Each multiplies the paths."
@@ -118,7 +120,7 @@ def _loose_checkpoints(
 
 
 def _untrained(bot: Bot, written: WrittenStory) -> Iterator[Finding]:
-    """A story within reach that no path has: its condition never holds, or another is the same."""
+    """Yield why a reachable story never trains: a condition fails, or it is empty or a repeat."""
     starts = written.blocks[0].start_checkpoints
     if not any(_can_hold(bot, point) for point in starts):
         message = (
@@ -144,7 +146,7 @@ def _untrained(bot: Bot, written: WrittenStory) -> Iterator[Finding]:
 
 
 def _can_hold(bot: Bot, point: Checkpoint) -> bool:
-    """Whether any path that passes the checkpoint ever has the values that it asks for."""
+    """Return whether any path that passes the checkpoint ever has the values that it asks for."""
     if not point.conditions:
         return True
     before = [
@@ -165,7 +167,7 @@ def _can_hold(bot: Bot, point: Checkpoint) -> bool:
 
 
 def _named(checkpoints: set[str]) -> list[str]:
-    """Those that the builder wrote."""
+    """Return the checkpoints that the builder named, without those that Rasa generates."""
     return sorted(
         c for c in checkpoints - {STORY_START} if not c.startswith(GENERATED_CHECKPOINT_PREFIX)
     )

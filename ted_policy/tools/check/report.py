@@ -14,6 +14,7 @@ from ted_policy.tools.drawing.diagram import Arrow, Diagram, Mark, graph_data, r
 
 
 def summary(bot: Bot, findings: Sequence[Finding]) -> str:
+    """Return a sentence that counts the findings by severity, and the stories and rules."""
     counts = Counter(finding.severity for finding in findings)
     rules = sum(written.is_rule for written in bot.written)
     found = ", ".join(counted(counts[severity], severity) for severity in SEVERITIES)
@@ -22,6 +23,7 @@ def summary(bot: Bot, findings: Sequence[Finding]) -> str:
 
 
 def render_findings(bot: Bot, findings: Sequence[Finding]) -> str:
+    """Return an HTML page with the findings marked on the story graph."""
     diagram = Diagram(bot.graph, bot.rules, bot.domain, bot.line_before)
     arrows = _arrows_by_line(bot, diagram)
     marks = []

@@ -29,6 +29,7 @@ _OR_GO_ON = "or, if it is the rule's last action, add wait_for_user_input: false
 
 
 def conflicts_with_rules(bot: Bot) -> Iterator[Finding]:
+    """Yield a finding for each step of a story or a rule that a rule would overrule."""
     seen = set()
     for story in (*bot.stories, *reversed(bot.rules)) if bot.config.has_rules else ():
         for finding in _overruled(bot, story):
@@ -39,6 +40,7 @@ def conflicts_with_rules(bot: Bot) -> Iterator[Finding]:
 
 
 def long_rules(bot: Bot) -> Iterator[Finding]:
+    """Yield a finding for each rule with more than one user message, which Rasa refuses."""
     for path in bot.rule_paths if bot.config.has_rules and bot.config.restricts_rules else ():
         count = sum(isinstance(event, UserUttered) for event in path.events)
         written = bot.written_at(bot.line_before(StoryStep(path.story, -1)))
@@ -108,7 +110,7 @@ def _built_in(bot: Bot, step: StoryStep, why: str, fix: str) -> Finding:
 
 
 class _Effects:
-    """What the rules have after one action, each with a line that has it."""
+    """The slots and forms that rules set after one action, each with a line that sets it."""
 
     def __init__(self) -> None:
         self.slots: dict[str, Place | None] = {}
@@ -116,6 +118,7 @@ class _Effects:
 
 
 def incomplete_rules(bot: Bot) -> Iterator[Finding]:
+    """Yield the rules that omit a slot or a form which other rules set after the same action."""
     if not (bot.config.has_rules and bot.config.validates_rules):
         return
     rules = [tracker for tracker in bot.trackers if tracker.is_rule_tracker]
@@ -159,7 +162,10 @@ def _effects(rules: Sequence[Any], featurized: set[str]) -> dict[str, _Effects]:
 def _states_after_actions(
     rule: TrackerWithCachedStates,
 ) -> Iterator[tuple[ActionExecuted, Mapping[str, Any]]]:
-    """But for the action with which a rule ends without waiting: what that sets is left open."""
+    """Yield each action of a rule with the state after it.
+
+    The action with which a rule ends without waiting is skipped: what that sets is left open.
+    """
     states = rule.past_states(rule.domain)
     names = [state.get("prev_action", {}).get("action_name") for state in states]
     counts: Counter[str] = Counter()

@@ -50,7 +50,7 @@ class Plot(NamedTuple):
 
 
 def plot_of(bot: Bot, path: StoryPath) -> Plot:
-    """Return the story up to its first message that has no intent."""
+    """Return the story as a plot, up to its first message that has no intent."""
     slots: dict[str, Any] = {}
     values: dict[str, Any] = {}
     effects: dict[str, dict[str, Any]] = {}
@@ -81,7 +81,7 @@ def plot_of(bot: Bot, path: StoryPath) -> Plot:
 
 
 def is_served(bot: Bot, action: str) -> bool:
-    """Return whether the action server runs it, and it is no override of one of Rasa's own."""
+    """Return whether the action is a custom one that does not override one of Rasa's own."""
     return bot.kinds.is_custom(action) and action not in DEFAULT_ACTION_NAMES
 
 
@@ -98,6 +98,7 @@ class Customer:
         self.prompt = ""  # the bot's last action
 
     def fork(self) -> Customer:
+        """Return a customer who goes on separately from this point of the conversation."""
         twin = copy.copy(self)
         twin._live, twin.messages = self._live.fork(), list(self.messages)
         return twin
@@ -111,7 +112,10 @@ class Customer:
         return list(actions)
 
     def play(self, exchange: Exchange) -> list[str]:
-        """Send the message, and fill a form that ends within the story's reply."""
+        """Send the exchange's message, and return the actions of the reply.
+
+        A form that ends within the story's reply is filled on the way.
+        """
         if exchange.intent not in self._domain.intents:
             return []
         actions = self.say(exchange.text)

@@ -40,7 +40,10 @@ class Disagreement:
 
 
 def disagreements(results: Sequence[Sequence[StoryResult]]) -> list[Disagreement]:
-    """`results` holds the same stories, in the same order, for each of several models."""
+    """Return the steps at which the models do not all choose alike.
+
+    `results` holds the same stories, in the same order, for each model.
+    """
     return [
         Disagreement(stories[0].name, stories[0].source, number, steps)
         for stories in zip(*results)
@@ -52,6 +55,7 @@ def disagreements(results: Sequence[Sequence[StoryResult]]) -> list[Disagreement
 def changed_decisions(
     old: Sequence[StoryResult], new: Sequence[StoryResult], right_is_known: bool = True
 ) -> list[ChangedDecision]:
+    """Return the steps at which the old and the new model differ, each with a verdict."""
     return [
         ChangedDecision(
             before.name,

@@ -64,6 +64,7 @@ def _leaving_no_bytecode() -> Iterator[None]:
 def compare(
     bot: BotFiles, configs: Sequence[Config], augmentation: int | None = None, folds: int = 3
 ) -> list[Trial]:
+    """Train and score the bot with each config. Without test stories, cross-validate it."""
     # Faults in the bot's files should show now, and not after minutes of training.
     domain = load_domain(bot.domain)
     stories = read_test_stories(bot.tests or bot.data[0], domain)
@@ -89,6 +90,7 @@ def compare(
 
 
 def score_archive(archive: Path, stories: Sequence[DialogueStateTracker]) -> Results:
+    """Replay the stories through the archive's model, with and without its memoization."""
     model = load_model(archive)
     bare = None
     if model.find(is_memoization):
@@ -104,7 +106,7 @@ def _run_trial(
     splits: Sequence[tuple[TrainingJob, Sequence[DialogueStateTracker]]],
     archive: Path,
 ) -> Trial:
-    """With several splits, costs are means and the stories of all are pooled."""
+    """Train and score one config. Over several splits, costs are averaged and stories pooled."""
     costs: list[TrainingCost] = []
     parts: list[Results] = []
     for number, (job, stories) in enumerate(splits, 1):

@@ -40,7 +40,7 @@ class ThresholdRow:
 
 
 def reliability(steps: Iterable[StepResult]) -> list[ConfidenceBin]:
-    """The learned policy's choices in bins of equal width. Empty bins are left out."""
+    """Return the learned policy's choices in bins of equal width. Empty bins are left out."""
     members = defaultdict(list)
     for confidence, is_right in _outcomes(steps):
         members[min(int(confidence * BINS), BINS - 1)].append((confidence, float(is_right)))
@@ -51,7 +51,7 @@ def reliability(steps: Iterable[StepResult]) -> list[ConfidenceBin]:
 
 
 def expected_calibration_error(steps: Iterable[StepResult]) -> float | None:
-    """The mean gap between confidence and accuracy. None if the learned policy decided nothing."""
+    """Return the mean gap between confidence and accuracy, or None if no learned policy decided."""
     bins = reliability(steps)
     gaps = sum(row.steps * abs(row.confidence - row.accuracy) for row in bins)
     return gaps / sum(row.steps for row in bins) if bins else None
@@ -60,6 +60,7 @@ def expected_calibration_error(steps: Iterable[StepResult]) -> float | None:
 def threshold_table(
     steps: Iterable[StepResult], thresholds: Iterable[float] = THRESHOLDS
 ) -> list[ThresholdRow]:
+    """Return what each fallback threshold would do to the steps left to the learned policy."""
     outcomes = _outcomes(steps)
     right = sum(is_right for _, is_right in outcomes)
     rows = []
@@ -81,7 +82,7 @@ def threshold_table(
 
 
 def plot_reliability(steps: Sequence[StepResult], path: Path) -> None:
-    """Accuracy against confidence, above the number of steps in each bin."""
+    """Save a plot of accuracy against confidence, above the number of steps in each bin."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
 

@@ -46,7 +46,7 @@ class ConfigEdit:
 
 
 def stock_and_ours(config: Config) -> tuple[Config, Config]:
-    """`config` and its counterpart, the stock one first."""
+    """Return the config with Rasa's stock policies, and the same config with ours."""
     names = [class_name(policy) for policy in config.settings.get("policies") or []]
     if config.settings.get("policies") is None:
         text = _swapped(_with_default_policies(config.text))
@@ -66,7 +66,7 @@ def stock_and_ours(config: Config) -> tuple[Config, Config]:
 
 
 def check_configs(configs: Sequence[Config]) -> None:
-    """Raises one `InputError` for all that would stop any training, and warns of the rest."""
+    """Raise one `InputError` for all that would stop any training, and warn of the rest."""
     findings = in_order(f for config in configs for f in read_policy_config(config).findings)
     errors = [
         f"{f.place}: {f.message}" + f" {f.fix}" * (not f.subjects)
@@ -80,6 +80,7 @@ def check_configs(configs: Sequence[Config]) -> None:
 
 
 def edits(old: Config, new: Config) -> list[ConfigEdit]:
+    """Return the changes of lines that turn the old config's text into the new one's."""
     before, after = old.text.splitlines(), new.text.splitlines()
     matcher = difflib.SequenceMatcher(a=before, b=after, autojunk=False)
     return [
@@ -90,7 +91,7 @@ def edits(old: Config, new: Config) -> list[ConfigEdit]:
 
 
 def _swapped(text: str) -> str:
-    """Only the names change. The user's comments and layout stay."""
+    """Return the config's text with our policies' names. The user's comments and layout stay."""
     lines = text.split("\n")
     places: set[tuple[int, int, str]] = {
         (policy.lc.value("name")[0], policy.lc.value("name")[1], class_name(policy))

@@ -24,12 +24,19 @@ class Fold:
     held_out: frozenset[str]  # their names
 
     def tests(self, story_name: str) -> bool:
-        """Rasa names a story that passes checkpoints 'first part > ... > last part'."""
+        """Return whether this fold holds the story out for testing.
+
+        Rasa names a story that passes checkpoints 'first part > ... > last part', and the last part
+        decides.
+        """
         return any(f" > {story_name}".endswith(f" > {name}") for name in self.held_out)
 
 
 def write_folds(data: Path, count: int, folder: Path) -> list[Fold]:
-    """Rules, and stories that others continue from, stay in every fold's training data."""
+    """Write the training data of up to `count` folds under `folder`, and return the folds.
+
+    Rules, and stories that others continue from, stay in every fold's training data.
+    """
     documents = {path: parse_yaml(read_text(path), str(path)) for path in data_files(data)}
     stories = [story for document in documents.values() for story in _stories(document)]
     continued = {_name(story) for story in stories if _leads_to_a_checkpoint(story)}

@@ -39,6 +39,7 @@ class Latency:
 
 
 def measure_latency(archive: Path, stories: Path, bot_folder: Path) -> Latency:
+    """Time the archive's learned policies on the stories, in a new process."""
     with tempfile.TemporaryDirectory(prefix="ted-policy-") as folder:
         result = Path(folder) / "latency.json"
         paths = [str(path.resolve()) for path in (archive, stories, result)]
@@ -54,6 +55,7 @@ def measure_latency(archive: Path, stories: Path, bot_folder: Path) -> Latency:
 
 
 def time_policies(archive: Path, stories: Path) -> Latency:
+    """Time the archive's learned policies on the stories, in this process."""
     with unpack(archive) as unpacked:
         domain = unpacked.metadata.domain
         trackers = _decision_points(read_test_stories(stories, domain))
@@ -73,7 +75,7 @@ def time_policies(archive: Path, stories: Path) -> Latency:
 
 
 def _decision_points(stories: Sequence[DialogueStateTracker]) -> list[DialogueStateTracker]:
-    """Plain trackers, as a live bot has them, spread evenly over the stories' steps."""
+    """Return plain trackers, as a live bot has them, spread evenly over the stories' steps."""
     points = [
         (story, position)
         for story in stories

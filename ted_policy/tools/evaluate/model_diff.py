@@ -60,9 +60,10 @@ def diff_models(
     without_memoization: bool = False,
     training: Path | None = None,
 ) -> ModelDiff:
-    """`inputs` is a file or folder of stories, or a reader of real conversations.
+    """Replay the inputs through both models, and return all that differs.
 
-    The stories in `training` are replayed too, and reported apart.
+    `inputs` is a file or folder of tests, or a reader of real conversations. The stories in
+    `training` are replayed too, and reported apart.
     """
     models = [load_model(archive) for archive in (old, new)]
     if without_memoization:
@@ -84,7 +85,10 @@ def diff_models(
 
 
 def _diff_cases(models: Sequence[TrainedModel], cases: Sequence[Case]) -> list[ChangedCase]:
-    """Play the cases with their stubs. Those with texts need NLU in both models."""
+    """Return the test cases that pass with only one of the models.
+
+    Cases are played with their stubs. Those with texts need NLU in both models.
+    """
     nlus = [Nlu(model.archive) for model in models]
     pairs = list(zip(models, nlus))
     playable = [c for c in cases if all(nlu.can_read(c.messages, m.domain) for m, nlu in pairs)]
@@ -105,7 +109,11 @@ def _diff_cases(models: Sequence[TrainedModel], cases: Sequence[Case]) -> list[C
 def _diff_conversations(
     models: Sequence[TrainedModel], reader: ConversationReader
 ) -> tuple[int, list[ChangedDecision]]:
-    """One at a time. Only the changes are kept, and the first conversation to use each name."""
+    """Return the number of decisions in the conversations, and the decisions that changed.
+
+    Conversations are read one at a time. Only the changes are kept, and the first conversation to
+    use each name.
+    """
     decisions, changes = 0, []
     names: set[tuple[str, str]] = set()
     first_users = []

@@ -39,6 +39,7 @@ class Scores:
 
 
 def score(stories: Sequence[StoryResult]) -> Scores:
+    """Return the counts, accuracies and F1 scores of the replayed stories."""
     steps = all_steps(stories)
     stories_right = sum(story.is_right for story in stories)
     right = sum(step.is_right for step in steps)
@@ -61,7 +62,7 @@ def score(stories: Sequence[StoryResult]) -> Scores:
 
 
 def action_scores(steps: Sequence[StepResult]) -> list[ActionScore]:
-    """One row for each expected action, the commonest first."""
+    """Return precision, recall and F1 for each expected action, the commonest first."""
     predicted = Counter(step.predicted for step in steps)
     right = Counter(step.expected for step in steps if step.is_right)
     return [
@@ -77,7 +78,7 @@ def action_scores(steps: Sequence[StepResult]) -> list[ActionScore]:
 
 
 def confusions(steps: Iterable[StepResult]) -> list[tuple[str, str, int]]:
-    """(expected, predicted, count) of the wrong steps, the commonest first."""
+    """Return (expected, predicted, count) for the wrong steps, the commonest first."""
     pairs = Counter((step.expected, step.predicted) for step in steps if not step.is_right)
     return [(expected, predicted, count) for (expected, predicted), count in pairs.most_common()]
 
@@ -108,6 +109,7 @@ def read_label_map(path: Path) -> dict[str, str]:
 
 
 def share(part: float, whole: float) -> float:
+    """Return `part / whole`, or 0 if `whole` is 0."""
     return part / whole if whole else 0.0
 
 

@@ -21,7 +21,10 @@ PAIRS_COMPARED = 500  # checkpoints can repeat one step in thousands of stories
 def likely_cause(
     model: TrainedModel, index: StoryIndex, moment: Moment, here: StoryStep, ours: Decision
 ) -> Cause | None:
-    """For a wrong step. Where the right action is unknown, for a fallback or a conflict."""
+    """Return the likeliest cause of a wrong step, or None if the step is right.
+
+    Where the right action is unknown, only a fallback, a conflict or the like has a cause.
+    """
     step = moment.step
     if here.action and step.is_right:
         return None
@@ -80,7 +83,7 @@ def _unknown_name(model: TrainedModel, moment: Moment, expected: str) -> Cause |
 
 
 def _forced(moment: Moment, expected: str) -> Cause | None:
-    """Steps at which Rasa asks no policy."""
+    """Return the cause of a step at which Rasa asks no policy, or None for any other step."""
     if moment.step.predicted == CIRCUIT_BREAKER:
         return Cause(
             "action_limit",
@@ -113,9 +116,10 @@ def _rule_cause(moment: Moment, expected: str) -> Cause:
 
 
 def find_clash(index: StoryIndex, here: StoryStep, chosen: str) -> Cause | None:
-    """Stories that look like `here` to the policy, and disagree with each other or with it.
+    """Return a cause if stories that look like `here` disagree with each other or with it.
 
-    `here.action` is the right action, or empty if that is not known.
+    They need look alike only to the policy. `here.action` is the right action, or empty if that is
+    not known.
     """
     same = index.same(here.story.states[: here.position + 1])
     wanted = here.action or chosen
@@ -148,7 +152,7 @@ def find_clash(index: StoryIndex, here: StoryStep, chosen: str) -> Cause | None:
 
 
 def find_gap(index: StoryIndex, here: StoryStep, abstained: str | None) -> Cause:
-    """Why a step without a clash went wrong: it was never taught, or never learned."""
+    """Return why a step without a clash went wrong: it was never taught, or never learned."""
     states = here.story.states[: here.position + 1]
     taught = [step for step in index.same(states) if step.action == here.action]
     if taught:
@@ -186,7 +190,7 @@ def find_gap(index: StoryIndex, here: StoryStep, abstained: str | None) -> Cause
 
 
 def _latest_turns(states: Sequence[State], depth: int) -> Sequence[State]:
-    """The latest turn with the action that it answers, or the whole turns that `depth` reaches."""
+    """Return the latest turn and the action that it answers, or all turns that `depth` reaches."""
     messages = [position for position, state in enumerate(states) if state.follows_message]
     if not messages:
         return states

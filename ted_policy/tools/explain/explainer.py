@@ -31,7 +31,7 @@ from ted_policy.tools.explain.transcript import Transcript, hidden_turns
 from ted_policy.tools.results import Choice
 from ted_policy.tools.stepping import Moment
 
-ASK_FOR_A_STORY = ("uncovered", "threshold", "memoized", "outvoted")  # the kinds of cause that do
+ASK_FOR_A_STORY = ("uncovered", "threshold", "memoized", "outvoted")  # kinds of cause
 TOP_ACTIONS = 3
 NEAR_STORIES = 3
 OTHER_INTENTS = 30
@@ -39,6 +39,7 @@ SPARE_STATES = 24  # which come into sight when two turns are left out
 
 
 def is_ours(policy: type) -> bool:
+    """Return whether the class is one of this package's dialogue policies."""
     return issubclass(policy, DialoguePolicy)
 
 
@@ -46,7 +47,7 @@ class Explainer:
     """Gathers the votes, the attention, the nearest stories and the cause of a decision."""
 
     def __init__(self, model: TrainedModel, sources: Sources | None = None) -> None:
-        """`model` has one of our policies. Of several, the first is explained."""
+        """Prepare to explain the first of our policies in `model`, which must have one."""
         policy = model.find(is_ours)[0]
         self.model, self.policy_name = model, type(policy).__name__
         self.sources = sources or Sources()
@@ -75,7 +76,7 @@ class Explainer:
     def explain(
         self, moment: Moment, outline: StepReport, transcript: Transcript, file: str, features: Any
     ) -> StepReport:
-        """`outline`, with the details filled in."""
+        """Return `outline` with the details of the decision filled in."""
         tracker, domain = moment.tracker, self.model.domain
         states, before = self._policy.read_session(tracker, domain)
         now = self._policy.turn_context(tracker, domain)
@@ -194,7 +195,10 @@ class Explainer:
 def _attended(
     states: Sequence[State], lines: Sequence[int | None], weights: np.ndarray, read: Collection[int]
 ) -> list[Attended]:
-    """`read` are the positions that the network reads, which leave out the turns of rules."""
+    """Return the attention weight of each state that the network reads.
+
+    `read` has the positions of those states, which leave out the turns of rules.
+    """
     if not weights.any():  # a network without attention
         return []
     return [

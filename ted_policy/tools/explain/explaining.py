@@ -1,4 +1,4 @@
-"""From a model archive and one of the three kinds of input to a report."""
+"""Builds a report from a model archive and test stories, trackers or typed messages."""
 
 from __future__ import annotations
 
@@ -43,6 +43,7 @@ def is_wrong(moment: Moment) -> bool:
 
 
 def named(conversations: Sequence[DialogueStateTracker], part: str) -> list[DialogueStateTracker]:
+    """Return the conversations whose name contains `part`, or raise `InputError` if none does."""
     found = [c for c in conversations if part.casefold() in c.sender_id.casefold()]
     if not found:
         closest = nearest(part, {c.sender_id for c in conversations})
@@ -58,9 +59,10 @@ def explain(
     wanted: Callable[[Moment], bool] = lambda moment: True,
     progress: bool = True,
 ) -> Report:
-    """With `only_wrong`, stories without a wrong step are counted and left out.
+    """Replay the conversations, and return a report that explains their steps.
 
-    Only the steps that are `wanted` get their details, which take most of the time.
+    With `only_wrong`, stories without a wrong step are counted and left out. Only the steps that
+    are `wanted` get their details, which take most of the time.
     """
     model = explainer.model
     report_unknown_names(conversations, model.domain, "the model's domain")

@@ -26,17 +26,24 @@ Choose = Callable[[Sequence[Sequence[State]]], Sequence[Optional[str]]]
 
 @dataclass(frozen=True)
 class Edit:
+    """A change to a conversation, with the words that describe it."""
+
     words: str
     apply: Callable[[EditedStates], EditedStates]
 
 
 class Flip(NamedTuple):
+    """An edit that changes the policy's choice, and the new action, or None if it abstains."""
+
     edit: Edit
     action: str | None
 
 
 def latest(states: Sequence[State], least: int) -> Sequence[State]:
-    """At least so many. Its start moves in strides, so that the guard can reuse its readings."""
+    """Return the last `least` states, or somewhat more.
+
+    The start moves in strides, so that the guard can reuse its readings.
+    """
     stride = least // 2
     return states[max(0, len(states) - least) // stride * stride :]
 
@@ -81,7 +88,7 @@ def smallest_flip(
 def context_edits(
     states: Sequence[State], history: int, shown: Iterable[Slots], name_value: NameValue
 ) -> list[Edit]:
-    """Edits to all but the latest intent. `shown` are the slots that stories have here."""
+    """Return edits to all but the latest intent. `shown` are the slots that stories have here."""
     turns = split_turns(states)
     seen = [turn for turn in turns if turn.end > len(states) - history][-RECENT_TURNS:]
     last = turns[-1].start if turns else 0
@@ -102,7 +109,7 @@ def context_edits(
 
 
 def sweeping_edits(states: Sequence[State], intents: Iterable[str]) -> list[Edit]:
-    """Forgetting all earlier turns, and giving the latest message another of `intents`."""
+    """Return edits that forget all earlier turns, or give the latest message another intent."""
     turns = split_turns(states)
     if not turns:
         return []

@@ -24,6 +24,8 @@ class Line:
 
 @dataclass(frozen=True)
 class Cause:
+    """Why a step went wrong, and what to edit."""
+
     kind: str
     text: str
     fix: str
@@ -31,6 +33,8 @@ class Cause:
 
 @dataclass(frozen=True)
 class Vote:
+    """The action that one policy of the ensemble offered."""
+
     policy: str
     action: str | None  # None if the policy offered nothing
     confidence: float
@@ -38,6 +42,8 @@ class Vote:
 
 @dataclass(frozen=True)
 class Attended:
+    """A state that the network read, with its share of the attention."""
+
     line: int | None  # None for the start of the conversation
     name: str
     weight: float
@@ -45,6 +51,8 @@ class Attended:
 
 @dataclass(frozen=True)
 class NearStory:
+    """A step of a training story that resembles the explained one."""
+
     name: str
     file: str
     action: str
@@ -55,6 +63,8 @@ class NearStory:
 
 @dataclass(frozen=True)
 class HiddenTurn:
+    """An earlier turn that Rasa hides from some or all of the policies, and why."""
+
     message: str
     turns_back: int
     kind: str
@@ -63,6 +73,8 @@ class HiddenTurn:
 
 @dataclass(frozen=True)
 class Change:
+    """A small edit to the conversation that would change the policy's choice."""
+
     edits: list[str]
     action: str | None  # None if the policy would abstain
     text: str
@@ -70,6 +82,8 @@ class Change:
 
 @dataclass(frozen=True)
 class StepReport:
+    """One decision of the model, and its explanation."""
+
     number: int
     line: int
     after: str
@@ -104,6 +118,8 @@ class ConversationReport:
 
 @dataclass(frozen=True)
 class Report:
+    """The explained conversations, with counts of all decisions and of the wrong ones."""
+
     model: str
     policy: str
     input: str  # STORY, TRACKER or MESSAGES
@@ -116,6 +132,7 @@ class Report:
         return self.only(lambda step: step.wrong)
 
     def only(self, wanted: Callable[[StepReport], bool]) -> Report:
+        """Return the report with only the wanted steps, and the conversations that have any."""
         kept = [replace(c, steps=list(filter(wanted, c.steps))) for c in self.conversations]
         return replace(self, conversations=[c for c in kept if c.steps])
 

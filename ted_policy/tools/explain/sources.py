@@ -21,8 +21,11 @@ _UNTRAINED = ("dropped-story", "unreachable-story", "loose-checkpoint")
 
 
 class Sources:
-    """A model names its files as they were when it was trained, or even before: Rasa's cache
-    restores it after a renaming. So a step is looked up by its conversation."""
+    """The bot's present files, in which a model's story steps are looked up.
+
+    A model names its files as they were when it was trained, or even before: Rasa's cache restores
+    it after a renaming. So a step is looked up by its conversation.
+    """
 
     def __init__(self, bot: Bot | None = None, findings: Sequence[Finding] = ()) -> None:
         self._bot, self._findings = bot, findings
@@ -33,15 +36,16 @@ class Sources:
         return [finding for finding in self._findings if finding.severity == ERROR]
 
     def place(self, step: StoryStep) -> Place | None:
+        """Return the file and line at which the step now stands, or None if they are unknown."""
         return self._bot.place(step) if self._bot else None
 
     def located(self, step: StoryStep) -> StoryStep:
-        """The same step, with its line in the name of its file."""
+        """Return the step with its present "file:line" as its story's file, if that is known."""
         place = self.place(step)
         return step._replace(story=replace(step.story, file=str(place))) if place else step
 
     def findings(self, cause: Cause, same: Iterable[StoryStep], intent: str) -> list[Finding]:
-        """Those that bear on a step. `same` are the stories' steps that look like it."""
+        """Return the findings that bear on a step. `same` are the story steps that look like it."""
         places = set(filter(None, map(self.place, same)))
         found = [f for f in self._findings if f.place in places and f.severity != NOTE]
         if cause.kind == "uncovered":
@@ -52,7 +56,7 @@ class Sources:
         return list(dict.fromkeys(found))
 
     def misread(self, place: str) -> Finding | None:
-        """Return a step that Rasa misreads in the test story, at or before this "file:line"."""
+        """Return the finding for a test step that Rasa misreads, at or before this "file:line"."""
         file, _, line = place.rpartition(":")
         if not (self._bot and line.isdecimal() and Path(file).is_file()):
             return None
@@ -86,7 +90,7 @@ class Sources:
         return StepIndex(stories, 1 + max((len(story.states) for story in stories), default=0))
 
     def _untrained(self, intent: str) -> list[Finding]:
-        """Why stories with this intent never train, and the same for those that lead to them."""
+        """Return the findings on why stories with this intent, or leading to one, never train."""
         if self._bot is None:
             return []
         lost: dict[WrittenStory | None, list[Finding]] = {}
@@ -100,7 +104,10 @@ class Sources:
 
 
 def sharpened(cause: Cause, findings: Sequence[Finding]) -> Cause:
-    """A finding knows what the model cannot, such as a slot that is no feature."""
+    """Return the cause in the words of the findings that account for it, if any do.
+
+    A finding knows what the model cannot, such as a slot that is no feature.
+    """
     is_clash = cause.kind in ("conflict", "max_history")
     codes = _CONFLICTS if is_clash else _UNTRAINED if cause.kind == "uncovered" else ()
     telling = [finding for finding in findings if finding.code in codes]

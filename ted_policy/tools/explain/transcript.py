@@ -35,7 +35,7 @@ REASONS = {
 
 
 class Transcript:
-    """Replay `self.tracker`, whose actions know their lines."""
+    """A conversation as numbered lines. Replay its `tracker`, whose actions know their lines."""
 
     def __init__(self, conversation: DialogueStateTracker) -> None:
         # Stories share event objects, and one that loops holds the same object twice.
@@ -47,11 +47,11 @@ class Transcript:
             self._add(event)
 
     def line_of(self, position: int) -> int:
-        """The line of the action at `position` among the events."""
+        """Return the line of the action at `position` among the events."""
         return self._events[position].metadata[_LINE]
 
     def lines_of(self, states: Sequence[State], so_far: DialogueStateTracker) -> list[int | None]:
-        """Rasa drops undone turns and a form's turns, so states skip lines."""
+        """Return the line of each state. Some lines have none: Rasa drops undone and form turns."""
         shown = self._shown(so_far.applied_events())
         found = [
             next((n for a, i, n in shown if a == state.action and state.intent in (i, "")), None)
@@ -60,7 +60,7 @@ class Transcript:
         return found[::-1]
 
     def _shown(self, events: Sequence[Event]) -> Iterator[tuple[str, str, int | None]]:
-        """The action, intent and line of each state, the latest first."""
+        """Yield the action, intent and line of each state, the latest first."""
         message = None
         for event in reversed(events):
             if isinstance(event, UserUttered):
@@ -108,7 +108,7 @@ def _as_json(value: object) -> str:
 
 
 def hidden_turns(tracker: DialogueStateTracker) -> list[HiddenTurn]:
-    """Among the few before the latest message, the latest first."""
+    """Return the turns that Rasa hides among the few before the latest message, latest first."""
     applied = set(map(id, tracker.applied_events()))
     found, back = [], 0
     turn: list[Event] = []

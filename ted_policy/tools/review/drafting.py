@@ -30,8 +30,8 @@ from ted_policy.tools.review.paths import (
 from ted_policy.tools.review.report import Kind, ListedGap
 from ted_policy.tools.review.story_yaml import StoryWriter, Unwritable
 
-# With one character outside ASCII in a file, Rasa leaves its backslashes alone.
 MAX_ACTIONS = 6  # in a suggested reply
+# With one character outside ASCII in a file, Rasa leaves its backslashes alone.
 _HEADER = """\
 # Drafted by «ted-policy review». Finish each story, here and in the {other}.
 # One that is commented out ends where the reply is not known: write it, and remove the marks.
@@ -44,13 +44,15 @@ _ANYWHERE = "  # It came at several questions. A message that begins a story is 
 
 @dataclass
 class Draft:
+    """The lines of a story that would close a gap, and those of its test story."""
+
     gap: ListedGap
     story: list[str]  # lines
     test: list[str]
 
 
 def draft_all(model: ReviewedModel, cases: Sequence[GapCase], with_text: bool) -> list[Draft]:
-    """Return the drafts. Each listed gap is told its draft's name, or why it has none."""
+    """Return the gaps' drafts, and note on each listed gap its draft's name or why it has none."""
     writer, drafts = StoryWriter(model.domain, Escaper(Counter()), with_text), []
     written: dict[tuple[State, ...], str] = {}
     for number, case in enumerate(cases, 1):
@@ -157,10 +159,12 @@ def sound_drafts(drafts: Sequence[Draft], read_with: Callable[[Path], Bot]) -> l
 
 
 def stories_text(drafts: Sequence[Draft]) -> str:
+    """Return the YAML file of the drafted training stories."""
     return _file("test story", [draft.story for draft in drafts])
 
 
 def tests_text(drafts: Sequence[Draft]) -> str:
+    """Return the YAML file of the drafted test stories."""
     return _file("training story", [draft.test for draft in drafts])
 
 

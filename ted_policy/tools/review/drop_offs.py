@@ -8,13 +8,16 @@ from typing import Hashable, Iterable
 
 from scipy.stats import binom
 
-CHANCE = 0.05  # the most with which so many would leave anyway
+CHANCE = 0.05  # a drop-off counts if so many would leave by chance less often than this
 LEAST_LOSS = 0.25  # of those who would usually stay; in a large store, any loss is beyond chance
 
 
 @dataclass
 class _Stays:
-    """Counts by a reply's last action, as many leave after a goodbye and few after a question."""
+    """Counts of turns, and of those after which the user left, by the reply's last action.
+
+    They are kept apart because many leave after a goodbye, and few after a question.
+    """
 
     turns: Counter[str] = field(default_factory=Counter)
     left: Counter[str] = field(default_factory=Counter)
@@ -35,6 +38,7 @@ class DropOffs:
                 stays.left[ending] += 1
 
     def is_unusual(self, key: Hashable) -> bool:
+        """Return whether far more people left at this key than usual, and not by chance."""
         turns, left, usual = self._counts(key)
         is_large = left / turns - usual >= LEAST_LOSS * (1 - usual)
         return is_large and binom.sf(left - 1, turns, usual) < CHANCE

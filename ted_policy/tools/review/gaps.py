@@ -20,7 +20,7 @@ from ted_policy.tools.review.report import Kind
 from ted_policy.tools.review.signs import Sign, SignFinder
 from ted_policy.tools.stores.conversation import Conversation, EventDict
 
-MAX_EXAMPLES = 8  # of reaching a place, each with an example
+MAX_EXAMPLES = 8  # kept for one gap, each for another way of reaching it
 MAX_WORDINGS = 3
 _NLU, _UNANSWERED = "nlu", (Kind.FALLBACK, Kind.SILENCE)
 
@@ -60,6 +60,8 @@ class GapExample:
 
 @dataclass
 class Gap:
+    """A place at which conversations went wrong, with counts and examples."""
+
     key: GapKey
     conversations: int = 0
     left: int = 0  # sessions that ended here
@@ -83,7 +85,7 @@ class GapCount:
     """Counts gaps. Add each conversation, and then read the ranking."""
 
     def __init__(self, model: ReviewedModel, now: float, diagram: Diagram | None = None) -> None:
-        """With a diagram, `traffic` counts the conversations that took each of its arrows."""
+        """Start at zero. With a diagram, `traffic` counts the conversations on each arrow."""
         self._model, self._finder, self._diagram = model, SignFinder(model, now), diagram
         self._gaps: dict[_Filed, Gap] = {}
         self._drop_offs, self._featurized = DropOffs(), Featurizer.of(model.domain).slots
@@ -128,6 +130,7 @@ class GapCount:
         return {"stories": self._with_stories + more, "nlu": self._with_nlu}
 
     def ranked(self, of_nlu: bool) -> list[Gap]:
+        """Return the failures of NLU, or else the gaps in the stories, the commonest first."""
         gaps = [
             gap
             for (family, _), gap in self._gaps.items()

@@ -26,6 +26,8 @@ SURE = 0.9  # the least probability at which an action is suggested
 
 @dataclass(frozen=True)
 class ReviewedModel:
+    """A trained model with its stories, and the questions that a review asks of them."""
+
     domain: Domain
     guard: Guard
     model: TrainedModel
@@ -79,6 +81,7 @@ class ReviewedModel:
         return action in self.graph.followers.get(cue, ()) or (cue, action) in self.ruled
 
     def has_intent(self, intent: str) -> bool:
+        """Return whether the stories have the intent."""
         return intent in self.graph.roles.entities
 
     def allows_any_response(self, here: Situation) -> bool:
@@ -86,6 +89,7 @@ class ReviewedModel:
         return self.graph.is_corpus or bool(here.message.text)
 
     def wants_value(self, question: str) -> bool:
+        """Return whether the stories answer the question with an entity."""
         return bool(self.graph.roles.takes.get(question))
 
     def has_one_reply(self, intent: str) -> bool:
@@ -114,7 +118,7 @@ class ReviewedModel:
 
 
 def load_reviewed_model(archive: Path, read_files: Callable[[], Bot]) -> ReviewedModel:
-    """Load the archive. Only our policies keep their stories, so else the bot's files give them."""
+    """Load the archive. Its stories come from our policy if it has one, and else from the files."""
     model = load_model(archive, is_acting)
     ours = [p for p in model.find(lambda policy: issubclass(policy, DialoguePolicy)) if p.model]
     if ours:

@@ -29,7 +29,10 @@ Deltas = List[StateDelta]
 
 
 def live_path(reader: SessionReader) -> Deltas:
-    """Return the reader's session. What a follow-up sets goes to the action that triggered it."""
+    """Return the reader's session as a path.
+
+    What a follow-up action sets goes to the action that triggered it.
+    """
     assert reader.guard
     states = reader.states
     messages = [event for event in reader.applied if isinstance(event, UserUttered)]

@@ -39,6 +39,8 @@ KIND_WORDS = {
 
 @dataclass
 class ExampleTurn:
+    """One message of a gap's example, and the bot's reply."""
+
     text: str  # empty unless the user's words were asked for
     intent: str
     entities: list[str]
@@ -54,6 +56,8 @@ class ExampleTurn:
 
 @dataclass
 class ListedGap:
+    """A gap as the command prints it."""
+
     title: str
     place: dict[str, Any]
     conversations: int
@@ -113,6 +117,8 @@ class ListedGap:
 
 @dataclass
 class ReviewReport:
+    """The listed gaps, with counts of the conversations that met any."""
+
     conversations: int
     with_story_gaps: int
     with_nlu_failures: int
@@ -138,4 +144,5 @@ def _quoted(text: str, width: int = QUOTED) -> str:
 
 
 def message_words(intent: str, entities: Sequence[str]) -> str:
+    """Return a message as `/intent{entity}`, with "a text" in place of a missing intent."""
     return (f"/{intent}" if intent else "a text") + f"{{{', '.join(entities)}}}" * bool(entities)

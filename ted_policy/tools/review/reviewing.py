@@ -18,6 +18,8 @@ from ted_policy.tools.stores.conversation import Conversation
 
 @dataclass
 class Review:
+    """A review's report, with the examples behind its gaps and the traffic on the story graph."""
+
     report: ReviewReport
     open: list[GapCase]
     closed: list[GapCase]
@@ -66,6 +68,7 @@ def review(
 
 
 def render_review(review: Review, diagram: Diagram) -> str:
+    """Return an HTML page with the gaps and the traffic drawn on the story graph."""
     total = review.report.conversations
 
     def mark(level: str, group: str, case: GapCase) -> Mark:

@@ -67,6 +67,8 @@ class _Turn:
 
 
 class SignFinder:
+    """A reader of sessions, which finds the sign of what went wrong in each turn."""
+
     def __init__(self, model: ReviewedModel, now: float) -> None:
         self._model = model
         idle = model.domain.session_config.session_expiration_time or IDLE_MINUTES
@@ -223,6 +225,7 @@ def hides_text(event: Event) -> bool:
 
 
 def is_unsure(model: ReviewedModel, here: Situation, confidence: Any) -> bool:
+    """Return whether the confidence is low enough to doubt the action in this situation."""
     if not _is_under(confidence, SURE_ACTION):
         return False
     return confidence < SURE_AMONG_ALL or not model.allows_any_response(here)

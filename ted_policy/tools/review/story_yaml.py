@@ -1,4 +1,4 @@
-"""Writes states as the steps of a story. Values are made up from features, so none is a user's."""
+"""Writes states as the steps of a story. Values are made up from features, not from users' text."""
 
 from __future__ import annotations
 

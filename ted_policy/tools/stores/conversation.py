@@ -53,7 +53,10 @@ class Selection:
         return self.since > -math.inf or self.until < math.inf
 
     def sessions_of(self, events: list[EventDict]) -> list[EventDict]:
-        """The sessions with an event in the period, whole: half of one would replay wrongly."""
+        """Return the events of each session with an event in the period.
+
+        Sessions stay whole, because half of one would replay wrongly.
+        """
         return [
             event
             for session in split_sessions(events)
@@ -63,7 +66,7 @@ class Selection:
 
 
 def times_of(events: Sequence[EventDict]) -> list[float]:
-    """The timestamps of the events that have one."""
+    """Return the timestamps of the events that have one."""
     stamps = (event.get("timestamp") for event in events)
     return [stamp for stamp in stamps if isinstance(stamp, (int, float)) and 0 <= stamp < math.inf]
 
@@ -92,7 +95,10 @@ def split_sessions(events: list[EventDict]) -> list[list[EventDict]]:
 
 @dataclass
 class ReadingTally:
-    """Counts by reason. Of each reason only the first case is kept, so this stays small."""
+    """Counts of the conversations that were read, skipped or noted, by reason.
+
+    Of each reason only the first case is kept, so this stays small.
+    """
 
     names_senders: bool = True  # a sender's id is often a telephone number
     read: int = 0
@@ -109,6 +115,7 @@ class ReadingTally:
         return f"{source}, sender {sender!r}" if self.names_senders else f"in {source}"
 
     def sentences(self) -> list[str]:
+        """Return a warning for each reason, with its count and its first case."""
         return [
             f"{verb} {wording[reason]}: {count:,}. The first is {self.first[reason]}."
             for verb, wording, counts in [

@@ -32,7 +32,7 @@ def is_endpoints(path: Path) -> bool:
 def open_endpoints(
     path: Path, selection: Selection, tally: ReadingTally
 ) -> ContextManager[ConversationSource]:
-    """The tracker store or, where there is none, the file broker's log."""
+    """Open the file's tracker store or, where there is none, its file broker's log."""
     store = _section(path, "tracker_store")
     kind = str(store.get("store_type") or store.get("type") or "in_memory").lower()
     if kind in _STORES:
@@ -57,10 +57,10 @@ def read_action_server(path: Path) -> dict[str, Any]:
 
 
 def _section(path: Path, name: str) -> dict[str, Any]:
-    """Builds one section only, so that the variables of the others need not be set.
+    """Return one section of the file. No other is built, so their variables need not be set.
 
-    Importing Rasa's `io` has taught ruamel to expand ${NAME}. The messages of both quote the
-    file, passwords included, so neither is passed on.
+    Importing Rasa's `io` has taught ruamel to expand ${NAME}. The messages of both quote the file,
+    passwords included, so neither is passed on.
     """
     yaml = YAML(typ="safe", pure=True)
     yaml.version = YAML_VERSION

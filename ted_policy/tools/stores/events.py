@@ -24,7 +24,7 @@ _MAPPING = (dict, type(None))
 
 
 def fault_of(event: Any) -> str | None:
-    """Why `event` could not be replayed, or None. It quotes nothing that a user wrote."""
+    """Return why the event could not be replayed, or None. It quotes nothing that a user wrote."""
     kind = event.get("event") if isinstance(event, dict) else None
     if not isinstance(kind, str):
         return "it has no 'event' key"
@@ -93,7 +93,7 @@ _CHECKS: dict[str, Callable[[EventDict], bool]] = {
 
 
 def in_order(events: list[EventDict], is_tracker: bool) -> tuple[list[EventDict], list[str]]:
-    """The events, and what there is to note about them, as keys of `tally.NOTED`.
+    """Return the events in order and without repeats, and remarks as keys of `conversation.NOTED`.
 
     Rasa replays a tracker as it is stored, whatever its servers' clocks said, so a tracker is at
     most turned round. Single events from a broker may arrive in any order, and are sorted.
@@ -121,13 +121,13 @@ def in_order(events: list[EventDict], is_tracker: bool) -> tuple[list[EventDict]
 
 
 def _has_ties(events: list[EventDict]) -> bool:
-    """Whether different events share a timestamp, as on Windows or after rounding."""
+    """Return whether different events share a timestamp, as on Windows or after rounding."""
     first: dict[float, EventDict] = {}
     return any(first.setdefault(event["timestamp"], event) != event for event in events)
 
 
 def _without_repeats(events: list[EventDict], has_ties: bool) -> tuple[list[EventDict], bool]:
-    """Also says whether equal events were kept.
+    """Return the events without those delivered twice, and whether any equal events were kept.
 
     In one tick of a coarse clock, equal events can both be real: the two-stage fallback rewinds
     twice. There, only a run that starts by going back in time is taken for a second delivery.
@@ -175,7 +175,7 @@ def as_event(event: EventDict) -> Event:
 
 
 def is_of_unknown_kind(event: Any) -> bool:
-    """Return whether it is an event of a kind that Rasa 3.6 lacks, such as a bot's own."""
+    """Return whether the event is of a kind that Rasa 3.6 lacks, such as a bot's own."""
     kind = event.get("event") if isinstance(event, dict) else None
     return isinstance(kind, str) and kind not in _CHECKS and not _is_known_kind(kind)
 

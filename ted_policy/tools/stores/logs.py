@@ -30,6 +30,7 @@ _SENDER = re.compile(r'"sender_id"\s*:\s*("(?:[^"\\]|\\.)*"|\d+)')
 
 
 def holds_logs(path: Path) -> bool:
+    """Return whether the path is a folder with logs, or a file that is not named like stories."""
     return bool(_files(path)) if path.is_dir() else path.suffix.lower() not in _STORY_SUFFIXES
 
 
@@ -37,7 +38,10 @@ def holds_logs(path: Path) -> bool:
 def open_logs(
     path: Path, selection: Selection, tally: ReadingTally
 ) -> Iterator[ConversationSource]:
-    """A sender's events may lie anywhere in any file, so all are first grouped on disk."""
+    """Open a file or folder of trackers or events as a source of conversations.
+
+    A sender's events may lie anywhere in any file, so all are first grouped on disk.
+    """
     files = _files(path)
     # Without a name, SQLite makes a private temporary file, which not even a kill leaves behind.
     with closing(sqlite3.connect("")) as connection:
@@ -129,7 +133,7 @@ class _Spool:
                     yield key, number, kind, text
 
     def _without_copies(self, trackers: Sequence[RawHistory]) -> Sequence[RawHistory]:
-        """A tracker saved again as it grew counts once. Others of its sender stand apart."""
+        """Return a sender's trackers, of which one that was saved again as it grew counts once."""
         if len(trackers) < 2:
             return trackers
         places: dict[float, list[Any]] = defaultdict(list)  # of each time, in the kept trackers
@@ -157,13 +161,19 @@ class JsonRecord(NamedTuple):
     fault: str | None = None
 
     def senders_named(self) -> list[Any]:
-        """A broker writes the sender first, so a line cut short still tells whose it is."""
+        """Return the senders that the text names, even if it is not valid JSON.
+
+        A broker writes the sender first, so a line cut short still tells whose it is.
+        """
         pairs = (json_object(f"{{{match[0]}}}") for match in _SENDER.finditer(self.text))
         return [pair["sender_id"] for pair in pairs if pair]
 
 
 def read_records(path: Path) -> Iterator[JsonRecord]:
-    """A list gives its items. Lines are streamed, but a document has to be read whole."""
+    """Yield the JSON values of a file, or the items of those that are lists.
+
+    Lines are streamed, but a document has to be read whole.
+    """
     with open_text(path) as file:
         ahead, whole = tee(file)  # a pipe cannot be read twice
         head = list(islice(filter(str.strip, ahead), 3))

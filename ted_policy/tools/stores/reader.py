@@ -36,7 +36,10 @@ BATCH = 50
 
 
 def holds_conversations(path: Path) -> bool:
-    """A folder counts for its logs alone, so nothing connects to a store that was not named."""
+    """Return whether the path is an endpoints file, a SQLite file, or a file or folder of logs.
+
+    A folder counts for its logs alone, so nothing connects to a store that was not named.
+    """
     return is_endpoints(path) or is_sqlite(path) or holds_logs(path)
 
 
@@ -44,7 +47,7 @@ def holds_conversations(path: Path) -> bool:
 def open_conversations(
     path: Path, selection: Selection | None = None, names_senders: bool = True
 ) -> Iterator[ConversationReader]:
-    """`path` is an endpoints file, a SQLite file, or a file or folder of JSON.
+    """Yield a reader of an endpoints file's store, a SQLite file, or a file or folder of JSON.
 
     A store that cannot be reached fails here, before any other work is done.
     """
@@ -61,7 +64,10 @@ def open_conversations(
 
 
 class ConversationReader:
-    """Iterate once. It shows its progress on a terminal, and fails at the end if it found none."""
+    """The checked conversations of one source, to be iterated once.
+
+    It shows its progress on a terminal, and fails at the end if it found none.
+    """
 
     def __init__(
         self, path: Path, source: ConversationSource, selection: Selection, tally: ReadingTally
@@ -129,7 +135,10 @@ def _damage_in(history: RawHistory) -> str | None:
 
 
 def _has_a_turn(events: list[EventDict]) -> bool:
-    """Whether the bot acted, or is about to answer. A log of messages alone shows neither."""
+    """Return whether the bot acted, or is about to answer.
+
+    A log of messages alone shows neither.
+    """
     actions = {event.get("name") or "" for event in events if event["event"] == "action"}
     if actions - {SESSION_START, "action_listen"}:
         return True

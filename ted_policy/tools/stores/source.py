@@ -39,6 +39,7 @@ class ConversationSource:
 
 
 def json_object(text: Any) -> dict[str, Any] | None:
+    """Return the JSON object in the text, or None if the text holds anything else."""
     try:
         parsed = ujson.loads(text)  # twice as fast as `json`, and this is much of all reading
     except JSON_ERRORS:
@@ -65,7 +66,7 @@ class StoreAccess:
 
     @contextmanager
     def reading(self, store: str) -> Iterator[None]:
-        """Turns whatever a driver raises into one line."""
+        """Turn whatever a driver raises into an `InputError` of one line, without passwords."""
         try:
             yield
         except InputError:

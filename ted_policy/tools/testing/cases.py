@@ -23,7 +23,7 @@ class Assertion(NamedTuple):
     buttons: Sequence[Mapping[str, Any]] | None = None
 
     def describe(self) -> str:
-        """Return the words that follow "expected"."""
+        """Describe the assertion in words that can follow "expected"."""
         verb = "to" if self.is_wanted else "not to"
         if self.subject == "action":
             return f"{self.name} {verb} run"

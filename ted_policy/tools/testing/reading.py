@@ -61,6 +61,7 @@ class _File:
         self.stubs = {str(key): self._stub(("stub_custom_actions", key)) for key in keys}
 
     def fault(self, path: tuple, cause: str) -> InputError:
+        """Return an error that names the line of the value at `path`."""
         return InputError(f"{self._lines.place(*path)}: {cause}")
 
     def cases(self, files: Sequence[_File]) -> Iterator[Case]:

@@ -14,6 +14,8 @@ from ted_policy.support.files import write_file
 
 
 class BackgroundTraining:
+    """One training in a child process, on its own copy of the bot's files."""
+
     def __init__(
         self,
         job: TrainingJob,
@@ -41,6 +43,7 @@ class BackgroundTraining:
         return self._training.archive()
 
     def close(self) -> None:
+        """Stop the training if it still runs, and remove its files and its archive."""
         self._training.process.kill()
         self._waiter.join()
         shutil.rmtree(self._folder, ignore_errors=True)

@@ -95,7 +95,10 @@ class CarriedCache(ReplayCache):
         return known if holds else None
 
     def identity(self, event: Event) -> Hashable:
-        """With what the domain says of it, so that an edit there leaves other steps known."""
+        """Return the event's identity together with what the domain declares about it.
+
+        An edit to the domain then leaves the steps of other conversations known.
+        """
         declared: Hashable = None
         if isinstance(event, SlotSet):
             declared = self._slots.get(event.key)
@@ -107,7 +110,7 @@ class CarriedCache(ReplayCache):
 
 
 def _cue(rule: str) -> str:
-    """What has just happened where a rule applies. Its key is a list of states."""
+    """Return the intent or action just before a rule applies. `rule` is a JSON list of states."""
     last = json.loads(rule)[-1]
     action = last.get("prev_action", {}).get("action_name") or ANYWHERE
     intent = last.get("user", {}).get("intent")

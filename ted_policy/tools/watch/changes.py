@@ -24,6 +24,8 @@ class PlacedStep(NamedTuple):
 
 @dataclass(frozen=True)
 class FindingChanges:
+    """The findings that a save has brought, mended or left standing."""
+
     new: list[Finding]
     mended: list[Finding]
     standing: list[Finding]  # the new ones too
@@ -32,6 +34,8 @@ class FindingChanges:
 
 @dataclass(frozen=True)
 class StepChanges:
+    """The story steps whose verdict has changed since the last replay, with totals."""
+
     now_wrong: list[PlacedStep]
     now_right: list[PlacedStep]
     now_undecided: list[PlacedStep]  # those that have just been left to the network
@@ -44,6 +48,8 @@ class StepChanges:
 
 @dataclass(frozen=True)
 class CaseChanges:
+    """The test cases whose result has changed since they were last played, with totals."""
+
     now_failing: list[CaseResult]
     now_passing: list[CaseResult]
     failing: int
@@ -61,6 +67,7 @@ class Results:
         self._failures: dict[tuple[str, str], str | None] = {}  # by a test case's file and name
 
     def enter_cases(self, results: Sequence[CaseResult], skipped: int) -> CaseChanges:
+        """Record the results of the test cases, and return what has changed."""
         before = self._failures
         self._failures = {(r.place.file, r.name): r.failure for r in results}
         changed = [r for r in results if r.failure != before.get((r.place.file, r.name))]
@@ -73,6 +80,7 @@ class Results:
         )
 
     def enter_findings(self, findings: Sequence[Finding]) -> FindingChanges:
+        """Record the findings, and return which are new and which are mended."""
         names = [
             (f.code, re.sub(r"\d+", "", f.message) if not f.subjects else f.subjects)
             for f in findings
@@ -90,7 +98,10 @@ class Results:
         stories: Sequence[StoryResult],
         is_trained: bool,
     ) -> StepChanges:
-        """Until the network is trained, a step that needs it keeps its last verdict."""
+        """Record the replayed stories, and return which steps have become right or wrong.
+
+        Until the network is trained, a step that needs it keeps its last verdict.
+        """
 
         def is_undecided(step: StepResult) -> bool:
             return not is_trained and needs_network(step)

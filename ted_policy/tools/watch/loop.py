@@ -21,7 +21,7 @@ _CHANGES = ("created", "modified", "moved", "deleted")  # reading a file is an e
 
 
 class WatchLoop:
-    """`run` works on its own thread. The other methods may be called from any."""
+    """The loop of `ted-policy watch`. `run` has its own thread, and any may call the rest."""
 
     def __init__(
         self,
@@ -36,19 +36,21 @@ class WatchLoop:
         self._session = WatchSession(files, show, self._wake, augmentation, ignore)
 
     def type(self, line: str) -> None:
+        """Queue a line that the builder has typed."""
         self._lines.put(line)
 
     def names(self) -> list[str]:
-        """What may be typed at the newest model."""
+        """Return each intent of the newest version as `/intent`, for the prompt to complete."""
         version = self._session.version
         return [f"/{intent}" for intent in version.bot.domain.intents] if version else []
 
     def stop(self, at_once: bool = True) -> None:
-        """Or else once every line has its answer."""
+        """Stop now or, without `at_once`, when every typed line has its answer."""
         (self._stopped if at_once else self._leaving).set()
         self._wake()
 
     def run(self) -> None:
+        """Handle saves, finished trainings and typed lines until `stop` is called."""
         session = self._session
         gc.freeze()  # or each full collection would walk through all of TensorFlow
         with ExitStack() as stack:
@@ -91,7 +93,10 @@ class SaveObserver:
         self._observer.start()
 
     def refresh(self) -> None:
-        """Call it before reading the files: a folder may be new, or replaced, or a link."""
+        """Watch the bot's paths anew.
+
+        Call it before reading the files: a folder may be new, or replaced, or a link.
+        """
         paths = [path for root in self._files.paths for path in (root, *_links_under(root))]
         self._targets = {
             Path(find(p)) for p in paths for find in (os.path.abspath, os.path.realpath)
@@ -110,6 +115,7 @@ class SaveObserver:
                 raise InputError(f"{path}: cannot be watched: {error.strerror}.") from None
 
     def dispatch(self, event: Any) -> None:
+        """Take an event from watchdog, and call `on_change` if it altered a file of the bot."""
         paths = [Path(path) for path in (event.src_path, event.dest_path) if path]
         within = {parent for path in paths for parent in (path, *path.parents)}
         if event.event_type in _CHANGES and within & self._targets:

@@ -1,4 +1,4 @@
-"""A bot's ensemble before its network is trained, which takes a fraction of a training to make."""
+"""The preview: a bot's ensemble without its network, made in a fraction of a training's time."""
 
 from __future__ import annotations
 
@@ -53,7 +53,10 @@ UNDECIDED = "left to the network"
 
 
 def acting_policies(config: Config) -> list[tuple[dict[str, Any], SchemaNode]]:
-    """Each as it is written and as Rasa reads it, but those that only flag an unlikely intent."""
+    """Return each policy as it is written and as Rasa reads it.
+
+    Policies that only flag an unlikely intent are left out.
+    """
     written = config.settings.get("policies")
     if not written:
         raise InputError(
@@ -70,6 +73,7 @@ def acting_policies(config: Config) -> list[tuple[dict[str, Any], SchemaNode]]:
 
 
 def why_no_preview(bot: Bot, nodes: Mapping[str, SchemaNode]) -> str | None:
+    """Return why the bot can have no preview, or None if it can have one."""
     ours = (ted_policy.TransformerPolicy, ted_policy.LSTMPolicy, ted_policy.REDPPolicy)
     learned = [node.uses for node in nodes.values() if node.uses not in _LOOKUPS]
     foreign = [policy.__name__ for policy in learned if policy not in ours]
@@ -83,12 +87,13 @@ def why_no_preview(bot: Bot, nodes: Mapping[str, SchemaNode]) -> str | None:
 
 
 def has_texts(bot: Bot) -> bool:
+    """Return whether the bot has end-to-end texts, of the user or of the bot."""
     stories = (*bot.stories, *bot.rules)
     return bool(bot.domain.action_texts) or any(s.text for each in stories for s in each.states)
 
 
 def preview_model(bot: Bot, nodes: Mapping[str, SchemaNode]) -> TrainedModel:
-    """Rasa's rules and memoization are trained as ever. Our policy gets only its guard."""
+    """Return the preview: Rasa's rules and memoization trained, and only our policy's guard."""
     policies, rule_only, trackers = [], {}, list(_each_step_once(bot.trackers))
     # Their states are cached for their own domain, which lacks the slots that no story sets.
     domain = trackers[0].domain if trackers else bot.domain
@@ -113,10 +118,10 @@ def preview_model(bot: Bot, nodes: Mapping[str, SchemaNode]) -> TrainedModel:
 
 
 def _each_step_once(trackers: Iterable[DialogueStateTracker]) -> Iterator[DialogueStateTracker]:
-    """Rasa checks every step of every story against the rules, but for unpredictable ones.
+    """Yield copies of the trackers, in which a step that an earlier story shares is unpredictable.
 
-    So a step that an earlier story shares is marked as one. In a form, checking a step has an
-    effect on those after it, and there it stays.
+    Rasa checks every step of every story against the rules, but for unpredictable ones. In a form,
+    checking a step has an effect on those after it, so there no step is marked.
     """
     seen = set()
     for tracker in trackers:
@@ -137,7 +142,7 @@ def _each_step_once(trackers: Iterable[DialogueStateTracker]) -> Iterator[Dialog
 
 
 def needs_network(step: StepResult) -> bool:
-    """Whether the trained policy might choose otherwise than a `PreviewModel` did."""
+    """Return whether the trained policy might choose otherwise than a `PreviewModel` did."""
     # Where nothing falls back for it, a lost policy sends the network's likeliest response.
     is_guess = bool(step.abstained) and not step.fell_back and step.predicted != LISTEN
     return step.guard == UNDECIDED or is_guess
@@ -177,7 +182,7 @@ class PreviewModel(GuardModel):
 
 
 def outcome(decision: Decision) -> Hashable:
-    """All of a decision that the ensemble acts on."""
+    """Return the parts of a decision that the ensemble acts on."""
     is_undecided = decision.guard == UNDECIDED
     return (
         decision.action,

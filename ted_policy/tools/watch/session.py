@@ -46,6 +46,8 @@ class NeedsNetwork(Exception):
 
 
 class WatchSession:
+    """The state of `ted-policy watch`: the newest version, its training and the typed lines."""
+
     def __init__(
         self,
         files: BotFiles,
@@ -54,7 +56,10 @@ class WatchSession:
         augmentation: int | None = None,
         ignore: Collection[str] = (),
     ) -> None:
-        """`on_trained` is called on another thread, and should lead to a call of `collect`."""
+        """Start with no version of the bot.
+
+        `on_trained` is called on another thread, and should lead to a call of `collect`.
+        """
         self._files, self._show, self._on_trained = files, show, on_trained
         self._augmentation, self._ignore = augmentation, ignore
         self._contents: dict[Path, bytes] = {}
@@ -71,6 +76,7 @@ class WatchSession:
         return bool(self._typed)
 
     def read_save(self) -> None:
+        """Check and replay the bot if a file has changed, and start a training if one is needed."""
         started, contents = time.perf_counter(), self._files.contents()
         before, self._contents = self._contents, contents
         changed = sorted(str(f) for f in {*before, *contents} if before.get(f) != contents.get(f))
@@ -87,7 +93,7 @@ class WatchSession:
         self._answer()
 
     def collect(self) -> None:
-        """Takes the model of a training that has ended."""
+        """Load the model of a training that has ended, and report what it changes."""
         if not (self._training and self._training.has_ended and self.version):
             return
         try:
@@ -104,11 +110,13 @@ class WatchSession:
         gc.collect()  # the model before this one is a reference cycle
 
     def read_line(self, line: str) -> None:
+        """Answer a typed line, or keep it until the network is trained."""
         self._typed.append(line)
         if not self._answer() and len(self._typed) == 1:
             self._show("That needs the network, and will be answered once it is trained.")
 
     def close(self) -> None:
+        """Stop the background training, if there is one."""
         if self._training:
             self._training.close()
         self._training = None
@@ -174,7 +182,7 @@ class WatchSession:
         self._show("The last good model stays." if self.version else "Waiting for the next save.")
 
     def _answer(self) -> bool:
-        """The typed lines in their order. Whether none is left waiting."""
+        """Answer the typed lines in their order, and return whether none is left waiting."""
         while self._typed:
             try:
                 self._obey(self._typed[0])

@@ -23,6 +23,8 @@ SETS = "sets "
 
 @dataclass
 class Version:
+    """A bot as it was at one save, with its preview and, later, its trained model."""
+
     bot: Bot
     findings: Sequence[Finding]
     tests: Sequence[DialogueStateTracker]
@@ -41,17 +43,21 @@ class Version:
         return [tracker for tracker in self.bot.trackers if not tracker.is_rule_tracker]
 
     def is_undecided(self, step: StepResult) -> bool:
+        """Return whether the step must wait for the network to be trained."""
         return not self.trained and needs_network(step)
 
     def replay(self) -> tuple[list[StoryResult], list[StoryResult]]:
-        """The test stories, and the training stories."""
+        """Replay the test stories and the training stories, and return the results of each."""
         best = self.trained or self.preview
         assert best
         tests = [story_result(story, best.replay(story)) for story in self.tests]
         return tests, [story_result(story, self._replay(story)) for story in self.stories]
 
     def _replay(self, story: DialogueStateTracker) -> list[StepResult]:
-        """Training stories are many, and the preview has settled nearly all of them."""
+        """Replay a training story, with the trained model only if the preview is unsure or wrong.
+
+        Training stories are many, and the preview settles nearly all of them.
+        """
         steps = self.preview.replay(story) if self.preview else []
         if self.trained and (not steps or any(needs_network(s) or not s.is_right for s in steps)):
             return self.trained.replay(story)
@@ -60,13 +66,18 @@ class Version:
 
 @dataclass(frozen=True)
 class ChatExchange:
+    """A message that the builder typed, and the bot's reply."""
+
     message: str
     reply: list[Acted]
     skipped: list[str]  # custom actions that did nothing
 
 
 def talk(model: TrainedModel, lines: list[str]) -> tuple[list[ChatExchange], DialogueStateTracker]:
-    """Plays all the lines typed so far. One that starts with `SETS` is about a custom action."""
+    """Play all the lines typed so far, and return the exchanges and the tracker.
+
+    A line that starts with `SETS` says what a custom action does.
+    """
     bot, exchanges = offline_bot(model), []
     for line in lines:
         if line.startswith(SETS):
