@@ -32,7 +32,7 @@ from benchmarks.harness.common import (
 from ted_policy import TransformerPolicy
 from ted_policy.experiments.next_action.datasets import BagOfWords
 from ted_policy.guard import Guard, StoryGraph
-from ted_policy.next_action.training.data import TrainingData
+from ted_policy.next_action.data import TrainingData
 from ted_policy.next_action.training.train import train_model
 from ted_policy.rasa_io.loading import load_domain
 from ted_policy.rasa_io.sessions import read_session

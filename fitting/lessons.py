@@ -18,10 +18,10 @@ from fitting.roles import roles_of
 from ted_policy import TransformerPolicy
 from ted_policy.guard import Guard, GuardSettings, StoryGraph, TurnContext
 from ted_policy.guard.trees import Weights
+from ted_policy.next_action.data import TrainingData
 from ted_policy.next_action.decision import Decision
 from ted_policy.next_action.features.text import NO_NLU
 from ted_policy.next_action.model import DialogueModel
-from ted_policy.next_action.training.data import TrainingData
 from ted_policy.next_action.training.train import train_model
 from ted_policy.rasa_io.expansion import expand
 from ted_policy.stories.actions import ActionKinds

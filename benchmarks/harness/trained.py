@@ -151,5 +151,5 @@ class TrainedRuns:
 
 @lru_cache(maxsize=None)
 def _measuring_code() -> str:
-    sources = [*ROOT.glob("benchmarks/*.py"), *ROOT.glob("ted_policy/tools/evaluate/**/*.py")]
+    sources = [*ROOT.glob("benchmarks/**/*.py"), *ROOT.glob("ted_policy/tools/**/*.py")]
     return fingerprint(*sorted(sources))

@@ -40,14 +40,14 @@ def add_parser(commands: Any) -> None:
         type=Path,
         nargs="?",
         const=Path("models"),
-        help="also play what customers do on this archive, or on a folder's newest (alone: models)",
+        help="try what customers do, with this model or a folder's newest (default: models)",
     )
     parser.add_argument("-s", "--stories", type=Path, help="the tests to read (default: tests)")
     parser.add_argument(
         "--test-cases",
         type=Path,
         metavar="FILE",
-        help="with -m, save all that was played in this new file, for `ted-policy test`",
+        help="with -m, save the conversations that were tried in this new file, for `ted-policy test`",
     )
     add_ignore_flag(parser)
     parser.add_argument("--all", action="store_true", help="list every warning and note")

@@ -173,7 +173,7 @@ def _thresholds(steps: Sequence[StepResult]) -> str:
     ]
     decided = sum(step.learned is not None for step in steps)
     guarded = sum(bool(step.guard) for step in steps)
-    note = f"\nAt {guarded} of them, the confidence is the guard's decision and no probability."
+    note = f"\nAt {guarded} of them the guard fixed the confidence, so it is not a probability."
     return (
         f"Fallback thresholds, on the {decided} steps left to the learned policy\n"
         f"{text_table(header, rows)}\nExpected calibration error: {error:.3f}{note * bool(guarded)}"

@@ -225,7 +225,7 @@ def _details(step: StepReport, policy: str, in_full: bool) -> Iterator[tuple[str
     ]
     yield "Nearest", stories
     whose = "" if step.winner == policy else f" (for {policy})"
-    yield "Flip", [(step.flip.text if step.flip else "no small change found") + whose]
+    yield "What if", [(step.flip.text if step.flip else "no small change found") + whose]
     if step.cause:
         yield "Cause", [step.cause.text]
         yield "Edit", [step.cause.fix]

@@ -24,7 +24,7 @@ from ted_policy.tools.watch.changes import CaseChanges, FindingChanges, PlacedSt
 from ted_policy.tools.watch.session import Shown
 from ted_policy.tools.watch.versions import ChatExchange
 
-_OPEN = "Up to the network"
+_OPEN = "Waiting for the network"
 
 
 class WatchPrinter:
@@ -76,7 +76,7 @@ class WatchPrinter:
         ):
             yield from self._some(list(_verdicts(title, verdicts)), self._in_full)
         if changes.gone:
-            yield f"Edited away: {counted(changes.gone, 'wrong step')}."
+            yield f"No longer in the stories: {counted(changes.gone, 'wrong step')}."
         totals = [
             f"{wrong} of {counted(whole, f'{kind} story', f'{kind} stories')}"
             for kind, (wrong, whole) in (
@@ -97,7 +97,7 @@ class WatchPrinter:
         yield from self._some([*passing, *failing], self._in_full)
         yield f"Played: {changes.failing} of {counted(changes.played, 'test case')} fail."
         if changes.skipped:
-            yield f"{changes.skipped} more have texts, which need NLU from `rasa train`."
+            yield f"Skipped {changes.skipped} with typed messages: run `rasa train` for their NLU."
 
     def _some(self, rows: Sequence[str], in_full: bool) -> Iterator[str]:
         shown, more = shortened(rows, in_full)

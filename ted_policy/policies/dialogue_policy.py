@@ -24,6 +24,7 @@ from rasa.shared.core.training_data.structures import StoryGraph
 from ted_policy.errors import InputError, nearest
 from ted_policy.guard import Reason, TurnContext
 from ted_policy.guard.situation import Position
+from ted_policy.next_action.data import TrainingData
 from ted_policy.next_action.decision import Decision
 from ted_policy.next_action.features.entity_tagger import UserText
 from ted_policy.next_action.features.text import USER_TEXT, NluFeatures
@@ -32,7 +33,6 @@ from ted_policy.next_action.model import DialogueModel
 from ted_policy.next_action.network import Encoder
 from ted_policy.next_action.settings import PolicySettings
 from ted_policy.next_action.summary import Summary
-from ted_policy.next_action.training.data import TrainingData
 from ted_policy.next_action.training.train import train_model
 from ted_policy.policies.base import StoredPolicy, logger
 from ted_policy.policies.training_notes import augmentation_note, with_lines

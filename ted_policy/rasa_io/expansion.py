@@ -11,13 +11,12 @@ from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import Event, SlotSet
 from rasa.shared.core.generator import TrackerWithCachedStates, TrainingDataGenerator
 from rasa.shared.core.trackers import DialogueStateTracker
-from rasa.shared.core.training_data.structures import STORY_START
+from rasa.shared.core.training_data.structures import STORY_START, StoryStep
 from rasa.shared.core.training_data.structures import StoryGraph as BlockGraph
 
 from ted_policy.rasa_io.output import muted_rasa
 from ted_policy.rasa_io.stories import read_with_events
 from ted_policy.rasa_io.story_files import WrittenStory, place_of
-from ted_policy.stories.conflicts import StoryStep
 from ted_policy.stories.states import Story
 
 # Past this many more paths than stories, paths that meet at a checkpoint go on as one.

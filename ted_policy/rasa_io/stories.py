@@ -21,9 +21,9 @@ from rasa.shared.core.generator import TrackerWithCachedStates
 from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.core.training_data.structures import StoryStep
 
+from ted_policy.next_action.data import TrainingData
 from ted_policy.next_action.features.entity_tagger import UserText
 from ted_policy.next_action.features.text import NluFeatures
-from ted_policy.next_action.training.data import TrainingData
 from ted_policy.rasa_io.details import DetailReader
 from ted_policy.rasa_io.domains import read_action_kinds
 from ted_policy.rasa_io.training_inputs import running_importer

@@ -103,6 +103,7 @@ class SimulatedBot:
         self.actions, self._model = actions, model
         self.errors: list[str] = []  # Rasa logs a failing action and goes on, and so do we
         self._responses = TemplatedNaturalLanguageGenerator(model.domain.responses)
+        self._refusals: set[str] = set()  # the actions that have refused since one last ran
 
     def start_session(self, slots: Mapping[str, Any]) -> Acted:
         """Run the action that opens a session, and then set the slots."""
@@ -144,15 +145,17 @@ class SimulatedBot:
         """Run the action and log it. Return its events, or None if it refused to run."""
         self.tracker.clear_followup_action()
         action, winner = self._action(step.predicted), winner or PolicyPrediction([1], step.policy)
-        rejection = ActionExecutionRejected(step.predicted)
         try:
             events = self._run(action, winner.events)
         except ActionExecutionRejection:
-            # Chosen again though it refused, an action must count towards the turn's end.
-            events = [] if self.tracker.events[-1] == rejection else [rejection]
+            events = [ActionExecutionRejected(step.predicted)]
         if any(isinstance(event, ActionExecutionRejected) for event in events):
-            self._log(events)
-            return None
+            if step.predicted not in self._refusals:
+                self._refusals.add(step.predicted)
+                self._log(events)
+                return None
+            events = []  # chosen again though it refused, it must count towards the turn's end
+        self._refusals.clear()
         self._log([*winner.events, action.event_for_successful_execution(winner), *events])
         return events
 

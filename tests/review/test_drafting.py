@@ -110,7 +110,7 @@ def test_the_test_story_is_the_whole_conversation(drafted):
         (BUY, "cannot make people answer"),
         ("/gone FALLBACK", "'gone' is not in the domain"),
         ("/greet utter_hello@0.5", "a story has this very conversation"),
-        ("/greet utter_ask_name /affirm FALLBACK", "had left its own story"),
+        ("/greet utter_ask_name /affirm FALLBACK", "had stopped following it"),
     ],
 )
 def test_a_gap_without_a_draft_says_why(drafted, script, reason):
@@ -203,7 +203,7 @@ def test_one_story_closes_an_intent_at_every_question(drafted, shop, shop_folder
 def test_a_drop_offs_draft_keeps_the_slot_that_no_story_has_there(drafted):
     staying = [logged("/greet utter_hello /hours utter_hours")] * 10
     drafts, (gap,) = drafted(*[logged(f"{DECLINED} /greet utter_hello")] * 4, *staying)
-    assert gap.title == "/greet with no question open, with item as in no story"
+    assert gap.title == "/greet with no question open, with item at a value that no story has"
     assert outline(drafting.stories_text(drafts)).endswith("utter_stopped /greet OPEN")
 
 

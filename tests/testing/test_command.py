@@ -65,6 +65,7 @@ HOLDS = {
     asserting("[{slot_was_not_set: [{name: funds}]}]"): False,
     asserting(IN_ORDER, True): True,
     asserting(OUT_OF_ORDER): True,
+    asserting("[{action_executed: utter_confirm}, {action_executed: utter_confirm}]", True): False,
     asserting(OUT_OF_ORDER, True): False,
     "      - user: ''\n      - utter: utter_default\n": True,
 }
@@ -115,6 +116,21 @@ def test_what_cannot_be_checked_is_refused_with_its_line(bank, command, steps, c
     write_case(bank, steps)
     status, _, said = command("test")
     assert status == 2 and re.search(r"cases.yml:\d+: ", said) and cause in said
+
+
+def test_stubs_may_stand_in_a_file_of_their_own_beside_unrelated_files(bank, command):
+    stub = "{events: [{event: slot, name: funds, value: low}]}"
+    (bank / "tests/stubs.yml").write_text(f"stub_custom_actions:\n  one::action_look_up: {stub}\n")
+    (bank / "tests/pod.yml").write_text("kind: Pod\nmetadata: {name: bot}\n")
+    write_case(bank, f"{ASK}      - utter: utter_low\n")
+    assert command("test")[0] == 0
+
+
+def test_an_action_that_always_refuses_ends_its_turn(bank, command):
+    refusal = "{events: [{event: action_execution_rejected, name: action_pay}]}"
+    head = STUBS.replace("{responses: [{text: Paid.}]}", refusal)
+    write_case(bank, f"{ASK}      - user: 'yes'\n      - bot: Paid.\n", head)
+    assert command("test")[0] == 1
 
 
 def test_a_stub_for_a_case_that_does_not_exist_is_refused(bank, command):

@@ -76,7 +76,7 @@ def test_a_conflict_is_left_to_the_network(tmp_path):
 @pytest.mark.parametrize(
     "policy, reason",
     [
-        ({"name": "TEDPolicy"}, "TEDPolicy has no guard"),
+        ({"name": "TEDPolicy"}, "only training can tell what TEDPolicy does"),
         ({**OURS, "abstain": False}, "abstain: false"),
         ({**OURS, "data_kind": "corpus"}, "corpus"),
     ],

@@ -66,7 +66,7 @@ def test_an_editing_session(watch):
     new = write_stories(folder / "data" / "new.yml", {"rude": "/greet utter_sorry"})
     report = until("Replayed")
     assert "data/new.yml:4" in report and "[story-conflict]" in report
-    assert "Up to the network: tests/test_stories.yml:4: test story 'small'" in report
+    assert "Waiting for the network: tests/test_stories.yml:4: test story 'small'" in report
 
     new.write_text("stories:\n- story: [\n")
     assert "new.yml" in until("The last good model stays.").partition("Error:")[2]

@@ -13,8 +13,6 @@ from ted_policy.corpora.project.contents import Project, ProjectStory, Step, slo
 from ted_policy.corpora.project.escaping import Escaper
 from ted_policy.errors import InputError
 
-# Rasa 3 still reads an `action:` of one of these names as the event.
-EVENTS_KEPT = frozenset({"pause", "reset_slots", "restart", "resume", "rewind", "undo"})
 _EVENTS_DROPPED = frozenset(
     [
         "action",

@@ -7,13 +7,14 @@ import re
 from collections import Counter
 from typing import Any
 
-from ted_policy.corpora.markdown.stories import EVENTS_KEPT
 from ted_policy.corpora.project.contents import Project, Step
 from ted_policy.corpora.project.escaping import Escaper
 from ted_policy.errors import InputError
 from ted_policy.support.yaml_limits import MAX_DEPTH
 
 DROPPED = "annotation left out"
+# Rasa 3 still reads an `action:` of one of these names as the event.
+EVENTS_KEPT = frozenset({"pause", "reset_slots", "restart", "resume", "rewind", "undo"})
 _ANNOTATION = re.compile(
     r"\[(?P<words>[^\[\]]+)\](?:\((?P<name>[^:()]+)(?::[^()]+)?\)|(?P<attributes>\{[^{}]+\}))"
 )

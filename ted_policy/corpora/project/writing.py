@@ -13,7 +13,8 @@ from ted_policy.support.files import whole_folder
 from ted_policy.support.yaml_writing import Lines, write_yaml
 
 _VERSION = {"version": "3.1"}
-_STORY_FILES = {TRAIN: "data/stories.yml", TEST: "tests/test_stories.yml"}
+TRAIN_FILE, TEST_FILE = "data/stories.yml", "tests/test_stories.yml"
+_STORY_FILES = {TRAIN: TRAIN_FILE, TEST: TEST_FILE}
 
 # Thai, Lao, Burmese, Khmer, kana and Han, which put no spaces between words.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")

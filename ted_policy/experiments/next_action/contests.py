@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any, Collection, Mapping, Sequence
 
+from ted_policy.corpora.project.writing import TRAIN_FILE
 from ted_policy.errors import InputError, nearest
 from ted_policy.experiments.next_action.jobs import (
     QUICK_STORIES,
-    TRAIN_FILE,
     Converted,
     spread,
     train_and_score,

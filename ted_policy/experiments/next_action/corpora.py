@@ -6,8 +6,9 @@ from typing import Any, NamedTuple, Sequence
 
 from ted_policy.corpora import convert
 from ted_policy.corpora.dialogue import E2E, MODULAR
+from ted_policy.corpora.project.writing import TEST_FILE
 from ted_policy.experiments.next_action.contests import chosen
-from ted_policy.experiments.next_action.jobs import TEST_FILE, Converted, measured, run_rows, spread
+from ted_policy.experiments.next_action.jobs import Converted, measured, run_rows, spread
 from ted_policy.experiments.next_action.pinned import OURS, POLICIES, settings_of
 from ted_policy.experiments.reports import ExperimentReport, Options, Table
 

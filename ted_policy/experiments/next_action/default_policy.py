@@ -23,11 +23,11 @@ from rasa.shared.utils.io import read_yaml_file
 
 from ted_policy import TransformerPolicy
 from ted_policy.experiments.next_action.datasets import read_domain
+from ted_policy.next_action.data import TrainingData
 from ted_policy.next_action.decision import Decision
 from ted_policy.next_action.features.text import NluFeatures
 from ted_policy.next_action.model import PLAIN, DialogueModel
 from ted_policy.next_action.settings import parse_settings
-from ted_policy.next_action.training.data import TrainingData
 from ted_policy.next_action.training.train import train_model
 from ted_policy.rasa_io.domains import read_action_kinds
 from ted_policy.stories.states import FALLBACK, Story

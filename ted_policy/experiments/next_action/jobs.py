@@ -9,13 +9,13 @@ from pathlib import Path
 from statistics import mean, stdev
 from typing import Any, Hashable, Iterable, Mapping, Sequence, TypeVar
 
+from ted_policy.corpora.project.writing import TEST_FILE, TRAIN_FILE
 from ted_policy.errors import InputError
 from ted_policy.experiments.reports import Options
 from ted_policy.rasa_io.output import quiet_rasa
 from ted_policy.support.fingerprints import fingerprint
 from ted_policy.support.sweeps import Job, run_jobs
 
-TRAIN_FILE, TEST_FILE = "data/stories.yml", "tests/test_stories.yml"
 QUICK_STORIES = 12  # of each file
 BEYOND = "Beyond the paper"
 PAPERS_NETWORKS = "The papers' own networks"

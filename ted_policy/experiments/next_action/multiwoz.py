@@ -7,10 +7,10 @@ from typing import Any, Mapping, NamedTuple, Sequence
 
 from ted_policy.corpora import convert
 from ted_policy.corpora.dialogue import E2E, MODULAR
+from ted_policy.corpora.project.writing import TRAIN_FILE
 from ted_policy.experiments.next_action.jobs import (
     BEYOND,
     PAPERS_NETWORKS,
-    TRAIN_FILE,
     Converted,
     matching,
     measured,

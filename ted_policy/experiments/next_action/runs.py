@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import random
 import time
-from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 from typing import Any, Collection, Mapping, Sequence
 
 import ted_policy
+from ted_policy.corpora.project.writing import TRAIN_FILE
 from ted_policy.experiments.next_action.baselines import BASELINES, Chooser, fit_baseline
 from ted_policy.experiments.next_action.contests import POLICY
 from ted_policy.experiments.next_action.datasets import (
@@ -21,11 +21,10 @@ from ted_policy.experiments.next_action.datasets import (
     summarise,
 )
 from ted_policy.experiments.next_action.default_policy import choose_as_served, train_default
-from ted_policy.experiments.next_action.jobs import TRAIN_FILE
 from ted_policy.experiments.next_action.pinned import POLICIES
+from ted_policy.next_action.data import TrainingData
 from ted_policy.next_action.predictor import Predictor
 from ted_policy.next_action.settings import parse_settings
-from ted_policy.next_action.training.data import TrainingData
 from ted_policy.next_action.training.train import train_model
 from ted_policy.stories.states import LISTEN, State, Story
 from ted_policy.tools.evaluate.scoring import relabel, score
@@ -117,7 +116,9 @@ def _outcome(
     steps = scored_steps(stories, unscored)
     results: dict[int, list[StepResult]] = {}
     for step, choice in zip(steps, choose(steps) if steps else ()):
-        result = StepResult(step.action, *astuple(choice), after=_message(step.state))
+        result = StepResult(
+            step.action, choice.action, choice.confidence, after=_message(step.state)
+        )
         results.setdefault(id(step.story), []).append(result)
     return [StoryResult(s.name, results[id(s)]) for s in stories if id(s) in results]
 

@@ -8,19 +8,13 @@ from typing import Any, Mapping, NamedTuple, Sequence
 
 from ted_policy.corpora.dialogue import E2E
 from ted_policy.corpora.project.from_corpus import corpus_project
-from ted_policy.corpora.project.writing import write_project
+from ted_policy.corpora.project.writing import TEST_FILE, TRAIN_FILE, write_project
 from ted_policy.corpora.readers.star.reader import UNHAPPY, read_ids, star_corpus
 from ted_policy.corpora.readers.star.recordings import TYPED_REPLY, read_recordings
 from ted_policy.corpora.readers.star.schemas import read_schemas
 from ted_policy.errors import InputError
 from ted_policy.experiments.next_action import contests
-from ted_policy.experiments.next_action.jobs import (
-    TEST_FILE,
-    TRAIN_FILE,
-    Converted,
-    run_rows,
-    spread,
-)
+from ted_policy.experiments.next_action.jobs import Converted, run_rows, spread
 from ted_policy.experiments.reports import ExperimentReport, Options, Table
 from ted_policy.stories.states import LISTEN
 from ted_policy.support.sweeps import Job

@@ -8,13 +8,11 @@ from typing import Any, Mapping, NamedTuple, Sequence
 
 from ted_policy.corpora.markdown.bot import convert_bot, read_redp
 from ted_policy.corpora.project.contents import Project
-from ted_policy.corpora.project.writing import write_project
+from ted_policy.corpora.project.writing import TEST_FILE, TRAIN_FILE, write_project
 from ted_policy.corpora.source import Source
 from ted_policy.experiments.next_action.jobs import (
     BEYOND,
     PAPERS_NETWORKS,
-    TEST_FILE,
-    TRAIN_FILE,
     Converted,
     matching,
     measured,

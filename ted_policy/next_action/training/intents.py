@@ -11,12 +11,12 @@ from scipy.special import log_softmax
 
 from ted_policy.guard import GuardSettings
 from ted_policy.guard.graph import StoryGraph
+from ted_policy.next_action.data import TrainingData, in_fixed_order
 from ted_policy.next_action.features.text import NO_NLU
 from ted_policy.next_action.intent_model import TOLERANCES, Expectations, IntentModel
 from ted_policy.next_action.policy_keys import UnlikelyIntentSettings
 from ted_policy.next_action.predictor import BuildEncoder, Predictor
 from ted_policy.next_action.summary import Summary
-from ted_policy.next_action.training.data import TrainingData, in_fixed_order
 from ted_policy.next_action.training.loop import fit_briefly, fit_corpus
 from ted_policy.next_action.training.train import new_predictor, variation_source
 from ted_policy.next_action.training.trainer import Trainer

@@ -14,6 +14,7 @@ from scipy.sparse import csr_matrix
 
 from ted_policy.guard import Reason, StoryGraph, Verdict
 from ted_policy.guard.guard import Guard
+from ted_policy.next_action.data import TrainingData, in_fixed_order
 from ted_policy.next_action.features.entity_tagger import EntityTagger
 from ted_policy.next_action.features.examples import bag_matrix
 from ted_policy.next_action.features.text import BOT_TEXT, USER_TEXT, NluFeatures
@@ -22,7 +23,6 @@ from ted_policy.next_action.model import DialogueModel
 from ted_policy.next_action.predictor import BotTexts, BuildEncoder, Predictor
 from ted_policy.next_action.settings import NetworkSettings, PolicySettings
 from ted_policy.next_action.summary import Summary
-from ted_policy.next_action.training.data import TrainingData, in_fixed_order
 from ted_policy.next_action.training.linear import MAX_STEPS, fit_linear
 from ted_policy.next_action.training.loop import ALONE, BESIDE_THE_GUARD, fit_corpus, fit_stories
 from ted_policy.next_action.training.published import fit_as_published
@@ -107,7 +107,7 @@ def check_stories(model: DialogueModel, nlu: NluFeatures) -> None:
     wrong = [
         step
         for step, decision in decided
-        if decision.action != step.action and not _is_by_config(decision.verdict)
+        if decision.action != step.action and not _is_overruled(decision.verdict)
     ]
     summary.steps, summary.wrong_steps = sum(map(len, steps)), len(wrong)
     recorded = model.graph.recorded_cues
@@ -121,8 +121,8 @@ def check_stories(model: DialogueModel, nlu: NluFeatures) -> None:
     summary.unlearned_at = [(numbers[id(step.story)], step.position) for step in unlearned]
 
 
-def _is_by_config(verdict: Verdict | None) -> bool:
-    """Return whether `strict_actions` or `requires` overruled the story, as the builder asked."""
+def _is_overruled(verdict: Verdict | None) -> bool:
+    """Return whether the story was overruled on purpose, for a stale answer or by `requires`."""
     return verdict is not None and verdict.reason in (Reason.STALE_ANSWER, Reason.REQUIRES)
 
 

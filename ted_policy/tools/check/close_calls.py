@@ -50,8 +50,8 @@ def unrepeatable_questions(bot: Bot) -> Iterator[Finding]:
             action = edge.custom[0]
             message = (
                 f"The custom action {question} asks before {action}, and cannot be asked again. "
-                f"After a side turn, /{edge.intent} counts only if that turn was plainly harmless, "
-                "and otherwise the bot falls back."
+                f"After a side turn, /{edge.intent} counts only if that turn was clearly "
+                "no refusal, and otherwise the bot falls back."
             )
             fix = (
                 "Let a response ask the question. Or, if the action is safe to run twice, start "

@@ -210,7 +210,8 @@ class _Player:
 
     def with_each_value(self, plots: Sequence[Plot], source: str, name: str) -> Iterator[Trial]:
         """Yield a trial for each value, which ends where the bot first leaves the story."""
-        playable = (p for p in plots if Customer(self._bot, self._model, p).follows(p.exchanges))
+        spoken = (plot for plot in plots if plot.exchanges)
+        playable = (p for p in spoken if Customer(self._bot, self._model, p).follows(p.exchanges))
         plot = next(playable, None)
         featurizer = Featurizer.of(self._model.domain)
         for value in _values(self._slots[name])[:MOST_VALUES] if plot else ():

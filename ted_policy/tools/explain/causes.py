@@ -6,6 +6,7 @@ from itertools import islice, product
 from typing import Sequence
 
 from ted_policy.errors import nearest
+from ted_policy.guard.verdict import Reason, Verdict
 from ted_policy.next_action.decision import Decision
 from ted_policy.rasa_io.archives import TrainedModel, is_memoization, is_rules
 from ted_policy.stories.conflicts import StoryStep, history_to_tell_apart
@@ -63,7 +64,11 @@ def likely_cause(
             f"Add a training story like this one, or remove {step.policy} from config.yml.",
         )
     is_lost = ours.abstained and (gave_up or step.abstained) and ours.action != LISTEN
-    return find_gap(index, here, ours.abstained) if here.action or is_lost else None
+    return (
+        find_gap(index, here, ours.verdict if ours.abstained else None)
+        if here.action or is_lost
+        else None
+    )
 
 
 def _unknown_name(model: TrainedModel, moment: Moment, expected: str) -> Cause | None:
@@ -151,8 +156,9 @@ def find_clash(index: StoryIndex, here: StoryStep, chosen: str) -> Cause | None:
     )
 
 
-def find_gap(index: StoryIndex, here: StoryStep, abstained: str | None) -> Cause:
+def find_gap(index: StoryIndex, here: StoryStep, lost: Verdict | None) -> Cause:
     """Return why a step without a clash went wrong: it was never taught, or never learned."""
+    abstained = lost and lost.describe()
     states = here.story.states[: here.position + 1]
     taught = [step for step in index.same(states) if step.action == here.action]
     if taught:
@@ -183,7 +189,8 @@ def find_gap(index: StoryIndex, here: StoryStep, abstained: str | None) -> Cause
     elif here.action:
         return Cause("uncovered", f"No story has the action {here.action}.", fix)
     intent = states[-1].intent
-    if abstained and intent and index.has_intent(intent) and "slot" not in abstained:
+    is_about_slots = lost and lost.reason in (Reason.OTHER_VALUE, Reason.EMPTY_SLOT)
+    if lost and intent and index.has_intent(intent) and not is_about_slots:
         fix += f" If /{intent} is welcome at any time, list it under anywhere_intents instead."
     reason = f", so the policy abstained: {abstained}" if abstained else ""
     return Cause("uncovered", f"No story covers this{reason}.", fix)

@@ -34,7 +34,7 @@ MAX_ACTIONS = 6  # in a suggested reply
 # With one character outside ASCII in a file, Rasa leaves its backslashes alone.
 _HEADER = """\
 # Drafted by «ted-policy review». Finish each story, here and in the {other}.
-# One that is commented out ends where the reply is not known: write it, and remove the marks.
+# One that is commented out ends where the reply is not known: write it, then uncomment.
 # A line marked SUGGESTION is the ranker's guess, so check it.
 # If a reply asks a question, go on to the end of the task, or its answer is the next gap.
 version: "3.1"
@@ -95,7 +95,7 @@ def _path(model: ReviewedModel, case: GapCase) -> Deltas | None:
 
 def _why_written(has_left_stories: bool) -> str:
     if has_left_stories:
-        return "the bot had left its own story earlier in the example"
+        return "a story covers this, but the bot had stopped following it earlier in the example"
     return "a story has this very conversation, so change that story"
 
 

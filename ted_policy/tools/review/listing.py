@@ -122,7 +122,7 @@ def _repair_key(model: ReviewedModel, gap: Gap, here: Situation) -> str | None:
             if here.misses and not graph.settings.give_up.after
             else None
         )
-    if here.reply or here.said.entities or Kind.ABANDONED in gap.kinds:
+    if not intent or here.reply or here.said.entities or Kind.ABANDONED in gap.kinds:
         return None
     words = [intent] if intent in graph.roles.answer_intents else [intent, *gap.wordings]
     if intent not in graph.settings.repeat.intents and says(REPEATING, words):
@@ -169,7 +169,7 @@ def _title(key: GapKey, kind: str, questions: int) -> str:
         return f"Messages {at}"
     if key.question is None:
         if key.reply:
-            return f"{key.reply[-1]} set {names} as in no story"
+            return f"{key.reply[-1]} set {names} to a value that no story has"
         return (
             f"{message} at {questions} questions"
             if questions
@@ -183,7 +183,7 @@ def _title(key: GapKey, kind: str, questions: int) -> str:
     if key.reply:
         title += f", after {' and '.join(key.reply)}"
     if names:
-        title += f" set {names}" if key.reply else f", with {names} as in no story"
+        title += f" set {names}" if key.reply else f", with {names} at a value that no story has"
     return f"{title}, unsure of {key.choice}" if key.choice else title
 
 

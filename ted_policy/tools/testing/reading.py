@@ -15,8 +15,8 @@ from ted_policy.support.files import read_text
 from ted_policy.tools.stores.events import fault_of, is_of_unknown_kind
 from ted_policy.tools.testing.cases import ANY_VALUE, Assertion, Case, CaseTurn
 
-_HAS_CASES = re.compile(r"""^["']?test_cases["']?\s*:""", re.M)
-_HAS_FIXTURES = re.compile(r"""^["']?(fixtures|metadata)["']?\s*:""", re.M)
+_TOP_KEY = re.compile(r"""^["']?(\w+)["']?\s*:""", re.M)
+_SECTIONS = {"test_cases", "fixtures", "metadata", "stub_custom_actions"}
 _SLOT_KEYS = {"slot_was_set": True, "slot_was_not_set": False}
 _ACTION_KEYS = {"action_executed": True, "action_not_executed": False}
 _RESPONSE_KEYS = {"bot_uttered": True, "bot_did_not_utter": False}
@@ -25,7 +25,7 @@ _OF_RASA_PRO = ("flow_", "pattern_", "generative_")  # how the other assertions'
 
 
 def has_cases(path: Path) -> bool:
-    return any(_HAS_CASES.search(read_text(file)) for file in data_files(path))
+    return any("test_cases" in _TOP_KEY.findall(read_text(file)) for file in data_files(path))
 
 
 def read_cases(paths: Iterable[Path]) -> list[Case]:
@@ -34,11 +34,7 @@ def read_cases(paths: Iterable[Path]) -> list[Case]:
     A case may use the fixtures, the metadata and its own `case::action` stubs of any of them.
     """
     texts = {file: read_text(file) for path in paths for file in data_files(path)}
-    files = [
-        _File(file, text)
-        for file, text in texts.items()
-        if _HAS_CASES.search(text) or _HAS_FIXTURES.search(text)
-    ]
+    files = [_File(file, text) for file, text in texts.items() if _is_for_cases(text)]
     cases = [case for file in files for case in file.cases(files)]
     names = {case.name for case in cases}
     for file in files:
@@ -49,13 +45,19 @@ def read_cases(paths: Iterable[Path]) -> list[Case]:
     return cases
 
 
+def _is_for_cases(text: str) -> bool:
+    """Return whether a file has test cases, or nothing but what test cases use."""
+    keys = set(_TOP_KEY.findall(text)) - {"version"}
+    return "test_cases" in keys or (bool(keys) and keys <= _SECTIONS)
+
+
 class _File:
     """One parsed file. A `path` leads through its keys and list positions to one value."""
 
     def __init__(self, file: Path, text: str) -> None:
         self._document = parse_yaml(text, str(file))
         self._lines = LineFinder(str(file), text)
-        self._mapping((), ("test_cases", "fixtures", "metadata", "stub_custom_actions", "version"))
+        self._mapping((), (*sorted(_SECTIONS), "version"))
         self.named = {section: self._named(section) for section in ("fixtures", "metadata")}
         keys = self._mapping(("stub_custom_actions",))
         self.stubs = {str(key): self._stub(("stub_custom_actions", key)) for key in keys}

@@ -112,7 +112,7 @@ def _unmet(turn: CaseTurn, events: Sequence[Event]) -> Iterator[Assertion]:
         if (found is not None) != assertion.is_wanted:
             yield assertion
         elif found is not None and turn.is_ordered:
-            start = found
+            start = found + 1
     unused = list(events)
     for step in turn.steps:
         found = _find(step, unused if step.is_wanted else events, 0)

@@ -29,11 +29,11 @@ from ted_policy.guard import Reason, TurnContext
 from ted_policy.guard.graph import StoryGraph
 from ted_policy.guard.guard import Guard
 from ted_policy.guard.situation import Position
+from ted_policy.next_action.data import in_fixed_order
 from ted_policy.next_action.decision import Decision
 from ted_policy.next_action.features.text import NO_NLU, NluFeatures
 from ted_policy.next_action.model import PLAIN, GuardModel
 from ted_policy.next_action.settings import PolicySettings
-from ted_policy.next_action.training.data import in_fixed_order
 from ted_policy.rasa_io.applied import event_identity
 from ted_policy.rasa_io.archives import (
     LoadedPolicy,
@@ -78,11 +78,11 @@ def why_no_preview(bot: Bot, nodes: Mapping[str, SchemaNode]) -> str | None:
     learned = [node.uses for node in nodes.values() if node.uses not in _LOOKUPS]
     foreign = [policy.__name__ for policy in learned if policy not in ours]
     if foreign:
-        return f"{foreign[0]} has no guard"
+        return f"only training can tell what {foreign[0]} does"
     if len(learned) > 1:
         return "several policies learn"
     if learned and (bot.is_corpus or has_texts(bot)):
-        return "the guard binds nothing in a corpus or in stories with texts"
+        return "in a corpus, or in stories with texts, the trained network decides"
     return "abstain: false turns the guard off" if not bot.config.settings.abstain else None
 
 

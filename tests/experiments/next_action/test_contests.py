@@ -6,10 +6,10 @@ import pytest
 
 from ted_policy.cli.main import main
 from ted_policy.corpora import convert
+from ted_policy.corpora.project.writing import TEST_FILE, TRAIN_FILE
 from ted_policy.experiments.next_action import contests, default_policy, star
 from ted_policy.experiments.next_action.datasets import read_split
 from ted_policy.experiments.next_action.default_policy import pipeline_features
-from ted_policy.experiments.next_action.jobs import TEST_FILE, TRAIN_FILE
 from ted_policy.next_action.decision import Decision
 from ted_policy.next_action.features.text import USER_TEXT
 from ted_policy.next_action.settings import PolicySettings

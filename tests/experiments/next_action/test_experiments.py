@@ -7,10 +7,11 @@ import pytest
 import ted_policy
 from ted_policy.cli.main import main
 from ted_policy.corpora import convert
+from ted_policy.corpora.project.writing import TEST_FILE
 from ted_policy.experiments.next_action import corpora, subdialogues
 from ted_policy.experiments.next_action.baselines import BASELINES
 from ted_policy.experiments.next_action.datasets import read_split, scored_positions
-from ted_policy.experiments.next_action.jobs import TEST_FILE, spread
+from ted_policy.experiments.next_action.jobs import spread
 from ted_policy.experiments.next_action.pinned import OURS, POLICIES, settings_of
 from ted_policy.experiments.next_action.runs import thin
 from ted_policy.next_action.settings import parse_settings

@@ -6,7 +6,7 @@ import pytest
 
 from ted_policy import TransformerPolicy
 from ted_policy.experiments.next_action.datasets import BagOfWords
-from ted_policy.next_action.training.data import TrainingData
+from ted_policy.next_action.data import TrainingData
 from ted_policy.next_action.training.train import train_model
 from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.states import LISTEN, State, Story
