@@ -47,7 +47,7 @@ def add_parser(commands: Any) -> None:
         "--test-cases",
         type=Path,
         metavar="FILE",
-        help="with -m, save the conversations that were tried in this new file, for `ted-policy test`",
+        help="with -m, save the tried conversations in this new file, for `ted-policy test`",
     )
     add_ignore_flag(parser)
     parser.add_argument("--all", action="store_true", help="list every warning and note")

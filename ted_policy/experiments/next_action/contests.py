@@ -12,13 +12,12 @@ from ted_policy.experiments.next_action.jobs import (
     spread,
     train_and_score,
 )
-from ted_policy.experiments.next_action.pinned import QUICK_EPOCHS
+from ted_policy.experiments.next_action.pinned import POLICY, QUICK_EPOCHS
 from ted_policy.support.fingerprints import code_fingerprint, fingerprint
 from ted_policy.support.sweeps import Job
 from ted_policy.tools.evaluate.confidence import expected_calibration_error
 from ted_policy.tools.results import Choice, StepResult
 
-POLICY = "default policy"
 DRAWS = 3
 CONFIDENCE_HEADER = ("AUROC", "calibration error")
 

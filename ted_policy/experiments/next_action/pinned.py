@@ -66,3 +66,6 @@ def settings_of(
         "recap": beyond,
         "variations": _VARIATIONS if is_varied else [],
     }
+
+
+POLICY = "default policy"  # the name of the runs for which nothing is pinned

@@ -11,7 +11,6 @@ from typing import Any, Collection, Mapping, Sequence
 import ted_policy
 from ted_policy.corpora.project.writing import TRAIN_FILE
 from ted_policy.experiments.next_action.baselines import BASELINES, Chooser, fit_baseline
-from ted_policy.experiments.next_action.contests import POLICY
 from ted_policy.experiments.next_action.datasets import (
     BagOfWords,
     read_labels,
@@ -21,7 +20,7 @@ from ted_policy.experiments.next_action.datasets import (
     summarise,
 )
 from ted_policy.experiments.next_action.default_policy import choose_as_served, train_default
-from ted_policy.experiments.next_action.pinned import POLICIES
+from ted_policy.experiments.next_action.pinned import POLICIES, POLICY
 from ted_policy.next_action.data import TrainingData
 from ted_policy.next_action.predictor import Predictor
 from ted_policy.next_action.settings import parse_settings
