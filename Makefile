@@ -10,7 +10,7 @@ export TF_CPP_MIN_LOG_LEVEL ?= 3
 # Without bytecode, each start of Rasa compiles TensorFlow's sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup chat chat-generator test lint lock fit bench bench-generation check-install
+.PHONY: setup chat chat-generator test test-all lint lock fit bench bench-generation check-install
 
 setup: .venv/installed
 
@@ -35,6 +35,9 @@ chat-generator: setup
 	@cd example_generator && $(TALK)
 
 test: setup
+	"$(BIN)/python" -m pytest -m "not slow"
+
+test-all: setup
 	"$(BIN)/python" -m pytest
 
 lint: setup

@@ -32,6 +32,6 @@ def shared():
 @pytest.fixture(scope="session")
 def our_archive(tmp_path_factory):
     """Trained once, for the tests of evaluation and of the benchmarks."""
-    from tests.evaluation.bots import MEMOIZATION, OURS, RULES, trained_bot  # imports Rasa
+    from tests.tools.evaluate.bots import MEMOIZATION, OURS, RULES, trained_bot  # imports Rasa
 
     return trained_bot(tmp_path_factory.mktemp("ours"), [RULES, MEMOIZATION, OURS])

@@ -19,6 +19,8 @@ from rasa.core.agent import Agent
 from ted_policy.rasa_io.loading import load_domain, load_story_steps
 from tests.conftest import ROOT
 
+pytestmark = pytest.mark.slow
+
 SOURCE = ROOT / "example_bot"
 LOOPBACK = "127.0.0.1"
 SECONDS_TO_START = 600

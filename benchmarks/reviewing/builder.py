@@ -7,6 +7,7 @@ from typing import Any, Sequence
 
 from benchmarks.scripted.program import IDLE, MAX_TURNS, Message, Program, Turn
 from benchmarks.scripted.project import COURTESIES, story_steps
+from ted_policy.tools.review.story_yaml import OPEN_LINE
 
 WORLDS = 3000  # tried, for one in which the custom actions find what the draft says
 ANSWERS = ("affirm", "deny", "inform")
@@ -15,18 +16,20 @@ Steps = Sequence[dict]
 
 
 def corrected(bot: type[Program], draft: Steps, suggested: int) -> tuple[list[Turn], bool] | None:
-    """The draft with its last `suggested` actions put right, and whether they were right.
+    """Return the draft with the right reply, and whether its `suggested` actions were right.
 
-    None if the program could never have had the conversation before them.
+    Return None if the program could never have had the conversation before that reply.
     """
     outline = _outline(draft)
-    known = outline[: len(outline) - suggested]
+    is_open = outline[-1][0] == OPEN_LINE
+    known = outline[: len(outline) - suggested - is_open]
+    drafted = [cue for cue, _ in outline if cue != OPEN_LINE]
     starts = [number for number, step in enumerate(draft) if "intent" in step or "action" in step]
     for seed in range(WORLDS):
         turns = _answer(bot, draft[: starts[len(known)]], Random(seed))
         right = _outline(story_steps(bot, turns))
         if len(right) >= len(known) and all(map(_agree, known, right)):
-            return turns, [cue for cue, _ in right] == [cue for cue, _ in outline]
+            return turns, [cue for cue, _ in right][: len(drafted) if is_open else None] == drafted
     return None
 
 

@@ -33,7 +33,7 @@ logger = logging.getLogger("benchmarks")
 
 FIRST_STORIES, ADDED, ROUNDS, CONVERSATIONS = 10, 5, 3, 100
 WAYS = ("review", "random")
-COLUMNS = ("failed at first", "stories", "turns", "not halved", "suggestion right")
+COLUMNS = ("failed at first", "stories", "turns", "not halved", "drafts", "suggested", "right")
 
 Turns = List[Turn]
 
@@ -90,14 +90,22 @@ class ClosedLoop:
         self, shop: Workshop, log: Sequence[tuple], counts: Counter
     ) -> Iterator[Turns]:
         report, drafts = shop.review([tracker for *_, tracker in log], 2 * ADDED)
-        traffic = {tracker["sender_id"]: turns for turns, _, tracker in log}
+        written = []
         for gap in (gap for gap in report["gaps"] if gap["draft"]):
-            # Where a draft is no conversation of this bot, the builder writes out its example.
-            example = traffic[gap["sender"]][: len(gap["example"])]
             mended = corrected(self._bot, drafts[gap["draft"]], len(gap["suggestion"]))
-            turns, was_right = mended or (example, False)
-            counts["suggestion right"] += was_right
-            yield finished(self._bot, turns)
+            # Where a draft is no conversation of this bot, the builder writes out its example.
+            turns, was_right = mended or (_conversation_of(gap["example"], log), False)
+            is_suggested = bool(gap["suggestion"])
+            counts.update(drafts=1, suggested=is_suggested, right=is_suggested and was_right)
+            written.append(turns)
+        return (finished(self._bot, turns) for turns in written if turns)
+
+
+def _conversation_of(example: Sequence[dict], log: Sequence[tuple]) -> Turns:
+    """Return the start of a logged conversation with the example's intents, if there is one."""
+    intents = [turn["intent"] for turn in example]
+    starts = (turns[: len(intents)] for turns, *_ in log)
+    return next((s for s in starts if [turn.message.intent for turn in s] == intents), [])
 
 
 def measure(name: str, seed: int, kept: Path) -> dict[str, dict[str, int]]:

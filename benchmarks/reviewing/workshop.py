@@ -78,5 +78,6 @@ class Workshop:
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             if ted_policy(["review", "--json", *(str(word) for flag in flags for word in flag)]):
                 raise SystemExit("The review failed.")
-        drafts = yaml.safe_load(out.read_text(encoding="utf-8"))["stories"] if out.exists() else []
+        text = out.read_text(encoding="utf-8") if out.exists() else "stories: []"
+        drafts = yaml.safe_load(text.replace("\n  # ", "\n  "))["stories"]  # open ones too
         return json.loads(printed.getvalue()), {draft["story"]: draft["steps"] for draft in drafts}

@@ -32,7 +32,7 @@ class Task(NamedTuple):
 
 
 class RepairingBot(Program):
-    """Behaves as docs/repair.md says that a bot with the keys in `REPAIR` does."""
+    """Behaves as docs/how-it-decides.md says that a bot with the keys in `REPAIR` does."""
 
     tasks: ClassVar[Sequence[Task]]
 

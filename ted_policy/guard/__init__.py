@@ -2,7 +2,7 @@
 
 `Guard` is the entry point. It reads a conversation into a `Situation`, lets a ranker that was
 fitted on other bots weigh the story steps that resemble it, keeps the guarantees, and repairs
-what no story covers. docs/robustness.md explains all of these for builders.
+what no story covers. docs/how-it-decides.md explains all of these for builders.
 """
 
 from ted_policy.guard.graph import Edge, StoryGraph

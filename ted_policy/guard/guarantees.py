@@ -1,4 +1,4 @@
-"""What no probability can overrule. docs/robustness.md words these for builders."""
+"""What no probability can overrule. docs/how-it-decides.md words these for builders."""
 
 from __future__ import annotations
 

@@ -7,7 +7,7 @@ from typing import Any, Iterable, NamedTuple
 
 ERROR, WARNING, NOTE = SEVERITIES = ("error", "warning", "note")
 
-# Users silence findings by these codes, so none may change. docs/checking.md explains each.
+# Users silence findings by these codes, so none may change. docs/editing-stories.md explains each.
 CODES = {
     "story-conflict": ERROR,
     "rule-conflict": ERROR,

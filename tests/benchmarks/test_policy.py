@@ -11,7 +11,7 @@ from benchmarks.policy_rows import all_rows
 from ted_policy import TransformerPolicy
 from ted_policy.errors import InputError
 from ted_policy.rasa_io.training import TrainingCost
-from tests.evaluation.bots import TESTS, write_bot
+from tests.tools.evaluate.bots import TESTS, write_bot
 
 COSTS = {STOCK: (600.0, 1400.0), OURS: (25.0, 900.0), MEMOIZATION: (1.0, 800.0)}
 

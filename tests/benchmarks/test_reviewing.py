@@ -18,6 +18,13 @@ def test_the_builder_keeps_a_drafts_way_and_puts_its_suggestion_right():
         assert was_right == (suggestion is right)
 
 
+def test_the_builder_writes_an_open_reply_and_judges_only_what_was_suggested():
+    for first, is_right in (("utter_wrong_pin", True), ("utter_logged_in", False)):
+        draft = [*WRONG_PIN, {"action": first}, {"action": "WRITE_THE_REPLY_HERE"}]
+        turns, was_right = corrected(BOTS["bank"], draft, 1)
+        assert (turns[-1].acts[-1].name, was_right) == ("utter_ask_pin", is_right)
+
+
 def test_the_builder_refuses_a_conversation_that_the_bot_could_not_have():
     assert corrected(BOTS["bank"], [{"intent": "affirm"}, {"action": "utter_sent"}], 1) is None
 

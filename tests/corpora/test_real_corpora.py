@@ -6,6 +6,8 @@ import pytest
 from ted_policy.corpora import read_corpus
 from ted_policy.corpora.markdown.bot import read_markdown_bot
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("format", "name", "options", "sizes"),

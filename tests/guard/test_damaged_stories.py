@@ -13,6 +13,8 @@ from fitting.catalogue import Source
 from fitting.playing import Player
 from fitting.projects import read_project
 
+pytestmark = pytest.mark.slow
+
 # More rounds find more: DAMAGE_ROUNDS=5 make test
 ROUNDS = int(os.environ.get("DAMAGE_ROUNDS", "1"))
 BOTS = ["booking-it", "covid-travel", "todo-list", "assistant-zh", "makecents", "internship"]

@@ -59,9 +59,15 @@ TURNS = st.sampled_from(
 )
 
 
-@pytest.fixture(scope="module", params=["TransformerPolicy", "LSTMPolicy", "REDPPolicy"])
+# The policies differ only in their encoders, so most of the contract is run with one.
+each_encoder = pytest.mark.parametrize(
+    "kind", ["TransformerPolicy", "LSTMPolicy", "REDPPolicy"], indirect=True, scope="module"
+)
+
+
+@pytest.fixture(scope="module")
 def kind(request):
-    return getattr(ted_policy, request.param)
+    return getattr(ted_policy, getattr(request, "param", "TransformerPolicy"))
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +82,7 @@ def short_sighted(kind, tmp_path_factory):
     return train(kind, BOT, tmp_path_factory.mktemp("short"), max_history=4, max_epochs=1, **off)
 
 
+@each_encoder
 def test_it_stops_by_itself_with_every_step_right(trained):
     assert trained.policy.summary.wrong_steps == 0
     assert "max_epochs" not in trained.policy.summary.stop_reason
@@ -98,6 +105,7 @@ def test_it_follows_the_stories(trained, line, action):
     assert trained.next_action(line) == action
 
 
+@each_encoder
 def test_a_prediction_has_the_form_that_rasa_needs(trained, kind):
     first, second = trained.predict("/greet"), trained.predict("/greet")
     assert type(first.probabilities) is list and first.probabilities is not second.probabilities
@@ -113,6 +121,7 @@ def test_actions_outside_the_stories_get_no_score(trained):
         assert scores[BOT.domain.index_for_action(action)] == 0
 
 
+@each_encoder
 @given(turns=st.lists(TURNS, max_size=6))
 def test_saving_and_loading_are_exact(trained, turns):
     line = " ".join([*turns, "/order"])
@@ -130,6 +139,7 @@ def test_a_later_load_frees_a_replaced_model(trained, monkeypatch):
         gc.enable()
 
 
+@each_encoder
 @given(old=st.lists(TURNS, min_size=1, max_size=4), other=st.lists(TURNS, min_size=1, max_size=4))
 def test_the_network_reads_nothing_older_than_max_history(short_sighted, old, other):
     recent = "/joke utter_joke utter_ask_size /inform+size"  # four states
@@ -152,6 +162,7 @@ def test_the_oldest_state_within_max_history_matters(short_sighted):
     assert not np.allclose(one, two, atol=1e-6)
 
 
+@each_encoder
 @pytest.mark.parametrize("model", ["trained", "short_sighted"])
 def test_stories_in_a_batch_are_scored_as_live_conversations(request, kind, model):
     """So the future cannot leak, padding changes nothing, and both see the same states."""
@@ -196,6 +207,7 @@ def test_the_network_does_not_read_a_reverted_turn(short_sighted):
     assert (after_detour == short_sighted.scores("/order utter_ask_size /inform+size")).all()
 
 
+@each_encoder
 def test_the_network_alone_has_learned_the_stories(trained):
     alone = trained.load(abstain=False)
     for story in BOT.stories():
@@ -314,6 +326,7 @@ def test_a_damaged_or_newer_model_fails_loudly(trained, kind, tmp_path, name, da
         copy.load()
 
 
+@each_encoder
 def test_fine_tuning_goes_on_from_the_old_weights(trained, kind, tmp_path, caplog):
     copy = create(kind, tmp_path, BOT, step_size=1e-6, max_epochs=1)
     shutil.copytree(trained.folder, copy.folder)

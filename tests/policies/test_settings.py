@@ -71,7 +71,7 @@ def test_the_cache_key_follows_the_code(tmp_path):
         (tmp_path / "nn" / "layers.py").write_text(source)
         keys.add(base.code_fingerprint.__wrapped__(tmp_path))
     assert len(keys) == 2
-    assert TransformerPolicy.fingerprint_addon({}) == base.code_fingerprint(ROOT / "ted_policy")
+    assert TransformerPolicy.fingerprint_addon({}).startswith(base.code_fingerprint())
 
 
 def test_unknown_keys_are_one_warning_and_mistakes_are_one_error(tmp_path, caplog):

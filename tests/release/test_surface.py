@@ -1,4 +1,4 @@
-"""The public names, config keys and flags. A line of surface.txt, once released, stays."""
+"""surface.txt pins what the user docs show. A line of it, once released, stays."""
 
 import argparse
 import inspect
@@ -9,6 +9,7 @@ import ted_policy
 from ted_policy import corpora, errors, seq2seq
 from ted_policy.cli.main import build_parser
 from ted_policy.seq2seq.response_generator import _Config
+from tests.conftest import ROOT
 from tests.release.json_keys import PINNED
 
 POLICIES = ("TransformerPolicy", "LSTMPolicy", "REDPPolicy", "UnlikelyIntentPolicy")
@@ -17,6 +18,9 @@ METHODS = {
     seq2seq.Settings: ("preset",),
     corpora.Corpus: ("split",),
 }
+_DOCS = "\n".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+_CODE = re.findall(r"```.*?```|`[^`]+`", _DOCS, re.S)
+SHOWN = set(re.findall(r"[\w-]+", " ".join(_CODE)))
 
 
 def signature(name, function):
@@ -82,9 +86,22 @@ def test_only_optional_arguments_at_the_end_may_be_added():
     assert list(forms) == ["python f(a, b=, *c=)", "python f(a, b=)", "python f(a)"]
 
 
-def test_nothing_public_has_gone_and_all_that_is_new_is_pinned():
+def is_documented(line):
+    """Whether the docs show the line's last name, and for a JSON key all the keys around it."""
+    last = line.split("(")[0].split(" in ")[0].split(" of ")[0].split()[-1]
+    names = last.split(".") if line.startswith("json ") else [last.rpartition(".")[2]]
+    is_setting = line.startswith("flag ted-policy seq2seq train --")  # the docs name the setting
+    spellings = [last[2:].replace("no-", "").replace("-", "_")] if is_setting else []
+    return SHOWN.issuperset(names) or not SHOWN.isdisjoint(spellings)
+
+
+def test_nothing_public_has_gone():
     pinned = {line for line in PINNED.read_text().splitlines() if not line.startswith("json ")}
-    found = set(surface())
-    served = {form for line in found for form in earlier_forms(line)}
+    served = {form for line in surface() for form in earlier_forms(line)}
     assert sorted(pinned - served) == [], "users' programs and configs depend on these"
-    assert sorted(found - pinned) == [], "if these are meant to be public, add them to surface.txt"
+
+
+def test_all_that_the_docs_show_is_pinned_and_nothing_else():
+    pinned = set(PINNED.read_text().splitlines())
+    assert sorted(set(filter(is_documented, surface())) - pinned) == []
+    assert sorted(line for line in pinned if not is_documented(line)) == []

@@ -14,6 +14,8 @@ from ted_policy.support.sweeps import Cluster, Job, run_jobs
 from tests.conftest import ROOT
 from tests.dask_cluster import scheduler_in_this_process
 
+pytestmark = pytest.mark.slow
+
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
 

@@ -1,9 +1,13 @@
 from dataclasses import fields
 
+import pytest
+
+from ted_policy.experiments.generation import published as generation_published
 from ted_policy.experiments.generation import runs as generation_runs
-from ted_policy.experiments.generation import tables as generation_published
 from ted_policy.experiments.generation import tables as generation_tables
 from ted_policy.seq2seq.settings import Settings
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_quick_reproduction_in_two_sittings(run, corpora, tmp_path, scheduler, eagerly):

@@ -17,6 +17,8 @@ from ted_policy.stories.states import FALLBACK, LISTEN, State, Story
 from ted_policy.tools.results import Choice
 from tests.experiments.next_action.running import DATA, reproduce
 
+pytestmark = pytest.mark.slow
+
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
@@ -31,7 +33,7 @@ def test_star_scores_both_on_the_same_steps_and_resumes(tmp_path, ran, monkeypat
     assert not ran
 
     # Other code makes other runs of the policy, and keeps those of the baselines.
-    monkeypatch.setattr(contests, "_policy_code", lambda: "changed")
+    monkeypatch.setattr(contests, "code_fingerprint", lambda: "changed")
     reproduce("star", DATA / "star", tmp_path, *flags)
     assert ran == [f"star/kayak_hire/{contests.POLICY}/25 dialogues/draw 1"]
 

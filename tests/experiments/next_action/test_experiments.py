@@ -8,15 +8,17 @@ import ted_policy
 from ted_policy.cli.main import main
 from ted_policy.corpora import convert
 from ted_policy.corpora.project.writing import TEST_FILE
-from ted_policy.experiments.next_action import corpora, subdialogues
-from ted_policy.experiments.next_action.baselines import BASELINES
-from ted_policy.experiments.next_action.datasets import read_split, scored_positions
+from ted_policy.experiments.next_action import corpora, multiwoz, subdialogues
+from ted_policy.experiments.next_action.baselines import BASELINES, fit_baseline
+from ted_policy.experiments.next_action.datasets import read_split, scored_positions, scored_steps
 from ted_policy.experiments.next_action.jobs import spread
 from ted_policy.experiments.next_action.pinned import OURS, POLICIES, settings_of
 from ted_policy.experiments.next_action.runs import thin
 from ted_policy.next_action.settings import parse_settings
 from ted_policy.stories.states import LISTEN, State, Story
 from tests.experiments.next_action.running import DATA, reproduce
+
+pytestmark = pytest.mark.slow
 
 # These act only on Rasa's side or in the guard, and the experiments use neither.
 UNPINNED = {
@@ -61,7 +63,7 @@ def test_multiwoz_takes_a_release_or_its_conversion(tmp_path, ran):
     report = reproduce("multiwoz", DATA / "multiwoz", tmp_path / "out")
     paper, beyond, example, published = report["tables"]
     assert {row[1] for row in published["rows"]} == {"TED", "LSTM"}
-    assert {row[1] for row in paper["rows"]} == {"TED", "LSTM", *BASELINES}
+    assert {row[1] for row in paper["rows"]} == {"TED", "LSTM"}.union(*multiwoz.BASELINES.values())
     assert len(beyond["rows"]) == 2 and all(example["rows"][0])
 
     ran.clear()
@@ -114,15 +116,16 @@ def test_summaries_of_seeds():
     assert subdialogues.epochs_to(0.9, [[0.5]]) == "never"
 
 
-@pytest.mark.parametrize("name", BASELINES)
+@pytest.mark.parametrize("name", list(BASELINES)[:4])  # the others read texts
 def test_baselines_predict_labels(name):
     def story(intent, reply):
         return Story((State(), State(LISTEN, intent), State(reply)), (LISTEN, reply, LISTEN))
 
     hello, bye = story("greet", "Hello!"), story("leave", "Bye!")
-    predict = BASELINES[name]([hello] * 30 + [bye] * 20, {"Hello!": "greeting"})
+    choose = fit_baseline(name, [hello] * 30 + [bye] * 20, {"Hello!": "greeting"})
     second = "greeting" if name == "commonest reply" else "Bye!"
-    assert list(predict([hello, bye])) == ["greeting", LISTEN, second, LISTEN]
+    chosen = [choice.action for choice in choose(scored_steps([hello, bye], ()))]
+    assert chosen == ["greeting", LISTEN, second, LISTEN]
 
 
 @pytest.mark.parametrize(("mode", "steps"), [("modular", 3655), ("e2e", 2716)])

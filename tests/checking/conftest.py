@@ -1,1 +1,0 @@
-from tests.evaluation.conftest import command  # noqa: F401

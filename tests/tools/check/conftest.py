@@ -1,0 +1,1 @@
+from tests.tools.evaluate.conftest import command  # noqa: F401
