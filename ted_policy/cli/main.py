@@ -16,6 +16,7 @@ from ted_policy.errors import TedPolicyError
 
 # Each is a module here with `add_parser(commands)`, which sets `run(arguments) -> exit status`.
 COMMANDS = (
+    "train",
     "check",
     "test",
     "watch",
@@ -37,7 +38,7 @@ _REFUSALS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENAMETOOLONG, errno.
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="ted-policy",
-        description="Judge and understand a Rasa bot's policy, convert corpora, generate replies.",
+        description="Train, test and understand a Rasa bot, convert corpora, generate replies.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)

@@ -47,7 +47,7 @@ _SETTING_HELP = {
     "epochs": "most passes; by default 20, or more on little data",
     "patience": "checks without a lower dev loss before training stops",
     "seed": "seed of weights, batches and dropout",
-    "attention": "'luong' or 'bahdanau': the attention LSTMs as published, with tensorflow-addons",
+    "attention": "'luong' or 'bahdanau': the attention LSTMs as published",
 }
 _HOW_TO_TELL = 'Say what to answer, as in: a table for two => ACT people=2 time="7 pm"'
 _KINDS = {field.name: str(field.type).split()[0] for field in fields(Settings)}

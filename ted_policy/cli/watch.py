@@ -44,8 +44,9 @@ def add_parser(commands: Any) -> None:
         "--augmentation",
         type=int,
         metavar="N",
-        help="what you give `rasa train`, so that the network is the same (default: Rasa's)",
+        help="as in `ted-policy train` (default: none, unless another policy learns)",
     )
+    add("--out", type=Path, metavar="DIR", help="keep a whole model here, as watch.tar.gz")
     add_ignore_flag(parser)
     add_bot_flags(parser)
     add_all_flag(parser)
@@ -57,6 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     files = find_bot_files(arguments, needs_config=True)._replace(tests=tests)
     import_extra("watchdog", "watch")
     print(f"Watching {', '.join(map(str, files.paths))}. Starting Rasa...", flush=True)
+    bots_cache = Path(os.environ.get("RASA_CACHE_DIRECTORY", ".rasa/cache")).resolve()
     for name in _ENDING_SIGNALS:
         signal.signal(name, _interrupt_once)
     with tempfile.TemporaryDirectory(prefix="ted-policy-") as cache, _temporary_files_in(cache):
@@ -68,20 +70,22 @@ def run(arguments: argparse.Namespace) -> int:
 
         prepare_forks("ted_policy.tools.watch.preload")
         quiet_rasa()
-        _converse(files, arguments)
+        _converse(files, arguments, bots_cache if arguments.out else None)
     return 0
 
 
-def _converse(files: BotFiles, arguments: argparse.Namespace) -> None:
+def _converse(files: BotFiles, arguments: argparse.Namespace, cache: Path | None) -> None:
     from ted_policy.cli.watch_output import Prompt, WatchPrinter
     from ted_policy.tools.watch.loop import WatchLoop
+    from ted_policy.tools.watch.session import WatchOptions
 
     sys.dont_write_bytecode = True
     prompt = Prompt()
     with prompt.below_output(), ThreadPoolExecutor(1) as pool:
         show = WatchPrinter(sys.stdout, arguments.all)
         logging.getLogger().handlers = [logging.StreamHandler(sys.stderr)]
-        loop = WatchLoop(files, show, arguments.augmentation, arguments.ignore)
+        options = WatchOptions(arguments.augmentation, arguments.ignore, arguments.out, cache)
+        loop = WatchLoop(files, show, options)
         show("Type /intent to talk to the bot, or 'help'.")
         running = pool.submit(loop.run)
         running.add_done_callback(_interrupt_on_failure)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import io
 import logging
+import os
+import sys
 import warnings
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Iterator
@@ -24,6 +26,16 @@ def quiet_rasa() -> None:
 
     # Left alone, its rule policy prints every state that it sees to standard output.
     configure_structlog(logging.WARNING)
+
+
+def show_rasa_at(level: int) -> None:
+    """After `quiet_rasa`, show Rasa's logs from this level on, and its warnings to builders."""
+    logging.getLogger("rasa").setLevel(level)
+    raised = logging.getLogger("py.warnings")
+    raised.setLevel(logging.WARNING)
+    raised.addFilter(lambda record: "UserWarning" in record.getMessage())
+    if level > logging.INFO or not sys.stderr.isatty():
+        os.environ["LOG_LEVEL"] = "ERROR"  # by which Rasa decides to draw no progress bars
 
 
 @contextmanager

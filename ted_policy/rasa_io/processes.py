@@ -27,18 +27,24 @@ def prepare_forks(module: str) -> None:
 
 
 class ChildProcess:
-    """Runs `python -m` in `scratch`, with Rasa's cache off. It can import from `bot_folder`.
+    """Runs `python -m` in `scratch`, and lets it import from `bot_folder`.
 
+    Rasa's cache is off unless `cache` names its folder.
     A forked child saves the seconds of Rasa's imports, and runs at a low priority.
     """
 
     def __init__(
-        self, command: Sequence[str], scratch: Path, bot_folder: Path, is_forked: bool = False
+        self,
+        command: Sequence[str],
+        scratch: Path,
+        bot_folder: Path,
+        is_forked: bool = False,
+        cache: Path | None = None,
     ) -> None:
         self._log = scratch / "output.log"
         self._log.touch()
         self._process = multiprocessing.get_context("forkserver" if is_forked else "spawn").Process(  # type: ignore[attr-defined]
-            target=_run, args=(command, self._log, bot_folder.resolve(), is_forked)
+            target=_run, args=(command, self._log, bot_folder.resolve(), is_forked, cache)
         )
         self._started = time.perf_counter()
         self._process.start()
@@ -79,13 +85,15 @@ class ChildProcess:
         return "\n".join(f"  {line}" for line in lines[-count:])
 
 
-def _run(command: Sequence[str], log: Path, bot_folder: Path, is_forked: bool) -> None:
+def _run(
+    command: Sequence[str], log: Path, bot_folder: Path, is_forked: bool, cache: Path | None
+) -> None:
     scratch = log.parent
     os.environ.update(
-        RASA_MAX_CACHE_SIZE="0",
-        RASA_CACHE_DIRECTORY=str(scratch / "cache"),
-        RASA_TELEMETRY_ENABLED="false",
+        RASA_CACHE_DIRECTORY=str(cache or scratch / "cache"), RASA_TELEMETRY_ENABLED="false"
     )
+    if not cache:
+        os.environ["RASA_MAX_CACHE_SIZE"] = "0"
     with log.open("wb") as file:
         for stream in (1, 2):
             os.dup2(file.fileno(), stream)

@@ -1,4 +1,4 @@
-"""Training a bot with Rasa's own command, and measuring what that costs."""
+"""Training a bot in a child process, and measuring what that costs."""
 
 from __future__ import annotations
 
@@ -31,12 +31,16 @@ class TrainingJob:
     domain: Path
     stories: Path
     config: Mapping[str, Any]
-    augmentation: int | None = None  # None leaves Rasa's default
+    augmentation: int | None = None  # None leaves the command's default
     with_nlu: bool = False  # stories with text need the whole of `rasa train`
+    cache: Path | None = None  # the folder of Rasa's cache, which is otherwise off
 
 
 class Training:
-    """One run of `rasa train` in a child process. It writes only into `scratch`."""
+    """One run of `rasa train` in a child process, or of `ted-policy train` in a forked one.
+
+    It writes only into `scratch` and the job's cache.
+    """
 
     def __init__(self, job: TrainingJob, scratch: Path, is_forked: bool = False) -> None:
         self._scratch, self._graph_log = scratch, scratch / "graph.log"
@@ -44,7 +48,8 @@ class Training:
         write_json(scratch / "logging.yml", _logging_config(self._graph_log))
         with (scratch / "config.yml").open("w", encoding="utf-8") as config:
             YAML(typ="safe").dump(_portable_config(job), config)
-        self.process = ChildProcess(_command(job), scratch, job.bot_folder, is_forked)
+        command = _command(job, is_ours=is_forked)
+        self.process = ChildProcess(command, scratch, job.bot_folder, is_forked, job.cache)
 
     @property
     def graph_log(self) -> str:
@@ -111,11 +116,15 @@ def component_seconds(graph_log: str) -> dict[str, float]:
     return seconds
 
 
-def _command(job: TrainingJob) -> list[str]:
+def _command(job: TrainingJob, is_ours: bool) -> list[str]:
     stories = str(job.stories.resolve())
-    data = ["--data", stories, "--skip-validation"] if job.with_nlu else ["core", "-s", stories]
-    command = ["rasa", "train", *data, "-d", str(job.domain.resolve()), "-c", "config.yml"]
-    command += ["--out", ".", "--fixed-model-name", "model", "--logging-config-file", "logging.yml"]
+    data = ["--data", stories] if job.with_nlu else ["core", "-s", stories]
+    command = ["ted_policy" if is_ours else "rasa", "train", *data, "-c", "config.yml"]
+    command += ["-d", str(job.domain.resolve()), "--out", ".", "--fixed-model-name", "model"]
+    if is_ours or job.with_nlu:
+        command.append("--skip-validation")
+    if not is_ours:
+        command += ["--logging-config-file", "logging.yml"]
     if job.augmentation is not None:
         command += ["--augmentation", str(job.augmentation)]
     return command

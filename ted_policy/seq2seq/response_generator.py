@@ -5,9 +5,9 @@ from __future__ import annotations
 import asyncio
 import logging
 import random
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Any, Iterator, Mapping, Sequence
 
 from rasa.core.nlg.response import TemplatedNaturalLanguageGenerator
@@ -31,7 +31,8 @@ from ted_policy.seq2seq.data.variations import (
     templates_by_act,
     text_of,
 )
-from ted_policy.seq2seq.generator import BEAM_SIZE, Generator
+from ted_policy.seq2seq.generator import BEAM_SIZE, Context, Generator, Reply
+from ted_policy.support.batching import Batcher
 from ted_policy.support.settings import (
     NAME,
     POSITIVE,
@@ -59,6 +60,7 @@ _NOT_ARGUMENTS = (
 # A conditioned generator needs none: its replies are checked, and a low score only means that
 # many wordings are right.
 _MIN_SCORE = 0.7
+_MOST_AT_ONCE = 128  # requests in one batch
 _FOLDER = Rule(
     lambda v: isinstance(v, str) and v != "", "the folder that `ted-policy seq2seq train` wrote"
 )
@@ -102,7 +104,8 @@ class ResponseGenerator(TemplatedNaturalLanguageGenerator):
         default = 0.0 if self._generator.repertoire else _MIN_SCORE
         self._min_score = default if self._config.min_score is None else self._config.min_score
         self._generator.warm_up(self._config.beam_size)  # not during the first user's timeout
-        self._threads = ThreadPoolExecutor(2, thread_name_prefix="response-generator")
+        respond_all = partial(self._generator.respond_all, beam_size=self._config.beam_size)
+        self._batcher: Batcher[Context, Reply] = Batcher(respond_all, _MOST_AT_ONCE)
 
     async def generate(
         self, utter_action: str, tracker: DialogueStateTracker, output_channel: str, **kwargs: Any
@@ -127,19 +130,21 @@ class ResponseGenerator(TemplatedNaturalLanguageGenerator):
         if repertoire and not plan:
             return template
 
-        facts = list(_texts([slots, arguments]))
-        work = asyncio.get_running_loop().run_in_executor(
-            self._threads, self._trusted_text, utter_action, _conversation(tracker), facts, plan
-        )
+        said = _conversation(tracker)
+        work = self._batcher.submit([*said, plan] if plan else said)
         try:
-            text = await asyncio.wait_for(work, self._config.timeout)
+            reply = await asyncio.wait_for(asyncio.wrap_future(work), self._config.timeout)
         except asyncio.TimeoutError:
             logger.warning("%s uses its template: generating took too long.", utter_action)
             return template
         except Exception:  # the user still gets an answer
             logger.exception("%s uses its template: generating failed.", utter_action)
             return template
-        return template if text is None else {**(template or {}), "text": text}
+        # A plan's reply has been checked against the plan, and any other is checked here.
+        evidence = None if plan else [*_texts([slots, arguments]), *(turn.text for turn in said)]
+        if not self._is_trusted(utter_action, reply, evidence):
+            return template
+        return {**(template or {}), "text": reply.text}
 
     def _plan(
         self,
@@ -171,23 +176,17 @@ class ResponseGenerator(TemplatedNaturalLanguageGenerator):
         kinds = {key: type(slot) for key, slot in tracker.slots.items()}
         return Plan([act], stated, choices(values, kinds))
 
-    def _trusted_text(
-        self, name: str, conversation: Conversation, facts: list[str], plan: Plan | None
-    ) -> str | None:
-        context = [*conversation, plan] if plan else conversation
-        reply = self._generator.respond(context, self._config.beam_size)
+    def _is_trusted(self, name: str, reply: Reply, evidence: Sequence[str] | None) -> bool:
+        """Return whether the reply may be sent. `evidence` has the values that it may state."""
+        faults = list(reply.faults)
         if reply.score < self._min_score:
-            logger.debug("%s uses its template: %r scores %.2f.", name, reply.text, reply.score)
-            return None
-        faults = reply.faults
-        if not plan:
-            evidence = [*facts, *(turn.text for turn in conversation)]
+            faults.append(f"scores {reply.score:.2f}")
+        if evidence is not None:
             invented = self._generator.entities.unsupported(reply.text, evidence)
-            faults = [f"invents {value}" for value in invented]
+            faults += [f"invents {value}" for value in invented]
         if faults:
             logger.debug("%s uses its template: %r %s.", name, reply.text, ", ".join(faults))
-            return None
-        return reply.text
+        return not faults
 
     def _check_names(self) -> None:
         """Warn, once, of each name listed under `responses` that matches none in the domain.

@@ -56,10 +56,10 @@ def make(model_folder, generator, monkeypatch):
 
     def make(respond=None, **keys):
         keys = {"model": str(model_folder), "responses": ["utter_conf*"], "timeout": 60, **keys}
-        nlg = ResponseGenerator(EndpointConfig(**keys), Domain.from_yaml(DOMAIN))
         if respond:
-            monkeypatch.setattr(generator, "respond", respond)
-        return nlg
+            monkeypatch.setattr(generator, "warm_up", lambda beam_size: None)
+            monkeypatch.setattr(generator, "respond_all", lambda each, **_: [*map(respond, each)])
+        return ResponseGenerator(EndpointConfig(**keys), Domain.from_yaml(DOMAIN))
 
     return make
 
@@ -126,6 +126,23 @@ def test_a_slow_generator_leaves_the_loop_free_and_times_out(make):
         assert [text(nlg) for _ in range(3)] == ["Noted."] * 3
     finally:
         released.set()
+
+
+def test_requests_at_once_get_the_replies_that_they_get_alone(make):
+    nlg = make(min_score=0)
+    names, colours = ("Bo", "Yusuf", "Ann Marie"), ("red", "green")
+    talks = [
+        [UserUttered(f"I am {name}"), SAID[1], UserUttered(f"{colour} please")]
+        for name in names
+        for colour in colours
+    ]
+
+    async def at_once():
+        asked = (nlg.generate("utter_confirm", tracker(talk), "rest") for talk in talks * 30)
+        return [reply["text"] for reply in await asyncio.gather(*asked)]
+
+    alone = [text(nlg, talk) for talk in talks]
+    assert asyncio.run(at_once()) == alone * 30 and len(set(alone)) > 3
 
 
 def test_a_failure_falls_back_and_a_misspelt_name_is_reported(make, caplog):

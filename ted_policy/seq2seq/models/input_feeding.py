@@ -1,22 +1,18 @@
-"""The attention LSTMs' decoder as published, in the attention wrapper of tensorflow-addons.
+"""The attention LSTMs' decoder as published.
 
 Each head has its own attention mechanism and attention layer, and what the heads give is fed to
-the next step (Luong et al. 2015, section 3.3). The weights are ours, so they are seeded and
-stored like any others. The library's objects hold tensors, so each pass makes its own.
+the next step (Luong et al. 2015, section 3.3). All heads are computed in one operation.
 
 Shapes: R responses or hypotheses, S source positions, D width, H heads.
 """
 
 from __future__ import annotations
 
-import warnings
-from functools import lru_cache
-from typing import Any, Callable, Sequence
+from typing import Callable, Sequence
 
 import numpy as np
 import tensorflow as tf
 
-from ted_policy.errors import import_extra
 from ted_policy.nn.attention import MASKED
 from ted_policy.nn.layers import Dense, Dropout, Layer, RMSNorm, random_variable
 from ted_policy.nn.lstm import LSTM
@@ -24,32 +20,6 @@ from ted_policy.seq2seq.data.batches import SourceBatch, TargetBatch
 from ted_policy.seq2seq.data.vocabulary import PAD
 from ted_policy.seq2seq.models.recurrent import bridged, run_starts, source_summaries
 from ted_policy.seq2seq.settings import Settings
-
-
-@lru_cache(maxsize=None)
-def addons() -> Any:
-    """Import and return `tensorflow_addons.seq2seq`, hiding its end-of-development notice."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", category=UserWarning, module="tensorflow_addons")
-        return import_extra("tensorflow_addons", "seq2seq").seq2seq
-
-
-class KerasFunction(tf.keras.layers.Layer):
-    """A function of ours, where the library asks for a Keras layer or cell."""
-
-    def __init__(self, function: Callable[..., Any], width: int, state_size: Any = ()) -> None:
-        super().__init__()
-        self._function = lambda *inputs: function(*inputs)  # so that Keras tracks no weights
-        self.output_size, self.state_size = width, state_size
-
-    def __call__(self, *inputs: Any, **_: Any) -> Any:
-        return self._function(*inputs)
-
-    def get_initial_state(self, inputs: Any = None, batch_size: Any = None, **_: Any) -> Any:
-        return tf.nest.map_structure(lambda size: tf.zeros([batch_size, size]), self.state_size)
-
-    def compute_output_shape(self, shape: Sequence[int | None]) -> tf.TensorShape:
-        return tf.TensorShape([*shape[:-1], self.output_size])
 
 
 class AttentionHead(Layer):
@@ -65,19 +35,50 @@ class AttentionHead(Layer):
             self.vector = random_variable(rng, (width,), width**-0.5)
         self.combine = Dense(rng, 2 * width, width)
 
-    def mechanism(self, values: tf.Tensor, keys: tf.Tensor, seen: tf.Tensor) -> Any:
-        """Build attention over `values` and `keys` [R, S, D], where `seen` [R, S] is true."""
-        known_keys = KerasFunction(lambda _: keys, self.width)  # computed once for all steps
-        if self.additive:
-            query = KerasFunction(self.query, self.width)
-            made = addons().BahdanauAttention(
-                self.width, memory_layer=known_keys, query_layer=query
-            )
-            made.attention_v = self.vector
-        else:
-            made = addons().LuongAttention(self.width, memory_layer=known_keys)
-        made.setup_memory(values, memory_mask=seen)
-        return made
+
+def attention_over(
+    heads: Sequence[AttentionHead], values: tf.Tensor, seen: tf.Tensor
+) -> Callable[[tf.Tensor], tf.Tensor]:
+    """Return a function from a cell's output [R, D] to what the heads give, [R, H*D].
+
+    They attend to `values` [R, S, D] where `seen` [R, S] is true.
+    """
+    count, width = len(heads), heads[0].width
+    score = (_additive if heads[0].additive else _multiplicative)(heads, values)
+    mask = tf.where(seen, 0.0, MASKED)[:, None]
+    # An attention layer reads the output and then the context, so its kernel has two halves.
+    of_output = tf.concat([head.combine.kernel[:width] for head in heads], 1)  # [D, H*D]
+    of_context = tf.stack([head.combine.kernel[width:] for head in heads])  # [H, D, D]
+    bias = tf.concat([head.combine.bias for head in heads], 0)
+
+    def attend(output: tf.Tensor) -> tf.Tensor:
+        contexts = tf.nn.softmax(score(output) + mask) @ values  # [R, H, D]
+        combined = tf.transpose(tf.transpose(contexts, [1, 0, 2]) @ of_context, [1, 0, 2])
+        return output @ of_output + tf.reshape(combined, [-1, count * width]) + bias
+
+    return attend
+
+
+def _multiplicative(heads: Sequence[AttentionHead], values: tf.Tensor) -> Callable:
+    """Return Luong's score, from an output [R, D] to [R, H, S].
+
+    As o . (v W) = (o W') . v, no head needs keys of its own. A key's bias would add the same to
+    every position, which a softmax ignores.
+    """
+    turned = tf.concat([tf.transpose(head.key.kernel) for head in heads], 1)  # [D, H*D]
+    shape = [-1, len(heads), heads[0].width]
+    return lambda output: tf.matmul(tf.reshape(output @ turned, shape), values, transpose_b=True)
+
+
+def _additive(heads: Sequence[AttentionHead], values: tf.Tensor) -> Callable:
+    """Return Bahdanau's score, from an output [R, D] to [R, H, S]."""
+    keys = tf.stack([head.key(values) + head.query.bias for head in heads], 1)  # [R, H, S, D]
+    queries = tf.concat([head.query.kernel for head in heads], 1)  # [D, H*D]
+    vectors = tf.stack([head.vector for head in heads])[:, None]  # [H, 1, D]
+    shape = [-1, len(heads), 1, heads[0].width]
+    return lambda output: tf.reduce_sum(
+        vectors * tf.tanh(keys + tf.reshape(output @ queries, shape)), 3
+    )
 
 
 class InputFeedingDecoder(Layer):
@@ -88,7 +89,6 @@ class InputFeedingDecoder(Layer):
 
     def __init__(self, rng: np.random.Generator, settings: Settings) -> None:
         super().__init__()
-        addons()  # a missing package is reported now, not in the middle of a trace
         self.settings = settings
         width, levels = settings.width, range(settings.decoder_depth)
         directions = 2 if settings.architecture.bidirectional else 1
@@ -101,11 +101,9 @@ class InputFeedingDecoder(Layer):
         self.norm = RMSNorm(width)
 
     def prepare_memory(self, encoded: tf.Tensor, source: SourceBatch) -> list[tf.Tensor]:
-        """Return the source's summaries, then its values and each head's keys, each [B, S, D]."""
+        """Return the source's summaries, and its values [B, S, D]."""
         shape = [tf.shape(source.words)[0], -1, self.settings.width]
-        read = [encoded, *(head.key(encoded) for head in self.heads)]
-        summaries = source_summaries(encoded, source, self.settings)
-        return [summaries, *(tf.reshape(flat, shape) for flat in read)]
+        return [source_summaries(encoded, source, self.settings), tf.reshape(encoded, shape)]
 
     def __call__(
         self,
@@ -158,29 +156,13 @@ class InputFeedingDecoder(Layer):
 
         `rows` and `last_seen` are [R].
         """
-        width = self.settings.width
-        values, *keys = (
-            tf.ensure_shape(tf.gather(part, rows), [None, None, width]) for part in memory[1:]
-        )
+        values = tf.ensure_shape(tf.gather(memory[1], rows), [None, None, self.settings.width])
         seen = tf.range(tf.shape(values)[1]) <= last_seen[:, None]
-        wrapper = addons().AttentionWrapper(
-            KerasFunction(self._cell, width, [width] * 2 * len(self.lstms)),
-            [head.mechanism(values, own, seen) for head, own in zip(self.heads, keys)],
-            attention_layer=[KerasFunction(head.combine, width) for head in self.heads],
-        )
-        # Neither mechanism looks at its earlier alignments, so the cache does not keep them.
-        unused = (tf.zeros(tf.shape(seen)),) * len(self.heads)
+        attend = attention_over(self.heads, values, seen)
 
         def step(cache: list, inputs: tf.Tensor) -> list:
-            state = addons().AttentionWrapperState(
-                cell_state=list(cache[1:]),
-                attention=cache[0],
-                alignments=unused,
-                alignment_history=((),) * len(self.heads),
-                attention_state=unused,
-            )
-            fed, state = wrapper(inputs, state)
-            return [fed, *state.cell_state]
+            output, states = self._cell(tf.concat([inputs, cache[0]], 1), cache[1:])
+            return [attend(output), *states]
 
         return step
 

@@ -9,11 +9,11 @@ import threading
 import time
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Callable, Collection
+from typing import Any, Callable
 
 from ted_policy.errors import InputError, import_extra
 from ted_policy.rasa_io.bot_files import BotFiles
-from ted_policy.tools.watch.session import Shown, WatchSession
+from ted_policy.tools.watch.session import Shown, WatchOptions, WatchSession
 
 QUIET_SECONDS = 0.05  # an editor may write a file in several steps
 
@@ -27,13 +27,12 @@ class WatchLoop:
         self,
         files: BotFiles,
         show: Callable[[Shown], None],
-        augmentation: int | None = None,
-        ignore: Collection[str] = (),
+        options: WatchOptions,
     ) -> None:
         self._files, self._show = files, show
         self._lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()  # None only wakes it
         self._saved, self._stopped, self._leaving = (threading.Event() for _ in range(3))
-        self._session = WatchSession(files, show, self._wake, augmentation, ignore)
+        self._session = WatchSession(files, show, self._wake, options)
 
     def type(self, line: str) -> None:
         """Queue a line that the builder has typed."""

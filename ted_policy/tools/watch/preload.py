@@ -8,9 +8,8 @@ from ted_policy.rasa_io.output import quiet_rasa
 
 quiet_rasa()
 
-import rasa.__main__  # noqa: E402, F401
 import rasa.engine.recipes.default_components  # noqa: E402, F401
 
-import ted_policy.policies.transformer  # noqa: E402, F401
+import ted_policy.rasa_io.graph_training  # noqa: E402, F401
 
 gc.freeze()  # a fork then shares these pages, and its collections pass over them

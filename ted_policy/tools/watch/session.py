@@ -7,7 +7,7 @@ import time
 from collections import deque
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Callable, Collection, Sequence, Union
+from typing import Any, Callable, Collection, NamedTuple, Sequence, Union
 
 from rasa.shared.core.events import UserUttered
 
@@ -19,6 +19,7 @@ from ted_policy.rasa_io.nlu import Nlu
 from ted_policy.rasa_io.reading import read_bot
 from ted_policy.rasa_io.testing_stories import has_stories, read_test_stories
 from ted_policy.rasa_io.training import TrainingJob
+from ted_policy.support.files import write_file
 from ted_policy.tools.check.linter import find_all
 from ted_policy.tools.check.tests import faults_in_tests
 from ted_policy.tools.explain.explainer import Explainer, is_ours
@@ -39,6 +40,16 @@ Shown = Union[str, TedPolicyError, FindingChanges, StepChanges, CaseChanges, Cha
 
 _IMPORTERS = ("RasaFileImporter", "FastImporter")
 _FILES_NAMED = 3
+SERVED_NAME = "watch.tar.gz"
+
+
+class WatchOptions(NamedTuple):
+    """The flags of `ted-policy watch`."""
+
+    augmentation: int | None = None
+    ignore: Collection[str] = ()
+    out: Path | None = None  # the folder that gets a whole model after each save
+    cache: Path | None = None  # Rasa's, which spares that model's NLU a training
 
 
 class NeedsNetwork(Exception):
@@ -53,15 +64,14 @@ class WatchSession:
         files: BotFiles,
         show: Callable[[Shown], None],
         on_trained: Callable[[], None],
-        augmentation: int | None = None,
-        ignore: Collection[str] = (),
+        options: WatchOptions,
     ) -> None:
         """Start with no version of the bot.
 
         `on_trained` is called on another thread, and should lead to a call of `collect`.
         """
         self._files, self._show, self._on_trained = files, show, on_trained
-        self._augmentation, self._ignore = augmentation, ignore
+        self._options = options
         self._contents: dict[Path, bytes] = {}
         self._results, self._nlu = Results(), Nlu()
         self.version: Version | None = None
@@ -100,6 +110,10 @@ class WatchSession:
             model = load_model(self._training.archive())
             self.version.trained = ReplayCache(replace(model, archive=Path("the last save")))
             self._last_trained = self.version
+            if self._options.out:
+                served = self._options.out / SERVED_NAME
+                write_file(served, self._training.archive().read_bytes())
+                self._show(f"Wrote {served}.")
             self._report_steps(self.version, self._saved_at)
         except TedPolicyError as error:
             self.version = self._last_trained
@@ -127,11 +141,14 @@ class WatchSession:
         config = read_config(files.config)
         bot = read_bot(files.domain, files.data, files.config)
         findings = find_all(
-            bot, self._ignore, faults_in_tests(bot, files.tests) if files.tests.exists() else ()
+            bot,
+            self._options.ignore,
+            faults_in_tests(bot, files.tests) if files.tests.exists() else (),
         )
         self._show(self._results.enter_findings(findings))
         tests = read_test_stories(files.tests, bot.domain) if has_stories(files.tests) else []
-        with_nlu = has_texts(bot)
+        out = self._options.out
+        with_nlu = bool(out) or has_texts(bot)
         inputs = config.settings, bot.domain.as_dict(), bot.stories, bot.rules
         cases = read_cases([files.tests])
         version = Version(bot, findings, tests, cases, (*inputs, with_nlu and self._contents))
@@ -144,6 +161,8 @@ class WatchSession:
         policies = acting_policies(config)
         nodes = {f"policy{number}": node for number, (_, node) in enumerate(policies)}
         settings = _training_config(config, [policy for policy, _ in policies], with_nlu)
+        if out:  # a model to serve has the bot's own id, and all its policies
+            settings = {**settings, **config.settings}
         reason = why_no_preview(bot, nodes)
         if not reason:
             version.preview = CarriedCache(
@@ -154,9 +173,10 @@ class WatchSession:
         if reason:
             self._show(f"The stories are replayed after training, because {reason}.")
         self._report_steps(version, started)
-        if reason or any(is_learned(node.uses) for node in nodes.values()):
+        if out or reason or any(is_learned(node.uses) for node in nodes.values()):
+            augmentation, cache = self._options.augmentation, self._options.cache
             job = TrainingJob(
-                Path.cwd(), files.domain, files.data[0], settings, self._augmentation, with_nlu
+                Path.cwd(), files.domain, files.data[0], settings, augmentation, with_nlu, cache
             )
             self._training = BackgroundTraining(job, files.data, self._contents, self._on_trained)
 
@@ -171,7 +191,7 @@ class WatchSession:
     def _report_cases(self, model: TrainedModel, cases: Sequence[Case]) -> None:
         """Play the test cases. Their texts go through the NLU of the newest archive in models/."""
         archive = newest_archive(Path("models"))
-        if archive != self._nlu.archive:
+        if archive != self._nlu.archive or (archive and archive.name == SERVED_NAME):
             self._nlu = Nlu(archive)
         playable = [case for case in cases if self._nlu.can_read(case.messages, model.domain)]
         results = run_cases(model, self._nlu, playable, progress=False)

@@ -1,15 +1,11 @@
 """Properties that hold for any weights, checked on untrained networks."""
 
 import itertools
-import sys
-import warnings
-from importlib import import_module
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
-from ted_policy.errors import TedPolicyError
 from ted_policy.seq2seq.data.batches import source_arrays, target_arrays
 from ted_policy.seq2seq.data.examples import (
     GenerationExample,
@@ -20,11 +16,12 @@ from ted_policy.seq2seq.data.examples import (
 from ted_policy.seq2seq.data.text import Speller
 from ted_policy.seq2seq.data.vocabulary import END, START, WordVocabulary
 from ted_policy.seq2seq.generator import Generator
-from ted_policy.seq2seq.models.input_feeding import KerasFunction, addons
+from ted_policy.seq2seq.models.input_feeding import AttentionHead, attention_over
 from ted_policy.seq2seq.models.transformer import adaptive_depth
 from ted_policy.seq2seq.search import beam
 from ted_policy.seq2seq.search.beam import Hypothesis
 from ted_policy.seq2seq.settings import MODELS, Settings
+from tests.seq2seq.models.addons import KerasFunction, addons
 from tests.seq2seq.toy import talk
 
 pytestmark = pytest.mark.usefixtures("eagerly")
@@ -153,23 +150,26 @@ def test_published_attention_has_a_layer_for_each_head_and_feeds_it_back():
     assert after[0] == before[0] and np.all(after[1:] != before[1:])
 
 
-def test_tensorflow_addons_is_quiet_and_is_asked_for_when_absent(monkeypatch):
-    def noisy(name):
-        warnings.warn_explicit("ended", UserWarning, "", 0, "tensorflow_addons.utils.tfa_eol_msg")
-        return import_module(name)
-
-    addons.cache_clear()
-    with monkeypatch.context() as patch, warnings.catch_warnings(record=True) as shown:
-        warnings.simplefilter("always", UserWarning)
-        patch.setattr("ted_policy.errors.import_module", noisy)
-        addons()
-    assert not [warning for warning in shown if warning.category is UserWarning]
-
-    addons.cache_clear()
-    monkeypatch.setitem(sys.modules, "tensorflow_addons", None)
-    assert untrained(model="lstm-attention").respond("a").text
-    with pytest.raises(TedPolicyError, match="'tensorflow_addons', which comes with the 'seq2seq'"):
-        untrained(model="lstm-attention", attention="luong")
+@pytest.mark.parametrize("is_additive", [False, True])
+def test_all_heads_at_once_give_what_tensorflow_addons_gives_for_each(is_additive):
+    rng = np.random.default_rng(0)
+    heads = [AttentionHead(rng, 6, is_additive) for _ in range(3)]
+    for weights in (each for head in heads for each in head.variables):
+        weights.assign(rng.standard_normal(weights.shape, np.float32))
+    values, output = (tf.constant(rng.standard_normal(s, np.float32)) for s in ((2, 5, 6), (2, 6)))
+    seen, theirs = tf.sequence_mask([5, 2]), []
+    for head in heads:
+        keys = KerasFunction(head.key, 6)
+        mechanism = addons().LuongAttention(6, memory_layer=keys)
+        if is_additive:
+            query = KerasFunction(head.query, 6)
+            mechanism = addons().BahdanauAttention(6, memory_layer=keys, query_layer=query)
+            mechanism.attention_v = head.vector
+        mechanism.setup_memory(values, memory_mask=seen)
+        weights, _ = mechanism([output, tf.zeros([2, 5])])
+        theirs.append(head.combine(tf.concat([output, (weights[:, None] @ values)[:, 0]], 1)))
+    ours = attention_over(heads, values, seen)(output)
+    np.testing.assert_allclose(ours, tf.concat(theirs, 1), atol=1e-4)
 
 
 def test_each_position_halts_on_its_own_and_pays_for_its_depth():
