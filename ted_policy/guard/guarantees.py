@@ -124,7 +124,10 @@ class Guarantees:
     def changed(self, here: Situation, there: Situation) -> frozenset[str]:
         """Return the slots behind the question that have changed since, unless the story's did."""
         task = here.task
-        behind = task.agreed.union(self._kinds.shows.get(task.question, ()), dict(there.said.slots))
+        earlier = {name for name, _ in there.said.slots}
+        if _shares_entity(here, there):  # with the value that was asked for, a user may give more
+            earlier.difference_update(here.said.detail.sets, here.said.entities)
+        behind = task.agreed.union(self._kinds.shows.get(task.question, ()), earlier)
         expected = there.task.since.changed.union(there.said.detail.sets, there.said.entities)
         return task.since.changed & behind - expected
 

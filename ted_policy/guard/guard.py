@@ -145,6 +145,9 @@ class Guard:
         odds = self.ranker.probabilities(
             shortlist, network.probability if network else None
         ).tolist()
+        if network and network.trust:
+            learned = [network.probability(candidate.action) for candidate in candidates]
+            odds = [own + network.trust * (other - own) for own, other in zip(odds, learned)]
         ranked = sorted(zip(odds, candidates), key=lambda pair: pair[0])
         probability, best = ranked[-1]
         by_action = {c.action: p for p, c in ranked}

@@ -87,6 +87,8 @@ class TurnContext(NamedTuple):
 class Network(Protocol):
     """The bot's own network at one step."""
 
+    trust: float  # its weight beside the ranker's, from 0 to 1
+
     def probability(self, action: str) -> float:
         """Return its probability for the action, among all that it knows."""
 

@@ -65,8 +65,13 @@ class Scores:
     """The network at one step, as the guard asks it. It runs when it is first asked."""
 
     def __init__(
-        self, labels: Labels, score: Callable[[], np.ndarray], rejected: str | None
+        self,
+        labels: Labels,
+        score: Callable[[], np.ndarray],
+        rejected: str | None,
+        trust: float = 0.0,
     ) -> None:
+        self.trust = trust
         self._labels, self._score, self._rejected = labels, score, rejected
         self.chosen, self.ranking = "", np.zeros(0)  # the latest choice, and its probabilities
 
@@ -117,9 +122,11 @@ class Decider:
     def __init__(self, labels: Sequence[str], guard: Guard, settings: PolicySettings) -> None:
         self.labels, self._guard, self._settings = Labels(labels, guard), guard, settings
 
-    def __call__(self, at: Position, now: TurnContext, score: Callable[[], np.ndarray]) -> Decision:
-        """Return the decision at a position. `score` runs the network."""
-        scores = Scores(self.labels, score, now.rejected)
+    def __call__(
+        self, at: Position, now: TurnContext, score: Callable[[], np.ndarray], trust: float = 0.0
+    ) -> Decision:
+        """Return the decision at a position. `score` runs the network, which has this `trust`."""
+        scores = Scores(self.labels, score, now.rejected, trust)
         if not self._settings.abstain:
             return self._unguarded(at, scores)
         return self._of_verdict(self._guard.decide(at, now, scores), at, now, scores)

@@ -30,6 +30,7 @@ class LinearModel:
     weights: np.ndarray  # [names, L]
     stacking: np.ndarray  # [3]: the weights of the regression's score and of the two `label_flags`
     share: float  # in the mixture with the network
+    trust: float = 0.0  # that mixture's weight beside the ranker, among written stories
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -55,7 +56,12 @@ class LinearModel:
         return np.log(np.maximum(theirs, 1e-30))
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        document = {"names": self.names, "labels": self.labels, "share": self.share}
+        document = {
+            "names": self.names,
+            "labels": self.labels,
+            "share": self.share,
+            "trust": self.trust,
+        }
         return document, {"linear/weights": self.weights, "linear/stacking": self.stacking}
 
     @classmethod

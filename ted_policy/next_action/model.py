@@ -142,7 +142,7 @@ class DialogueModel(GuardModel):
         run = lru_cache(None)(lambda: scored or next(self.scores([(states, [position])], nlu)))
         if text := states[position].text:
             now = now._replace(is_readable=self._can_read(text, nlu))
-        decision = self.decider(at, now, lambda: run()[0])
+        decision = self.decider(at, now, lambda: run()[0], self.linear.trust if self.linear else 0)
         decision.attend = lambda: run()[1]
         decision.from_text = bool(text) and not decision.abstained
         return decision

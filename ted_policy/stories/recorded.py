@@ -10,7 +10,7 @@ from ted_policy.stories.states import LISTEN, Story
 
 LEAST_RECORDED = 8
 LEAST_MESSAGES = 3  # in a conversation; a shorter story is an FAQ
-LEAST_DEPARTURES = 3
+LEAST_CONFLICTS = 3  # places; one slip that many stories repeat is still one slip
 DISAGREEMENT = 0.1  # how often a conversation that recurs goes on differently
 MOST_OF_A_FILE = 2 / 3
 FEW_RECORDED = 100
@@ -48,11 +48,11 @@ def recorded_stories(stories: Sequence[Story]) -> list[Story]:
     # Texts seldom recur, so their disagreement cannot be measured.
     noisy = [story for story in long if _is_mostly_text(story)]
     index = StepIndex(long, max((len(story.states) for story in long), default=1))
-    if len(index.conflicts()) > 1:
+    if len(index.conflicts()) >= LEAST_CONFLICTS:
         contested = [s for s in long if any(len(actions) > 1 for actions in index.alike(s.states))]
         departures, recurrences = StepIndex(_sharing(long, contested), index.history).departures()
         # A few conflicts among written stories are slips.
-        least = max(LEAST_DEPARTURES, DISAGREEMENT * recurrences, len(long) / 8)
+        least = max(DISAGREEMENT * recurrences, len(long) / 8)
         noisy += contested if departures >= least else []
     recorded = _sharing(stories, noisy)
     return _with_strays(stories, recorded) if len(recorded) >= LEAST_RECORDED else []

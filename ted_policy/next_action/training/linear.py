@@ -88,9 +88,11 @@ def _regression(
     """Return a logistic regression's weights [names, L], and which labels occur."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
+    from threadpoolctl import threadpool_limits
 
     model = LogisticRegression(C=penalty, fit_intercept=False, max_iter=ITERATIONS, tol=1e-3)
-    with warnings.catch_warnings():
+    # On so small a problem, more threads only wait for each other.
+    with warnings.catch_warnings(), threadpool_limits(1):
         warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early regularises too
         model.fit(features, right)
     weights = np.zeros((features.shape[1], labels), np.float32)

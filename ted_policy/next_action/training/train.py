@@ -27,6 +27,7 @@ from ted_policy.next_action.training.linear import MAX_STEPS, fit_linear
 from ted_policy.next_action.training.loop import ALONE, BESIDE_THE_GUARD, fit_corpus, fit_stories
 from ted_policy.next_action.training.published import fit_as_published
 from ted_policy.next_action.training.trainer import Trainer
+from ted_policy.next_action.training.trust import trusted_linear
 from ted_policy.next_action.training.update import MAX_FULL_SOFTMAX
 from ted_policy.next_action.training.variations import Variations
 from ted_policy.stories.conflicts import StepIndex, StoryStep
@@ -83,6 +84,8 @@ def train_model(
     # A few written texts are as little to learn from. The guard still follows them word for word.
     if settings.linear_model and (corpus or (settings.abstain and is_text_only(stories))):
         model.linear = fit_linear(stories, settings.history, data.nlu, is_sample=corpus)
+    elif settings.linear_model and settings.abstain:
+        model.linear = trusted_linear(graph, settings.history, data.nlu)
     if not corpus or len(stories) < FEW_RECORDED:
         check_stories(model, data.nlu)
     else:  # the network decides nearly every step, and does so much faster alone

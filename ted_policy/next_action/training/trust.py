@@ -1,0 +1,78 @@
+"""Measures how far a learned model should count beside the ranker, on held-out stories.
+
+The ranker compares a conversation with the nearest story. That is best for a few written stories,
+but where replies hang on many slots, a model that weighs each slot does better.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+from typing import Iterator, Sequence
+
+import numpy as np
+
+from ted_policy.guard import Guard, StoryGraph, TurnContext
+from ted_policy.next_action.features.text import NluFeatures
+from ted_policy.next_action.linear import LinearModel
+from ted_policy.next_action.training.linear import FOLDS, MAX_STEPS, fit_linear
+from ted_policy.stories.states import Story, window
+
+# With less variety in the slots, the ranker has a story for each case and nothing is measured.
+LEAST_SLOT_SETS, STORIES_A_SLOT_SET = 8, 8
+TRUSTS = np.linspace(0, 0.9, 10)  # the ranker always keeps a say
+MOST_HELD_OUT = 15  # stories of a fold that are replayed
+FLOOR = 0.01  # added to each probability, so that no single step decides
+
+
+def trusted_linear(graph: StoryGraph, history: int, nlu: NluFeatures) -> LinearModel | None:
+    """Return a linear model with the trust that it has earned, or None if it has earned none."""
+    if not has_varied_slots(graph.stories):
+        return None
+    steps = sum(len(story.labels) for story in graph.stories)
+    stories = graph.stories[:: math.ceil(steps / MAX_STEPS)]
+    pairs = [
+        pair for fold in range(FOLDS) for pair in _held_out(graph, stories, fold, history, nlu)
+    ]
+    if not pairs:
+        return None
+    ranked, learned = np.array(pairs).T
+    fits = [np.log((1 - trust) * ranked + trust * learned + FLOOR).sum() for trust in TRUSTS]
+    trust = float(TRUSTS[np.argmax(fits)])
+    linear = fit_linear(stories, history, nlu) if trust else None
+    return linear and replace(linear, trust=trust)
+
+
+def has_varied_slots(stories: Sequence[Story]) -> bool:
+    """Return whether some intent brings values amid many sets of slots, and has several replies."""
+    slot_sets, replies = defaultdict(set), defaultdict(set)
+    for story in stories:
+        for state, action in zip(story.states, story.labels):
+            if state.entities and not state.loop:
+                slot_sets[state.intent].add(state.slots)
+                replies[state.intent].add(action)
+    least = max(LEAST_SLOT_SETS, len(stories) / STORIES_A_SLOT_SET)
+    return any(len(own) >= least and len(replies[i]) > 2 for i, own in slot_sets.items())
+
+
+def _held_out(
+    graph: StoryGraph, stories: Sequence[Story], fold: int, history: int, nlu: NluFeatures
+) -> Iterator[tuple[float, float]]:
+    """Yield the ranker's and the linear model's probability of each right action of one fold.
+
+    Both learn from the other folds. Only the steps that are left to the ranker count.
+    """
+    rest = [story for number, story in enumerate(stories) if number % FOLDS != fold]
+    linear = fit_linear(rest, history, nlu) if rest else None
+    if linear is None:
+        return
+    guard = Guard(StoryGraph(rest, graph.rules, graph.kinds, graph.settings))
+    for story in stories[fold::FOLDS][:MOST_HELD_OUT]:
+        for position, at in enumerate(guard.follow(story.detailed_states())):
+            action = story.labels[position]
+            odds = guard.by_stories(at, TurnContext()).odds
+            if action in linear.labels and len(odds) > 1:
+                scores = linear.log_probabilities(window(story.states, position, history), nlu)
+                ranked = odds.get(action, 0.0) / max(1, sum(odds.values()))
+                yield ranked, math.exp(scores[linear.labels.index(action)])
