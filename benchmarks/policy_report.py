@@ -26,9 +26,9 @@ def report(rows: Sequence[Row], store: TrainedRuns) -> str:
 def _training(row: Row, store: TrainedRuns) -> Iterator[list[str]]:
     runs = _pair(row)
     yield _speed("policy", [store.policy_seconds(run) for run in runs], "s")
-    yield _speed(
-        "whole command", [store.timing(r, "training", "command_seconds") for r in runs], "s"
-    )
+    for title, ours in zip(("`rasa train core`", "ours by `ted-policy train core`"), row.ours):
+        seconds = [store.timing(run, "training", "command_seconds") for run in (runs[0], ours)]
+        yield _speed(title, seconds, "s")
 
 
 def _pass(row: Row, store: TrainedRuns) -> Iterator[list[str]]:

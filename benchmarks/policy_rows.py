@@ -7,7 +7,15 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Sequence
 
-from benchmarks.harness.trained import CORPUS_KEYS, MEMOIZATION, OURS, STOCK, Run, TrainedRuns
+from benchmarks.harness.trained import (
+    CORPUS_KEYS,
+    MEMOIZATION,
+    OURS,
+    STOCK,
+    ByOurCommand,
+    Run,
+    TrainedRuns,
+)
 from ted_policy.support.files import read_text
 from ted_policy.tools.evaluate.scoring import score
 
@@ -41,7 +49,7 @@ def all_rows(stock_epochs: int | None = None) -> list[Row]:
         ours = Run(bot, OURS, seed=0)
         pair = ([stock(bot)], [ours])
         if bot != "helpdesk-assistant":
-            rows.append(Row(bot, "training", *pair))
+            rows.append(Row(bot, "training", [stock(bot)], [ours, ByOurCommand(bot, OURS, seed=0)]))
         if bot in CORPUS_KEYS:
             rows.append(Row(bot, "pass", *pair))
             rows.append(Row(bot, "memory", *pair, baseline=[Run(bot, MEMOIZATION)]))

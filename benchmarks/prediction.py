@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import tempfile
 import time
+from copy import copy
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -36,6 +37,7 @@ POLICIES = [
     {"name": "TEDPolicy", "epochs": 1, "max_history": 10},
 ]
 CONVERSATIONS = 40
+SESSION_EVENTS, TIMED_STEPS = (100, 10_000), 40
 
 
 def histories(stories: Sequence[DialogueStateTracker], domain: Domain) -> Iterator:
@@ -59,6 +61,21 @@ def timed(
         yield time.perf_counter() - started, (prediction.action_metadata or {}).get("reason")
 
 
+def late_in_a_session(
+    policy: Policy, stories: Sequence[DialogueStateTracker], domain: Domain, length: int
+) -> float:
+    """Return the median seconds of a prediction once a session of stories has `length` events."""
+    random, tracker = Random(0), DialogueStateTracker(f"of {length}", domain.slots)
+    tracker.update(stories[0].events[0])
+    seconds: list[float] = []
+    while len(seconds) < TIMED_STEPS:
+        for event in list(random.choice(stories).events)[1:]:
+            if isinstance(event, ActionExecuted) and len(tracker.events) >= length:
+                seconds += [taken for taken, _ in timed(policy, [tracker], domain)]
+            tracker.update(copy(event))
+    return median(seconds[:TIMED_STEPS])
+
+
 def measure(name: str, domain: Domain, blocks: Sequence[StoryStep]) -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory() as folder:
         archive = Path(folder, "model.tar.gz")
@@ -70,8 +87,16 @@ def measure(name: str, domain: Domain, blocks: Sequence[StoryStep]) -> Iterator[
     for reason in ("word_for_word", "ranked"):
         chosen = [at for at, (_, why) in enumerate(ours) if why == reason]
         own, stock = (median(times[at][0] for at in chosen) for times in (ours, theirs))
-        times = f"{stock * 1000:.2f} ms", f"{own * 1000:.2f} ms", f"{stock / own:.1f}x"
-        yield [name, reason, str(len(chosen)), *times]
+        yield [name, reason, str(len(chosen)), *_cells(stock, own)]
+    for length in SESSION_EVENTS:
+        own, stock = (
+            late_in_a_session(each.policy, stories, model.domain, length) for each in model.policies
+        )
+        yield [name, f"after {length:,} events", str(TIMED_STEPS), *_cells(stock, own)]
+
+
+def _cells(stock: float, own: float) -> list[str]:
+    return [f"{stock * 1000:.2f} ms", f"{own * 1000:.2f} ms", f"{stock / own:.1f}x"]
 
 
 def main() -> None:

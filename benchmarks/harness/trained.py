@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
@@ -65,6 +65,18 @@ class Run:
         config = {**own, "policies": self.policies(folder)}
         augmentation = 0 if self.bot in CORPUS_KEYS else self.augmentation
         return TrainingJob(folder, folder / "domain.yml", folder / "data", config, augmentation)
+
+
+@dataclass(frozen=True)
+class ByOurCommand(Run):
+    """A training by `ted-policy train core`, with its defaults."""
+
+    @property
+    def name(self) -> str:
+        return f"{super().name}-our-command"
+
+    def job(self, bots: Path) -> TrainingJob:
+        return replace(super().job(bots), augmentation=None, is_ours=True, is_validated=True)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import numpy as np
 from ted_policy.guard import Guard, StoryGraph, TurnContext
 from ted_policy.guard.settings import GuardSettings
 from ted_policy.guard.situation import Position
+from ted_policy.next_action.agreement import Agreement
 from ted_policy.next_action.decision import Decider, Decision
 from ted_policy.next_action.features.entity_tagger import EntityTagger
 from ted_policy.next_action.features.text import NO_NLU, USER_TEXT, NluFeatures
@@ -85,6 +86,12 @@ class DialogueModel(GuardModel):
     def _linear_columns(self) -> list[int]:
         return [self.predictor.label_numbers[a] for a in self.linear.labels] if self.linear else []
 
+    @cached_property
+    def _agreement(self) -> Agreement | None:
+        """What pools the wordings of a reply, if the bot's recorded replies are texts."""
+        has_wordings = self.summary.is_corpus and self.predictor.bot_texts and self.settings.abstain
+        return Agreement(self.predictor.scorer.embeddings) if has_wordings else None
+
     def decide(
         self,
         history: Sequence[State],
@@ -158,7 +165,8 @@ class DialogueModel(GuardModel):
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield the scores and the attention at each position of whole sessions.
 
-        They are those of `Predictor.score`, mixed with the linear model's if there is one.
+        They are those of `Predictor.score`, mixed with the linear model's and pooled over the
+        wordings of a reply, where the model has those.
         """
         views = [view for states, at in sessions if at for view in self._views(states, at)]
         scored = self.predictor.score([query for query, _ in views], nlu)
@@ -168,6 +176,8 @@ class DialogueModel(GuardModel):
             if self.linear:
                 recent = window(seen, at, self.predictor.history)
                 scores = self.linear.mixed(scores, self._linear_columns, recent, nlu)
+            if self._agreement:
+                scores = self._agreement.pooled(scores)
             if read:  # the turns that it did not read get no attention
                 weights, places = attention, np.array(read[-len(attention) :])
                 attention = np.zeros(position + 1 - places[0], np.float32)

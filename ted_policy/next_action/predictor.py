@@ -58,6 +58,11 @@ class Scorer:
 
         return Compiled(score, DIALOGUES_SPEC)
 
+    @property
+    def embeddings(self) -> np.ndarray:
+        """The labels' embeddings, [L, D]."""
+        return self._embedded.numpy()
+
     def refresh(self) -> None:
         """Embed the candidates again, after the weights have changed."""
         self._embedded.assign(self._network.embed_labels(self._labels))

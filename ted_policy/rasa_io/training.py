@@ -25,7 +25,7 @@ _EPOCH_BAR = re.compile(r"Epochs:.*\| (\d+)/(\d+) \[[\d:]+<([\d:]+)")
 
 @dataclass(frozen=True)
 class TrainingJob:
-    """What one run of `rasa train` is given."""
+    """What one run of `rasa train` or of `ted-policy train` is given."""
 
     bot_folder: Path
     domain: Path
@@ -34,13 +34,12 @@ class TrainingJob:
     augmentation: int | None = None  # None leaves the command's default
     with_nlu: bool = False  # stories with text need the whole of `rasa train`
     cache: Path | None = None  # the folder of Rasa's cache, which is otherwise off
+    is_ours: bool = False  # the command is `ted-policy train`
+    is_validated: bool = False  # the command checks the bot first
 
 
 class Training:
-    """One run of `rasa train` in a child process, or of `ted-policy train` in a forked one.
-
-    It writes only into `scratch` and the job's cache.
-    """
+    """One training in a child process. It writes only into `scratch` and the job's cache."""
 
     def __init__(self, job: TrainingJob, scratch: Path, is_forked: bool = False) -> None:
         self._scratch, self._graph_log = scratch, scratch / "graph.log"
@@ -48,8 +47,7 @@ class Training:
         write_json(scratch / "logging.yml", _logging_config(self._graph_log))
         with (scratch / "config.yml").open("w", encoding="utf-8") as config:
             YAML(typ="safe").dump(_portable_config(job), config)
-        command = _command(job, is_ours=is_forked)
-        self.process = ChildProcess(command, scratch, job.bot_folder, is_forked, job.cache)
+        self.process = ChildProcess(_command(job), scratch, job.bot_folder, is_forked, job.cache)
 
     @property
     def graph_log(self) -> str:
@@ -116,14 +114,14 @@ def component_seconds(graph_log: str) -> dict[str, float]:
     return seconds
 
 
-def _command(job: TrainingJob, is_ours: bool) -> list[str]:
+def _command(job: TrainingJob) -> list[str]:
     stories = str(job.stories.resolve())
     data = ["--data", stories] if job.with_nlu else ["core", "-s", stories]
-    command = ["ted_policy" if is_ours else "rasa", "train", *data, "-c", "config.yml"]
+    command = ["ted_policy" if job.is_ours else "rasa", "train", *data, "-c", "config.yml"]
     command += ["-d", str(job.domain.resolve()), "--out", ".", "--fixed-model-name", "model"]
-    if is_ours or job.with_nlu:
+    if (job.is_ours or job.with_nlu) and not job.is_validated:
         command.append("--skip-validation")
-    if not is_ours:
+    if not job.is_ours:
         command += ["--logging-config-file", "logging.yml"]
     if job.augmentation is not None:
         command += ["--augmentation", str(job.augmentation)]

@@ -14,7 +14,7 @@ from rasa.shared.core.events import (
 )
 
 from ted_policy.guard.trees import load_weights
-from tests.guard.chats import LOST, Replies, bot_of
+from tests.guard.chats import LOST, Replies, bot_of, from_entity
 from tests.policies.bots import LISTEN, slot
 
 CLOSE = "/close utter_q_sure"
@@ -515,3 +515,19 @@ def test_a_strict_action_needs_its_question_even_if_every_intent_is_taken_for_a_
     assert guard.reply(f"{CLOSE} /yes") == "action_close"
     assert guard.reply(f"{CLOSE} /no utter_kept /yes") != "action_close"
     assert guard.reply("/yes") is LOST
+
+
+def test_an_answer_that_brings_a_further_value_is_not_asked_for_again():
+    stories = [
+        "/fly+seats utter_q_day /inform+day action_search",
+        "/fly utter_q_seats /inform+seats utter_q_day /inform+day action_search",
+        "/fly utter_q_seats /inform+seats+day action_search",
+    ]
+    bot = bot_of(stories, slots={name: from_entity(name) for name in ("day", "seats")})
+    guard = Replies(bot).guard
+    for line, changed in (("/fly utter_q_day", set()), ("/fly+seats=2 utter_q_day", {"seats"})):
+        here = guard.read(bot.session(f"{line} /inform+day+seats=3")).situation
+        there = next(
+            e for e in guard.graph.edges_after("/inform") if e.situation.prompt == "utter_q_day"
+        )
+        assert guard.guarantees.changed(here, there.situation) == changed

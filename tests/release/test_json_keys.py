@@ -7,7 +7,7 @@ import pytest
 from tests.conftest import ROOT
 from tests.release.json_keys import assert_pinned
 from tests.tools.evaluate.bots import write_stories
-from tests.tools.evaluate.conftest import command, memorising_archive  # noqa: F401
+from tests.tools.evaluate.conftest import memorising_archive  # noqa: F401
 
 WRONG = {"wrong": "/hours utter_hours /greet utter_hello /order:small utter_large"}
 

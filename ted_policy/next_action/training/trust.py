@@ -22,7 +22,7 @@ from ted_policy.stories.states import Story, window
 # With less variety in the slots, the ranker has a story for each case and nothing is measured.
 LEAST_SLOT_SETS, STORIES_A_SLOT_SET = 8, 8
 TRUSTS = np.linspace(0, 0.9, 10)  # the ranker always keeps a say
-MOST_HELD_OUT = 15  # stories of a fold that are replayed
+MOST_STORIES = 30  # that are cross-validated, which bounds the time
 FLOOR = 0.01  # added to each probability, so that no single step decides
 
 
@@ -30,16 +30,15 @@ def trusted_linear(graph: StoryGraph, history: int, nlu: NluFeatures) -> LinearM
     """Return a linear model with the trust that it has earned, or None if it has earned none."""
     if not has_varied_slots(graph.stories):
         return None
-    steps = sum(len(story.labels) for story in graph.stories)
-    stories = graph.stories[:: math.ceil(steps / MAX_STEPS)]
-    pairs = [
-        pair for fold in range(FOLDS) for pair in _held_out(graph, stories, fold, history, nlu)
-    ]
+    few = graph.stories[:: math.ceil(len(graph.stories) / MOST_STORIES)]
+    pairs = [pair for fold in range(FOLDS) for pair in _held_out(graph, few, fold, history, nlu)]
     if not pairs:
         return None
     ranked, learned = np.array(pairs).T
     fits = [np.log((1 - trust) * ranked + trust * learned + FLOOR).sum() for trust in TRUSTS]
     trust = float(TRUSTS[np.argmax(fits)])
+    steps = sum(len(story.labels) for story in graph.stories)
+    stories = graph.stories[:: math.ceil(steps / MAX_STEPS)]
     linear = fit_linear(stories, history, nlu) if trust else None
     return linear and replace(linear, trust=trust)
 
@@ -68,7 +67,7 @@ def _held_out(
     if linear is None:
         return
     guard = Guard(StoryGraph(rest, graph.rules, graph.kinds, graph.settings))
-    for story in stories[fold::FOLDS][:MOST_HELD_OUT]:
+    for story in stories[fold::FOLDS]:
         for position, at in enumerate(guard.follow(story.detailed_states())):
             action = story.labels[position]
             odds = guard.by_stories(at, TurnContext()).odds

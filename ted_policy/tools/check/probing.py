@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import logging
-from collections import defaultdict
+from collections import defaultdict, deque
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import Iterator, NamedTuple, Sequence
@@ -52,6 +52,7 @@ logger = logging.getLogger(__name__)
 
 MOST_EFFECTS = 4  # tried for one action
 MOST_WAYS = 16  # through one turn
+MOST_REQUESTS = 20  # tried at one question, so that the time grows only as the bot does
 
 
 class Outcome(NamedTuple):
@@ -89,14 +90,15 @@ def probe(bot: Bot, model: TrainedModel) -> list[Finding]:
         questions.items(), "Trying", unit="question", disable=None, leave=False
     ):
         place, outcomes = bot.line_before(step), defaultdict(list)
-        for intent, outcome in prober.outcomes(question, step):
+        tried = prober.intents_at(question)
+        for intent, outcome in prober.outcomes(question, step, tried):
             outcomes[outcome].append(intent)
         for outcome, intents in outcomes.items():
             if outcome.code == "borrowed-action":
                 for intent in intents:
                     borrowed[intent, outcome.action][question] = place
             else:
-                findings.append(_finding(question, place, outcome, intents, len(prober.intents)))
+                findings.append(_finding(question, place, outcome, intents, len(tried)))
     for (intent, action), places in borrowed.items():
         message = (
             f"The request /{intent} also runs {action} in {counted(len(places), 'place')} where no "
@@ -131,7 +133,9 @@ class _Prober:
 
     def __init__(self, bot: Bot, model: TrainedModel) -> None:
         self._bot, self._model, self._rules = bot, model, model.only(is_rules)
-        self.intents = [intent for intent in model.domain.intents if intent not in BUILT_IN_RULES]
+        self._intents = [intent for intent in model.domain.intents if intent not in BUILT_IN_RULES]
+        answers = bot.graph.roles.answer_intents
+        self._requests = deque(intent for intent in self._intents if intent not in answers)
         self.written_at: dict[tuple[str, str], Place] = {}  # by intent and action of its reply
         self._shown = shown_turns([*bot.stories, *bot.rules])
         self._messages: dict[tuple[str | None, str], UserUttered] = {}  # by prompt and intent
@@ -169,10 +173,23 @@ class _Prober:
                         str([event.as_story_string() for event in effect]), effect
                     )
 
-    def outcomes(self, question: str, step: StoryStep) -> Iterator[tuple[str, Outcome]]:
+    def intents_at(self, question: str) -> list[str]:
+        """Return the intents to try: every answer, and the requests whose turn it is.
+
+        A request means the same at any question, so on a large bot the questions share them out.
+        """
+        if question == START or len(self._requests) <= MOST_REQUESTS:
+            return self._intents
+        self._requests.rotate(-MOST_REQUESTS)
+        left_out = set(islice(self._requests, MOST_REQUESTS, None))
+        return [i for i in self._intents if i not in left_out or (question, i) in self._messages]
+
+    def outcomes(
+        self, question: str, step: StoryStep, intents: Sequence[str]
+    ) -> Iterator[tuple[str, Outcome]]:
         """Yield each intent that goes wrong after the question, with each way in which it does."""
         before = self._conversation(step)
-        for intent in self.intents:
+        for intent in intents:
             # With the fewest entities that a story gives it here, or else anywhere.
             example = self._messages.get((question, intent)) or self._messages.get((None, intent))
             entities = copy.deepcopy(example.entities) if example else []

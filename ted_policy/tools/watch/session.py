@@ -176,7 +176,14 @@ class WatchSession:
         if out or reason or any(is_learned(node.uses) for node in nodes.values()):
             augmentation, cache = self._options.augmentation, self._options.cache
             job = TrainingJob(
-                Path.cwd(), files.domain, files.data[0], settings, augmentation, with_nlu, cache
+                Path.cwd(),
+                files.domain,
+                files.data[0],
+                settings,
+                augmentation,
+                with_nlu,
+                cache,
+                is_ours=True,
             )
             self._training = BackgroundTraining(job, files.data, self._contents, self._on_trained)
 

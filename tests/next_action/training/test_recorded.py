@@ -4,13 +4,20 @@ import random
 
 import numpy as np
 import pytest
+import yaml
 
+from benchmarks import slot_filling
 from ted_policy import TransformerPolicy
+from ted_policy.guard import Guard, StoryGraph
 from ted_policy.next_action.features.history_bag import history_bag
 from ted_policy.next_action.features.text import NO_NLU
 from ted_policy.next_action.training.linear import fit_linear
+from ted_policy.next_action.training.trust import trusted_linear
+from ted_policy.rasa_io.reading import read_bot
 from ted_policy.stories.recorded import recorded_stories
 from ted_policy.stories.states import LISTEN, State, Story
+from ted_policy.support.files import write_file
+from tests.conftest import ROOT
 from tests.policies.bots import Bot, train
 
 WRITTEN = [
@@ -54,6 +61,34 @@ def test_two_slips_among_written_stories_record_none():
     stories = [f"/hi utter_hi /t{n} utter_t{n} /bye utter_bye" for n in range(20)]
     slips = [story.replace("utter_t", "utter_old") for story in stories[:2]]
     assert recorded_stories(Bot([*stories, *slips]).stories()) == []
+
+
+def test_one_slip_that_many_stories_repeat_records_none():
+    stories = [f"/hi utter_hi{n % 2} /t{n} utter_t{n} /bye utter_bye" for n in range(20)]
+    assert recorded_stories(Bot([*stories, stories[0] + " utter_more"]).stories()) == []
+
+
+def test_trust_goes_to_the_linear_model_only_where_replies_hang_on_many_slots(tmp_path):
+    for file, content in slot_filling.project(25, 0).items():
+        write_file(tmp_path / file, yaml.safe_dump(content))
+    graph = read_bot(tmp_path / "domain.yml", tmp_path / "data").graph
+    assert trusted_linear(graph, 256, NO_NLU).trust > 0
+    example = read_bot(ROOT / "example_bot" / "domain.yml", ROOT / "example_bot" / "data")
+    assert trusted_linear(example.graph, 256, NO_NLU) is None
+
+
+def test_a_recorded_text_is_answered_after_a_reply_that_no_story_has():
+    def talk(*prompts):
+        states = [State()]
+        for prompt in prompts:
+            states += [State(LISTEN, text="yes"), State(prompt)]
+        return Story(tuple(states), (*(state.action for state in states[1:]), LISTEN))
+
+    stories = [talk("Rome?", "Two?", f"Table {n}?", "Done.") for n in range(10)]
+    guard = Guard(StoryGraph(stories, is_corpus=True))
+    guard.graph.roles.answer_intents.add("")
+    here = guard.read(talk("Rome?", "Table 77.", "Done.").states[:-1]).situation
+    assert guard.recorded.permitted(here) is not None
 
 
 def test_written_stories_still_bind(mixed):

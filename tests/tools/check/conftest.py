@@ -1,1 +1,0 @@
-from tests.tools.evaluate.conftest import command  # noqa: F401

@@ -3,7 +3,6 @@ import pytest
 from ted_policy.tools.explain.explaining import load_explainer
 from tests.tools.evaluate.bots import DOMAIN as CAFE
 from tests.tools.evaluate.bots import FORM, trained_bot
-from tests.tools.evaluate.conftest import command  # noqa: F401
 
 WHEN_ASKED = {
     "type": "from_text",

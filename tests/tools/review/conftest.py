@@ -3,7 +3,7 @@ import pytest
 from ted_policy.rasa_io.archives import TrainedModel
 from ted_policy.rasa_io.reading import read_bot
 from ted_policy.tools.review.model import ReviewedModel
-from tests.tools.evaluate.conftest import command, memorising_archive  # noqa: F401
+from tests.tools.evaluate.conftest import memorising_archive  # noqa: F401
 from tests.tools.review.shop import write_shop
 
 

@@ -5,8 +5,6 @@ import shutil
 import pytest
 from rasa.model_training import train
 
-from tests.tools.evaluate.conftest import command  # noqa: F401
-
 DOMAIN = """\
 version: "3.1"
 intents: [pay, inform, affirm, deny, hours, cancel]

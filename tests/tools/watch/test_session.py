@@ -10,6 +10,7 @@ import time
 
 import pytest
 
+from ted_policy.rasa_io.archives import is_learned, load_model
 from tests.conftest import ROOT
 from tests.tools.evaluate.bots import DOMAIN, OURS, RULES, STORIES, write_bot, write_stories
 
@@ -19,7 +20,7 @@ GIVE_UP_SECONDS = 400  # only so that a fault cannot hang the suite
 
 
 @pytest.fixture
-def watch(tmp_path):
+def watch(tmp_path, request):
     """The bot's folder, and a function that types a line and reads up to a given text."""
     policies = [RULES, {**OURS, "max_epochs": 1}]
     domain = {**DOMAIN, "actions": ["action_look_up"]}
@@ -28,7 +29,7 @@ def watch(tmp_path):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     process = subprocess.Popen(
-        [sys.executable, "-m", "ted_policy", "watch", "--augmentation", "0"],
+        [sys.executable, "-m", "ted_policy", "watch", *getattr(request, "param", ())],
         cwd=folder,
         env={**os.environ, "PYTHONPATH": str(ROOT), "TMPDIR": str(scratch)},
         stdin=subprocess.PIPE,
@@ -100,3 +101,13 @@ def test_an_editing_session(watch):
         time.sleep(0.3)
         write_stories(new, {name: "/greet utter_sorry"})
         until(f"story '{name}'")
+
+
+@pytest.mark.parametrize("watch", [("--out", "served")], indirect=True)
+def test_each_save_leaves_a_model_to_serve(watch):
+    folder, until = watch
+    until("Wrote served/watch.tar.gz")
+    write_stories(folder / "data" / "new.yml", {"kind": "/thank utter_welcome"})
+    until("Wrote served/watch.tar.gz")
+    model = load_model(folder / "served" / "watch.tar.gz")
+    assert "kind" in {story.name for story in model.find(is_learned)[0].model.graph.stories}
