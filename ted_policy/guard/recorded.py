@@ -43,10 +43,8 @@ class Recorded:
             self._by_place.get((p, state.cue)) for p in (here.prompt, here.question or None, START)
         ]
         is_recorded = state.cue in graph.recorded_cues
-        # Recorded texts are requests and answers alike, so none of them needs a question.
-        is_answer = state.intent in graph.roles.answer_intents and not (is_recorded and state.text)
-        if is_answer and not (here.question or shown[0]):
-            return None
+        if state.intent in graph.roles.answer_intents and not (here.question or shown[0]):
+            return () if is_recorded else None  # people answer what no story shows being asked
         if state.intent and is_recorded:
             return self._anywhere(state.cue, False)
         return tuple(set().union(*filter(None, shown)))
