@@ -40,7 +40,8 @@ def data_files(path: Path, *suffixes: str) -> list[Path]:
     """Return the YAML files at or under a path, and those with one of the other `suffixes`."""
     walk = os.walk(path, followlinks=True)
     found = [Path(folder, name) for folder, _, names in walk for name in names] or [path]
-    return sorted(f for f in found if f.suffix in (".yml", ".yaml", *suffixes) and f.is_file())
+    wanted = (".yml", ".yaml", *suffixes)
+    return sorted(f for f in found if f.suffix.lower() in wanted and f.is_file())
 
 
 def newest_archive(folder: Path) -> Path | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Sequence
 
 from ted_policy.stories.conflicts import StepIndex
@@ -10,10 +10,11 @@ from ted_policy.stories.states import LISTEN, Story
 
 LEAST_RECORDED = 8
 LEAST_MESSAGES = 3  # in a conversation; a shorter story is an FAQ
-LEAST_CONFLICTS = 3  # places; one slip that many stories repeat is still one slip
+LEAST_SIGNS = 3  # such as places at which stories conflict
 DISAGREEMENT = 0.1  # how often a conversation that recurs goes on differently
 MOST_OF_A_FILE = 2 / 3
 FEW_RECORDED = 100
+LEAST_SLOT_SETS, STORIES_A_SLOT_SET = 8, 8  # with fewer, slots do not count as varied
 
 
 def is_corpus(stories: Sequence[Story], data_kind: str) -> bool:
@@ -48,7 +49,8 @@ def recorded_stories(stories: Sequence[Story]) -> list[Story]:
     # Texts seldom recur, so their disagreement cannot be measured.
     noisy = [story for story in long if _is_mostly_text(story)]
     index = StepIndex(long, max((len(story.states) for story in long), default=1))
-    if len(index.conflicts()) >= LEAST_CONFLICTS:
+    # One slip that many stories repeat is still one slip. Varied slots are a sign of their own.
+    if len(index.conflicts()) + has_varied_slots(long) >= LEAST_SIGNS:
         contested = [s for s in long if any(len(actions) > 1 for actions in index.alike(s.states))]
         departures, recurrences = StepIndex(_sharing(long, contested), index.history).departures()
         # A few conflicts among written stories are slips.
@@ -62,6 +64,18 @@ def is_text_only(stories: Sequence[Story]) -> bool:
     """Return whether users speak in `user:` texts throughout, and never by an intent."""
     messages = [state for story in stories for state in story.states if state.follows_message]
     return bool(messages) and all(state.text for state in messages)
+
+
+def has_varied_slots(stories: Sequence[Story]) -> bool:
+    """Return whether some intent brings values amid many sets of slots, and has several replies."""
+    slot_sets, replies = defaultdict(set), defaultdict(set)
+    for story in stories:
+        for state, action in zip(story.states, story.labels):
+            if state.entities and not state.loop:
+                slot_sets[state.intent].add(state.slots)
+                replies[state.intent].add(action)
+    least = max(LEAST_SLOT_SETS, len(stories) / STORIES_A_SLOT_SET)
+    return any(len(own) >= least and len(replies[i]) > 2 for i, own in slot_sets.items())
 
 
 def _with_strays(stories: Sequence[Story], recorded: Sequence[Story]) -> list[Story]:

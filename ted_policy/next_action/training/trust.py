@@ -7,7 +7,6 @@ but where replies hang on many slots, a model that weighs each slot does better.
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from dataclasses import replace
 from typing import Iterator, Sequence
 
@@ -17,10 +16,9 @@ from ted_policy.guard import Guard, StoryGraph, TurnContext
 from ted_policy.next_action.features.text import NluFeatures
 from ted_policy.next_action.linear import LinearModel
 from ted_policy.next_action.training.linear import FOLDS, MAX_STEPS, fit_linear
+from ted_policy.stories.recorded import has_varied_slots
 from ted_policy.stories.states import Story, window
 
-# With less variety in the slots, the ranker has a story for each case and nothing is measured.
-LEAST_SLOT_SETS, STORIES_A_SLOT_SET = 8, 8
 TRUSTS = np.linspace(0, 0.9, 10)  # the ranker always keeps a say
 MOST_STORIES = 30  # that are cross-validated, which bounds the time
 FLOOR = 0.01  # added to each probability, so that no single step decides
@@ -28,7 +26,7 @@ FLOOR = 0.01  # added to each probability, so that no single step decides
 
 def trusted_linear(graph: StoryGraph, history: int, nlu: NluFeatures) -> LinearModel | None:
     """Return a linear model with the trust that it has earned, or None if it has earned none."""
-    if not has_varied_slots(graph.stories):
+    if not has_varied_slots(graph.stories):  # the ranker then has a story for each case
         return None
     few = graph.stories[:: math.ceil(len(graph.stories) / MOST_STORIES)]
     pairs = [pair for fold in range(FOLDS) for pair in _held_out(graph, few, fold, history, nlu)]
@@ -41,18 +39,6 @@ def trusted_linear(graph: StoryGraph, history: int, nlu: NluFeatures) -> LinearM
     stories = graph.stories[:: math.ceil(steps / MAX_STEPS)]
     linear = fit_linear(stories, history, nlu) if trust else None
     return linear and replace(linear, trust=trust)
-
-
-def has_varied_slots(stories: Sequence[Story]) -> bool:
-    """Return whether some intent brings values amid many sets of slots, and has several replies."""
-    slot_sets, replies = defaultdict(set), defaultdict(set)
-    for story in stories:
-        for state, action in zip(story.states, story.labels):
-            if state.entities and not state.loop:
-                slot_sets[state.intent].add(state.slots)
-                replies[state.intent].add(action)
-    least = max(LEAST_SLOT_SETS, len(stories) / STORIES_A_SLOT_SET)
-    return any(len(own) >= least and len(replies[i]) > 2 for i, own in slot_sets.items())
 
 
 def _held_out(
