@@ -44,7 +44,7 @@ _SETTING_HELP = {
     "beta2": "Adam's second decay",
     "epsilon": "Adam's epsilon",
     "batch_tokens": "words in a batch, with padding",
-    "epochs": "most passes; by default 20, or more on little data",
+    "epochs": "the limit on passes; by default 20, or more on little data",
     "patience": "checks without a lower dev loss before training stops",
     "seed": "seed of weights, batches and dropout",
     "attention": "'luong' or 'bahdanau': the attention LSTMs as published",
@@ -86,7 +86,7 @@ def add_parser(commands: Any) -> None:
     train.add_argument(
         "--preset", choices=PRESETS, default="default", help="settings to start from"
     )
-    train.add_argument("--minutes", type=float, help="time budget, over all sittings")
+    train.add_argument("--minutes", type=float, help="time budget, resumed runs included")
     _add_grid_flags(train)
     _add_setting_flags(train)
 
@@ -112,7 +112,7 @@ def add_parser(commands: Any) -> None:
             "--scoring",
             choices=SCORINGS,
             default=STRICT,
-            help="'authors' is the paper's looser way",
+            help="'authors' accepts prefixes and substrings, as the paper's figures do",
         )
     for reporter in (train, evaluate, score):
         reporter.add_argument(
@@ -290,7 +290,7 @@ def _plan(written: str, known: Collection[str]) -> Plan:
         name, equals, value = part.partition("=")
         if part in known:
             acts.append(part)
-        elif equals and "[" not in name:
+        elif equals and "[" not in name:  # utter_x[slot=value] is an act with a condition
             values[name] = value
         else:
             raise ValueError(f"There is no act '{part}'. The nearest is '{nearest(part, known)}'")

@@ -8,7 +8,7 @@ from typing import Iterable, Mapping, NamedTuple, Optional, Tuple
 
 USER, SYSTEM = "user", "system"
 TRAIN, DEV, TEST = "train", "dev", "test"
-MODULAR, E2E = "modular", "e2e"
+MODULAR, E2E = "modular", "e2e"  # stories of intents and named actions, or of texts
 NOT_AVAILABLE, UNIQUE, AVAILABLE, BOOKED = "NA", "unique", "available", "booked"
 
 SlotChanges = Tuple[Tuple[str, Optional[str]], ...]
@@ -36,7 +36,8 @@ class Turn:
     acts: tuple[str, ...] = ()
     # The (type, value) pairs that a user's turn gives the policy.
     entities: tuple[tuple[str, str], ...] = ()
-    # Changes to the dialogue state: after a user's turn, before a system's. None clears a slot.
+    # Changes to the dialogue state. Those of a user's turn follow it, and those of a system's turn
+    # precede it. None clears a slot.
     slots: SlotChanges = ()
     # bAbI only: the database rows that arrived just before this turn.
     rows: tuple[str, ...] = ()
@@ -51,7 +52,7 @@ class Turn:
 
 @dataclass(frozen=True)
 class OperatorTurn(Turn):
-    """A system's turn in which each of the `calls` has an answer of its own."""
+    """A turn of a human who plays the system, with the database's answer to each of its `calls`."""
 
     answers: tuple[SlotChanges, ...] = ()
 
@@ -86,7 +87,7 @@ class Corpus:
     entity_values: frozenset[str] = frozenset()
     # The values of a slot that a policy tells apart. All its other values count as one.
     slot_values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    # Slots that a database fills, not the user. Only these are kept end to end.
+    # Slots that a database fills, not the user. End-to-end stories have no others.
     status_slots: frozenset[str] = frozenset()
     # Whether each act of a system turn is an action, or the turn's label is one action.
     action_per_act: bool = False

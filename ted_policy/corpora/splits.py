@@ -46,7 +46,10 @@ def resplit(
 def moved_skipped(
     skipped: list[Skipped], train_split: str | None, test_fraction: float | None
 ) -> list[Skipped]:
-    """Return the skipped dialogues, counted under training if their split was moved or redrawn."""
+    """Return the skipped dialogues, with their splits as they are after `resplit`.
+
+    A new split is drawn among the usable dialogues alone, so the skipped ones count as training.
+    """
     moved = _SPLIT_WORDS.get(train_split or "", train_split)
     return [
         item._replace(split=TRAIN) if test_fraction or item.split == moved else item

@@ -29,12 +29,12 @@ class Edge:
     situation: Situation
     label: str  # the action, or what it stands for
     step: StoryStep
-    prefix: int  # the conversation up to here, among the stories' beginnings
+    prefix: int  # the node of the conversation up to here, in the trie of the stories
     custom: list[str] = field(
         default_factory=list
     )  # the custom actions from here to the turn's end
     ahead: set[str] = field(default_factory=set)  # all actions from here to the turn's end
-    values: set[tuple[str, str]] = field(default_factory=set)  # of the entities so far
+    values: set[tuple[str, str]] = field(default_factory=set)  # (entity, value) so far
 
     @property
     def intent(self) -> str:
@@ -65,11 +65,15 @@ class StoryGraph:
         is_corpus: bool = False,
         weights: Weights | None = None,
     ) -> None:
-        """Build the graph. With `is_corpus`, recorded conversations get no edges, as none binds."""
+        """Build the graph.
+
+        With `is_corpus`, recorded conversations offer the ranker no candidates, since they show
+        what people did and not what the bot must do. A few are still followed word for word.
+        """
         self.stories, self.rules, self.kinds, self.settings = stories, rules, kinds, settings
         self.is_corpus, self.weights = is_corpus, weights or load_weights()
         self.roles = Roles(stories, rules, kinds, settings, self.weights)
-        self.followers = _followers(stories)  # the actions after each intent or action
+        self.followers = _followers(stories)  # by cue, which is the latest intent or action
         self.reader = Reader(self.roles, kinds, settings, _followers([*stories, *rules]))
         self.rule_endings = {r.states[-1].action for r in rules if r.labels[-1:] == (LISTEN,)}
         states = {state for story in stories for state in story.states}
@@ -99,7 +103,7 @@ class StoryGraph:
         return self._by_cue.get(cue, [])
 
     def prefix_after(self, prefix: int, here: Situation) -> int:
-        """Return the beginning of a story that the conversation still is, with its latest state."""
+        """Return the trie's node after the latest state, or `OFF_THE_STORIES` if no story has it."""
         return self._prefixes.get(self._link(prefix, here), OFF_THE_STORIES)
 
     def without_stray_entities(self, state: State) -> State:
@@ -129,7 +133,8 @@ class StoryGraph:
     def _add(self, story: Story) -> None:
         prefix, here = 0, Situation()
         for position, (state, action) in enumerate(zip(story.detailed_states(), story.labels)):
-            key = id(here) * bool(position), state
+            # Stories that begin alike share their situations, so each is worked out once.
+            key = id(here) if position else None, state
             here = self._known.get(key) or self._known.setdefault(
                 key, self.reader.advance(here, state)
             )

@@ -33,8 +33,8 @@ def for_network(
     """Return the states that the network reads, and their positions in the session.
 
     A finished turn that rules handled is left out, unless it ends in one of the stories'
-    `questions`. Given the stories' `actions`, so is a turn with none of them, such as a custom
-    fallback, and any other action counts as part of the one before it.
+    `questions`. If the stories' `actions` are given, a turn with none of them is left out too,
+    such as a custom fallback. Any other action that they lack is merged into the one before it.
     """
     hidden: set[int] = set()
     for turn in split_turns(states)[:-1]:

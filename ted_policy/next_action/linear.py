@@ -1,4 +1,4 @@
-"""A linear model beside the network, for recorded conversations: it needs far fewer of them."""
+"""A linear model beside the network, which learns from fewer conversations than the network."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class LinearModel:
     weights: np.ndarray  # [names, L]
     stacking: np.ndarray  # [3]: the weights of the regression's score and of the two `label_flags`
     share: float  # in the mixture with the network
-    trust: float = 0.0  # that mixture's weight beside the ranker, among written stories
+    trust: float = 0.0  # the weight of that mixture when the guard blends it with its ranker
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -50,10 +50,10 @@ class LinearModel:
 
         `columns` are the positions of this model's labels among the network's.
         """
-        theirs = np.exp(log_softmax(scores.astype(float)))
-        ours = np.exp(self.log_probabilities(states, nlu)) * theirs[columns].sum()
-        theirs[columns] += self.share * (ours - theirs[columns])
-        return np.log(np.maximum(theirs, 1e-30))
+        mixture = np.exp(log_softmax(scores.astype(float)))
+        own = np.exp(self.log_probabilities(states, nlu)) * mixture[columns].sum()
+        mixture[columns] += self.share * (own - mixture[columns])
+        return np.log(np.maximum(mixture, 1e-30))
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         document = {

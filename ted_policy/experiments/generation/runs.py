@@ -25,7 +25,7 @@ DROPOUTS = (0.1, 0.3)  # the ends of the paper's range
 # Budgets are CPU time, so that a busy machine trains as far as an idle one.
 MINUTES = 20
 PAPER_MINUTES = 45
-FLOOR = "nearest-neighbour"
+FLOOR = "nearest-neighbour"  # the baseline that any model should beat
 
 CORPORA: dict[str, dict[str, str]] = {
     "DSTC2": {"format": "dstc2", "source": "dstc2/simplified", "user_text": "asr"},
@@ -57,7 +57,7 @@ PAPER: dict[str, Any] = {
     "seed": SEED,
     "attention": None,
 }
-# The paper's networks with what lets them learn in minutes on a CPU, but without copying.
+# The paper's networks, which do not copy, with our faster encoder and optimiser.
 PLAIN: dict[str, Any] = {
     **PAPER,
     "feed_forward": 256,

@@ -15,7 +15,7 @@ Bag = Dict[str, float]
 Columns = Tuple[List[int], List[float]]  # of one bag: where it is not zero, and its values there
 TextReader = Callable[[str], Bag]
 
-MAX_KNOTS = 16
+MAX_KNOTS = 16  # values of a float slot at which its ramps begin and end
 
 _WHOLE_NAMES, _TOKENS = ("intent=", "action=", "bot="), ("intent~", "action~")
 _NAME_TOKEN = re.compile(r"[^\W_]+")
@@ -84,7 +84,8 @@ class Vocabulary:
         return {"names": self.names, "knots": self.knots, "binary": self.binary}
 
     def _slot_bag(self, slot: str, value: SlotValue) -> Bag:
-        bag = {f"slot={slot}": 1.0} if len(value) > 2 else {}  # a categorical slot is set
+        # Only a categorical slot has over two features, and it gets one more for being set.
+        bag = {f"slot={slot}": 1.0} if len(value) > 2 else {}
         for index, number in enumerate(value):
             name = f"slot={slot}#{index}"
             if name in self.knots:

@@ -17,7 +17,7 @@ from ted_policy.errors import InputError
 DIALOGUE_FILE = r"dialogues_\d+\.json"
 
 _DOMAINS = ("attraction", "bus", "hospital", "hotel", "police", "restaurant", "taxi", "train")
-_EARLIER_NAMES = {"arriveby": "arriveBy", "leaveat": "leaveAt"}  # as the databases have them
+_EARLIER_NAMES = {"arriveby": "arriveBy", "leaveat": "leaveAt"}  # as before release 2.2
 _DETAIL = "book"  # hotel-bookday is the day of the booking
 
 
@@ -77,7 +77,7 @@ def _belief(
 
 
 def _bookings(acts: tuple[Act, ...], venue: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Yield (domain, booking) for each reference or taxi's phone number that the wizard gives.
+    """Yield (domain, booking) for each reference or taxi's phone number that the system gives.
 
     Release 2.2 records no bookings, so they are inferred from these acts.
     """
