@@ -103,7 +103,7 @@ class StoryGraph:
         return self._by_cue.get(cue, [])
 
     def prefix_after(self, prefix: int, here: Situation) -> int:
-        """Return the trie's node after the latest state, or `OFF_THE_STORIES` if no story has it."""
+        """Return the trie's node after the latest state, or `OFF_THE_STORIES` if it has none."""
         return self._prefixes.get(self._link(prefix, here), OFF_THE_STORIES)
 
     def without_stray_entities(self, state: State) -> State:
