@@ -13,7 +13,7 @@ WRONG = {"wrong": "/hours utter_hours /greet utter_hello /order:small utter_larg
 
 
 @pytest.fixture
-def document(our_archive, tmp_path, monkeypatch, command):  # noqa: F811
+def document(our_archive, tmp_path, monkeypatch, command):
     monkeypatch.chdir(shutil.copytree(our_archive.parent.parent, tmp_path / "cafe"))
     write_stories(tmp_path / "cafe/tests/test_wrong.yml", WRONG)
     write_stories(tmp_path / "cafe/data/conflict.yml", {"other": "/order:small utter_large"})

@@ -43,7 +43,7 @@ def explainer(archive):
 
 
 @pytest.fixture
-def explain(command, archive, explainer, monkeypatch):  # noqa: F811
+def explain(command, archive, explainer, monkeypatch):
     """Runs the command in the bot's folder, on a model that is loaded once."""
     monkeypatch.chdir(archive.parent.parent)
     monkeypatch.setattr(
