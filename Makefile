@@ -35,7 +35,7 @@ chat-generator: setup
 	@cd example_generator && $(TALK)
 
 test: setup
-	"$(BIN)/python" -m pytest -m "not slow"
+	"$(BIN)/python" -m pytest -m "not slow" --numprocesses 2 --dist loadfile
 
 test-all: setup
 	"$(BIN)/python" -m pytest
