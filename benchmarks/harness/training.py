@@ -24,9 +24,8 @@ from rasa.shared.nlu.training_data.training_data import TrainingData
 
 from benchmarks.harness.outcomes import Judge
 from benchmarks.harness.processor import WatchedProcessor
+from ted_policy.rasa_io.graph_training import TRACKERS
 from ted_policy.support.files import write_file
-
-TRACKERS = "training_tracker_provider"
 
 
 class MemoryImporter(TrainingDataImporter):

@@ -11,6 +11,7 @@ from typing import Any, Iterator, Sequence
 
 from ted_policy.cli.flags import (
     add_bot_flags,
+    add_command,
     add_ignore_flag,
     existing,
     find_archive,
@@ -31,9 +32,7 @@ _SHOWN_OF_A_CODE = 5  # warnings or notes
 
 def add_parser(commands: Any) -> None:
     summary = "find faults in the stories, rules and config, without training"
-    parser = commands.add_parser(
-        "check", help=summary, description=f"F{summary[1:]}. Errors give the exit status 1."
-    )
+    parser = add_command(commands, "check", summary, "Errors give the exit status 1.")
     parser.add_argument(
         "-m",
         "--model",

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Iterator, Sequence
 
-from ted_policy.cli.flags import add_bot_flags, at_least, existing, find_bot_files
+from ted_policy.cli.flags import add_bot_flags, add_command, at_least, existing, find_bot_files
 from ted_policy.cli.output import (
     add_all_flag,
     add_json_flag,
@@ -38,9 +38,7 @@ _COSTS = (  # title, key, unit, factor from seconds or megabytes
 
 def add_parser(commands: Any) -> None:
     summary = "train a bot with stock TED and with ted-policy, and show both side by side"
-    parser = commands.add_parser(
-        "compare", help=summary, description=f"T{summary[1:]}. No file of the bot is altered."
-    )
+    parser = add_command(commands, "compare", summary, "No file of the bot is altered.")
     add_bot_flags(
         parser, "the bot's files (one config has its policies swapped; several are compared)", "-c"
     )

@@ -11,6 +11,7 @@ from typing import Any, Iterator, Sequence
 from ted_policy.cli.flags import (
     SOURCES,
     add_bot_flags,
+    add_command,
     add_selection_flags,
     are_conversations,
     existing,
@@ -52,10 +53,8 @@ _HEADINGS = dict(
 
 def add_parser(commands: Any) -> None:
     summary = "list the decisions that changed between two models"
-    parser = commands.add_parser(
-        "diff",
-        help=summary,
-        description=f"{summary.capitalize()}. Exits with status 1 if a right one became wrong.",
+    parser = add_command(
+        commands, "diff", summary, "Exits with status 1 if a right one became wrong."
     )
     for name in ("old", "new"):
         parser.add_argument(

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Sequence
 
-from ted_policy.cli.flags import add_model_flag, existing, find_archive
+from ted_policy.cli.flags import add_command, add_model_flag, existing, find_archive
 from ted_policy.cli.output import (
     add_all_flag,
     add_json_flag,
@@ -33,7 +33,7 @@ _CONFUSIONS = 10
 
 def add_parser(commands: Any) -> None:
     summary = "score a trained model on test stories"
-    parser = commands.add_parser("evaluate", help=summary, description=summary.capitalize() + ".")
+    parser = add_command(commands, "evaluate", summary)
     add_model_flag(parser)
     parser.add_argument(
         "-s", "--stories", type=Path, default=Path("tests"), help="file or folder (default: tests)"

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Iterator
 from ted_policy.cli.flags import (
     SOURCES,
     add_bot_flags,
+    add_command,
     add_model_flag,
     add_selection_flags,
     are_conversations,
@@ -42,7 +43,7 @@ _LEAST_SHOWN = 0.005  # less would be printed as zero
 
 def add_parser(commands: Any) -> None:
     summary = "say why the model chose each action, and what to edit"
-    parser = commands.add_parser("explain", help=summary, description=f"{summary.capitalize()}.")
+    parser = add_command(commands, "explain", summary)
     add_model_flag(parser)
     source = parser.add_mutually_exclusive_group()
     source.add_argument(

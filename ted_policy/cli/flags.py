@@ -7,7 +7,7 @@ import logging
 import math
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Callable, Iterator
+from typing import TYPE_CHECKING, Any, Callable, Iterator
 
 from dateutil.parser import isoparse
 
@@ -34,6 +34,12 @@ if TYPE_CHECKING:
 
 
 SOURCES = "endpoints.yml for its tracker store, a SQLite file, a broker's log or trackers as JSON"
+
+
+def add_command(commands: Any, name: str, summary: str, more: str = "") -> argparse.ArgumentParser:
+    """Add a command whose own help has the summary as a sentence, followed by `more`."""
+    description = f"{summary[0].upper()}{summary[1:]}. {more}".rstrip()
+    return commands.add_parser(name, help=summary, description=description)
 
 
 def add_model_flag(parser: argparse.ArgumentParser) -> None:

@@ -11,6 +11,7 @@ from typing import Any, Iterator, Sequence
 from ted_policy.cli.flags import (
     SOURCES,
     add_bot_flags,
+    add_command,
     add_model_flag,
     add_selection_flags,
     at_least,
@@ -33,7 +34,7 @@ _WIDTH = 200  # of a line that may hold a user's text
 
 def add_parser(commands: Any) -> None:
     summary = "rank the gaps that real conversations show, and draft stories that close them"
-    parser = commands.add_parser("review", help=summary, description=f"{summary.capitalize()}.")
+    parser = add_command(commands, "review", summary)
     add = parser.add_argument
     add(
         "-s",

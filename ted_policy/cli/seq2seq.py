@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Collection, Mapping
 
 from ted_policy import seq2seq
+from ted_policy.cli.flags import add_command
 from ted_policy.cli.output import add_json_flag, print_json
 from ted_policy.errors import InputError, nearest
 from ted_policy.rasa_io.output import quiet_rasa
@@ -75,7 +76,7 @@ def add_parser(commands: Any) -> None:
     actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
 
     def action(name: str, run: Any, summary: str) -> argparse.ArgumentParser:
-        added = actions.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        added = add_command(actions, name, summary)
         added.set_defaults(run=run)
         return added
 

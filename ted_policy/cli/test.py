@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Sequence
 
-from ted_policy.cli.flags import add_model_flag, existing, find_archive
+from ted_policy.cli.flags import add_command, add_model_flag, existing, find_archive
 from ted_policy.cli.output import add_all_flag, add_json_flag, print_json, printable, shortened
 from ted_policy.errors import InputError, nearest
 from ted_policy.rasa_io.output import quiet_rasa
@@ -19,9 +19,7 @@ if TYPE_CHECKING:
 
 def add_parser(commands: Any) -> None:
     summary = "play test cases through the whole bot: NLU, policies, forms and slot mappings"
-    parser = commands.add_parser(
-        "test", help=summary, description=f"P{summary[1:]}. A failure gives the exit status 1."
-    )
+    parser = add_command(commands, "test", summary, "A failure gives the exit status 1.")
     parser.add_argument(
         "paths",
         nargs="*",

@@ -9,11 +9,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from ted_policy.cli.flags import add_bot_flags, at_least, find_archive, find_bot_files
+from ted_policy.cli.flags import add_bot_flags, add_command, at_least, find_archive, find_bot_files
 from ted_policy.cli.output import printable
 from ted_policy.errors import InputError, TedPolicyError, TrainingError
 from ted_policy.rasa_io.bot_files import BotFiles
-from ted_policy.rasa_io.config import class_name, read_config
+from ted_policy.rasa_io.config import read_config
 from ted_policy.rasa_io.findings import ERROR, WARNING
 from ted_policy.rasa_io.output import quiet_rasa, show_rasa_at
 from ted_policy.support.wording import counted
@@ -25,7 +25,7 @@ NEEDS_TRAINING, IS_FORCED = 1, 8  # the exit statuses of Rasa's dry run
 
 def add_parser(commands: Any) -> None:
     summary = "train a model as `rasa train` does, in less time"
-    parser = commands.add_parser("train", help=summary, description=f"T{summary[1:]}.")
+    parser = add_command(commands, "train", summary)
     add = parser.add_argument
     add("part", nargs="?", choices=["core"], help="train the dialogue policies alone")
     add_bot_flags(parser)
@@ -126,19 +126,17 @@ def _validate(files: BotFiles, arguments: argparse.Namespace) -> bool:
     from ted_policy.tools.check.linter import find_all
 
     assert files.config
-    importers = read_config(files.config).settings.get("importers") or []
-    if any(class_name(each) not in ("RasaFileImporter", "FastImporter") for each in importers):
+    if read_config(files.config).has_own_importer:
         logger.info("The bot is not checked, because it has an importer of its own.")
         return True
     bot = read_bot(files.domain, files.data, files.config)
-    findings = find_all(bot)
-    if sum(bot.path_counts.values()) > ENDLESS_PATHS:
-        worst = max(bot.path_counts, key=bot.path_counts.__getitem__)
+    if bot.is_endless:
+        worst = bot.story_with_most_paths
         raise InputError(
             f"{worst.place}: `or` and checkpoints make over {ENDLESS_PATHS:,} paths, so Rasa's "
             "training would not end. Write the stories without checkpoints that loop."
         )
-    is_strict = arguments.fail_on_validation_warnings
+    findings, is_strict = find_all(bot), arguments.fail_on_validation_warnings
     faults = [f for f in findings if f.severity == ERROR or (is_strict and f.severity == WARNING)]
     for fault in faults:
         logger.warning("%s\n    Fix: %s", printable(fault.describe()), printable(fault.fix))

@@ -14,7 +14,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Iterator
 
-from ted_policy.cli.flags import add_bot_flags, add_ignore_flag, existing, find_bot_files
+from ted_policy.cli.flags import (
+    add_bot_flags,
+    add_command,
+    add_ignore_flag,
+    existing,
+    find_bot_files,
+)
 from ted_policy.cli.output import add_all_flag
 from ted_policy.errors import import_extra
 from ted_policy.rasa_io.bot_files import BotFiles
@@ -37,7 +43,7 @@ WORDS = {
 
 def add_parser(commands: Any) -> None:
     summary = "on each save, check and retrain the bot, and say what became right or wrong"
-    parser = commands.add_parser("watch", help=summary, description=f"{summary.capitalize()}.")
+    parser = add_command(commands, "watch", summary)
     add = parser.add_argument
     add("-s", "--stories", type=Path, help="the test stories (default: tests, if there are any)")
     add(

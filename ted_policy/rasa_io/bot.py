@@ -13,7 +13,7 @@ from rasa.shared.core.trackers import DialogueStateTracker
 
 from ted_policy.guard import Guard, StoryGraph
 from ted_policy.rasa_io.config import PolicyConfig
-from ted_policy.rasa_io.expansion import StoryPath
+from ted_policy.rasa_io.expansion import ENDLESS_PATHS, StoryPath
 from ted_policy.rasa_io.findings import Finding, Place
 from ted_policy.rasa_io.rulebook import Rulebook
 from ted_policy.rasa_io.story_files import WrittenStory, place_of
@@ -50,6 +50,15 @@ class Bot:
     @cached_property
     def rules(self) -> list[Story]:
         return [path.story for path in self.rule_paths]
+
+    @property
+    def is_endless(self) -> bool:
+        """Whether `or` and checkpoints make more paths than Rasa's training can finish."""
+        return sum(self.path_counts.values()) > ENDLESS_PATHS
+
+    @property
+    def story_with_most_paths(self) -> WrittenStory:
+        return max(self.path_counts, key=self.path_counts.__getitem__)
 
     @cached_property
     def graph(self) -> StoryGraph:

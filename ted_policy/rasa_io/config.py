@@ -21,6 +21,7 @@ from ted_policy.support.yaml_limits import within_limits
 
 _STOCK = {"TEDPolicy": "TransformerPolicy", "UnexpecTEDIntentPolicy": "UnlikelyIntentPolicy"}
 _MEMOIZATION = ("MemoizationPolicy", "AugmentedMemoizationPolicy")
+_FILE_IMPORTERS = ("RasaFileImporter", "FastImporter")
 _RASAS = (*_STOCK, *_MEMOIZATION, "RulePolicy")
 
 
@@ -31,6 +32,12 @@ class Config:
     title: str
     text: str
     settings: dict[str, Any]
+
+    @property
+    def has_own_importer(self) -> bool:
+        """Whether an importer may give other data than the bot's files hold."""
+        importers = self.settings.get("importers") or []
+        return not all(isinstance(i, dict) and class_name(i) in _FILE_IMPORTERS for i in importers)
 
 
 def read_config(path: Path) -> Config:

@@ -13,7 +13,7 @@ from rasa.shared.core.training_data.structures import (
 
 from ted_policy.errors import nearest
 from ted_policy.rasa_io.bot import Bot
-from ted_policy.rasa_io.expansion import ENDLESS_PATHS, MOST_EXTRA_PATHS, expand
+from ted_policy.rasa_io.expansion import MOST_EXTRA_PATHS, expand
 from ted_policy.rasa_io.findings import Finding, Place
 from ted_policy.rasa_io.story_files import WrittenStory, place_of
 from ted_policy.stories.conflicts import StoryStep
@@ -54,7 +54,7 @@ def many_paths(bot: Bot) -> Iterator[Finding]:
     )
     counts = {written: n for written, n in bot.path_counts.items() if n >= MANY_PATHS}
     if bot.is_sampled:  # the worst stands for all
-        worst = max(bot.path_counts, key=bot.path_counts.__getitem__)
+        worst = bot.story_with_most_paths
         counts = {worst: bot.path_counts[worst]}
     for written, count in counts.items():
         message = (
@@ -62,7 +62,7 @@ def many_paths(bot: Bot) -> Iterator[Finding]:
         )
         if bot.is_sampled:
             message += f" Past {MOST_EXTRA_PATHS:,} in all, only some are checked."
-        if sum(bot.path_counts.values()) > ENDLESS_PATHS:
+        if bot.is_endless:
             message += " Rasa's training will not end."
         yield Finding("many-paths", written.place, message, fix)
 

@@ -14,7 +14,7 @@ from rasa.shared.core.events import UserUttered
 from ted_policy.errors import InputError, ModelError, TedPolicyError
 from ted_policy.rasa_io.archives import TrainedModel, is_learned, load_model
 from ted_policy.rasa_io.bot_files import BotFiles, newest_archive
-from ted_policy.rasa_io.config import Config, class_name, read_config
+from ted_policy.rasa_io.config import Config, read_config
 from ted_policy.rasa_io.nlu import Nlu
 from ted_policy.rasa_io.reading import read_bot
 from ted_policy.rasa_io.testing_stories import has_stories, read_test_stories
@@ -38,7 +38,6 @@ from ted_policy.tools.watch.versions import SETS, ChatExchange, Version, talk
 
 Shown = Union[str, TedPolicyError, FindingChanges, StepChanges, CaseChanges, ChatExchange, Report]
 
-_IMPORTERS = ("RasaFileImporter", "FastImporter")
 _FILES_NAMED = 3
 SERVED_NAME = "watch.tar.gz"
 
@@ -278,8 +277,7 @@ class WatchSession:
 
 
 def _training_config(config: Config, policies: list[Any], with_nlu: bool) -> dict[str, Any]:
-    importers = config.settings.get("importers") or []
-    if not all(isinstance(each, dict) and class_name(each) in _IMPORTERS for each in importers):
+    if config.has_own_importer:
         raise InputError(f"{config.title}: watch reads the files itself, and runs no 'importers'.")
     return {
         "recipe": "default.v1",
