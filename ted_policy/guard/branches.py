@@ -22,15 +22,9 @@ class Branches:
 
     def contrary(self, here: Situation, edge: Edge) -> str | None:
         """Return a slot or entity on which stories branch at the edge, if it leads elsewhere."""
-        slots = dict(here.state.slots)
-        for forks, values in (
-            (self._slot_forks(edge), slots),
-            (self._value_forks(edge), dict(sorted(here.values))),
-        ):
-            for fork in forks:
-                if not any(_fits(values.get(name), *sides) for name, sides in fork.items()):
-                    return min(fork, key=lambda name: (name in self._texts, name))
-        return None
+        fork = missed_fork(self._slot_forks(edge), dict(here.state.slots))
+        fork = fork or missed_fork(self._value_forks(edge), dict(sorted(here.values)))
+        return min(fork, key=lambda name: (name in self._texts, name)) if fork else None
 
     def _find_slot_forks(self, edge: Edge) -> list[Fork]:
         """Return the slots that tell the edge's branch from each of its rivals.
@@ -39,7 +33,7 @@ class Branches:
         """
         by_label = self._places(edge.situation.state.cue)[_place(edge)]
         forks = []
-        for fork in _forks(by_label[edge.label], by_label.values()):
+        for fork in find_forks(by_label[edge.label], by_label.values()):
             own = {name: fork[name] for name in edge.situation.task.slots.intersection(fork)}
             forks.append(own or fork)
         # A text slot is only filled or not, often by chance. A custom action heeds it all the same.
@@ -51,7 +45,7 @@ class Branches:
         Entities' values are examples, unless nothing else separates two stories.
         """
         rivals = self._graph.written[edge.prefix].values()
-        return _forks(_by_name(edge.values), (_by_name(rival.values) for rival in rivals))
+        return find_forks(_by_name(edge.values), (_by_name(rival.values) for rival in rivals))
 
     def _find_places(self, cue: str) -> dict[Hashable, dict[str, dict[str, set]]]:
         """Return each slot's values, by the way through the task and by the label that follows."""
@@ -84,12 +78,21 @@ def _by_name(pairs: Iterable[tuple[str, str]]) -> dict[str, set]:
     return values
 
 
-def _forks(own: Mapping[str, set], rivals: Iterable[Mapping[str, set]]) -> list[Fork]:
+def find_forks(own: Mapping[str, set], rivals: Iterable[Mapping[str, set]]) -> list[Fork]:
+    """Return what tells a branch from each rival. Each side gives its values by name."""
     forks = (
         {n: (own[n], rival[n]) for n in own.keys() & rival.keys() if own[n].isdisjoint(rival[n])}
         for rival in rivals
     )
     return list(filter(None, forks))
+
+
+def missed_fork(forks: Iterable[Fork], values: Mapping[str, Any]) -> Fork | None:
+    """Return the first fork at which the values do not lead to the branch."""
+    for fork in forks:
+        if not any(_fits(values.get(name), *sides) for name, sides in fork.items()):
+            return fork
+    return None
 
 
 def _fits(value: Any, own: Collection[Any], rival: Collection[Any]) -> bool:

@@ -85,6 +85,9 @@ class Guard:
             if is_recorded and network and not here.said.text:
                 # It is what some people did, and others might not, so it has the learned odds.
                 return verdict._replace(probability=network.probability(verdict.action))
+            if network and network.trust and verdict.reason is Reason.WORD_FOR_WORD:
+                doubt = network.trust * (1 - network.probability(verdict.action))
+                return verdict._replace(probability=1 - doubt)
             return verdict
         if not here.state.action or here.state.action == here.state.loop:
             return Verdict(LISTEN, Reason.USERS_TURN)
@@ -124,12 +127,22 @@ class Guard:
         permitted = self.recorded.permitted(here)
         if permitted is None or network is None:
             return self.lost(here, _unknown(here))
-        choice = network.choose(permitted, True, self.guarantees.with_holes(here))
-        if choice is None:
-            return self.lost(here, _unknown(here))
-        if self.guarantees.loops(here, choice[0]):
-            return self.lost(here, Objection(Reason.LOOP, choice[0]))
-        return Verdict(choice[0], Reason.NETWORK, probability=choice[1])
+        barred, first = self.guarantees.with_holes(here), None
+        while choice := network.choose(permitted, True, barred):
+            action, probability = choice
+            if self.guarantees.loops(here, action):
+                return self.lost(here, Objection(Reason.LOOP, action))
+            objection = self.recorded.objection(here, action)
+            if not objection:
+                return Verdict(
+                    action, Reason.NETWORK, "", None, probability, is_binding=bool(first)
+                )
+            is_stale = objection.reason is Reason.STALE_ANSWER
+            if is_stale and self.guarantees.may_ask_again(here, here.question):
+                return Verdict(here.question, *objection, is_binding=True)
+            barred, first = [*barred, action], first or objection
+        verdict = self.lost(here, first or _unknown(here))
+        return verdict._replace(barred=barred, is_binding=bool(first))
 
     def _by_ranker(self, here: Situation, network: Network | None) -> Verdict:
         shortlist = self.ranker.shortlist(here)

@@ -1,7 +1,8 @@
 """Steps that no written story binds: among recorded conversations, and after a text.
 
 People choose differently in the same situation, and texts seldom recur, so there the network may
-choose any response. A custom action must still have followed the same cue in the stories.
+choose any response. A custom action must still have followed the same cue in the stories, and the
+guarantees about fresh answers and looked-up slots hold in a form that suits a sample.
 """
 
 from __future__ import annotations
@@ -10,19 +11,24 @@ from collections import defaultdict
 from functools import cached_property, lru_cache
 from typing import Collection
 
+from ted_policy.guard.branches import Fork, find_forks, missed_fork
 from ted_policy.guard.graph import StoryGraph
 from ted_policy.guard.situation import Situation
+from ted_policy.guard.verdict import Objection, Reason
 from ted_policy.stories.recorded import is_text_only
-from ted_policy.stories.states import LISTEN
+from ted_policy.stories.states import LISTEN, Slots, State
 from ted_policy.stories.text_evidence import sole_replies
-from ted_policy.stories.turns import START, split_turns
+from ted_policy.stories.turns import START, shown_turns, split_turns
 
 
 class Recorded:
+    """Says which actions the network may choose among."""
+
     def __init__(self, graph: StoryGraph) -> None:
         self._graph = graph
         # End to end, a cue can have tens of thousands of followers.
         self._anywhere = lru_cache(4096)(self._find_anywhere)
+        self._forks = lru_cache(4096)(self._find_forks)
 
     def applies(self, here: Situation) -> bool:
         """Return whether the step is left to the network."""
@@ -43,11 +49,57 @@ class Recorded:
             self._by_place.get((p, state.cue)) for p in (here.prompt, here.question or None, START)
         ]
         is_recorded = state.cue in graph.recorded_cues
-        if state.intent in graph.roles.answer_intents and not (here.question or shown[0]):
+        if self._is_answer(state) and not (here.question or shown[0]):
             return () if is_recorded else None  # people answer what no story shows being asked
         if state.intent and is_recorded:
             return self._anywhere(state.cue, False)
         return tuple(set().union(*filter(None, shown)))
+
+    def objection(self, here: Situation, action: str) -> Objection | None:
+        """Return what speaks against the network's choice, by the second or third guarantee."""
+        is_custom, said = self._graph.kinds.is_custom, here.said
+        if is_custom(action) and (said.text or (self._is_answer(said) and not said.entities)):
+            questions = self._questions[action]
+            is_request = said.text and START in questions
+            if not (is_request or here.prompt in questions):
+                is_open = here.question in questions - {START}
+                return Objection(Reason.STALE_ANSWER if is_open else Reason.NO_QUESTION, action)
+        names = here.task.looked_up if is_custom(action) else frozenset()
+        if is_custom(here.state.action):
+            names = names.union(here.state.detail.sets)
+        forks = self._forks(here.state.cue, action, names) if names else ()
+        fork = missed_fork(forks, dict(here.state.slots))
+        return Objection(Reason.OTHER_VALUE, min(fork)) if fork else None
+
+    def _is_answer(self, message: State) -> bool:
+        return bool(message.intent) and message.intent in self._graph.roles.answer_intents
+
+    def _find_forks(self, cue: str, action: str, names: frozenset[str]) -> list[Fork]:
+        """Return where the named bool and categorical slots tell the action from its rivals."""
+        names = names.intersection(self._graph.kinds.discrete)
+        values = {
+            label: {name: {dict(slots).get(name) for slots in seen} for name in names}
+            for label, seen in self._slots_by_step[cue].items()
+        }
+        return find_forks(values.get(action, {}), values.values())
+
+    @cached_property
+    def _slots_by_step(self) -> dict[str, dict[str, set[Slots]]]:
+        """The slots with which each action has followed each cue."""
+        seen: dict[str, dict[str, set[Slots]]] = defaultdict(lambda: defaultdict(set))
+        for story in self._graph.stories:
+            for state, label in zip(story.states, story.labels):
+                if label:
+                    seen[state.cue][label].add(state.slots)
+        return seen
+
+    @cached_property
+    def _questions(self) -> dict[str, set[str]]:
+        """The prompts of the turns in which each action runs."""
+        prompts = defaultdict(set)
+        for prompt, _, action in shown_turns(self._graph.stories):
+            prompts[action].add(prompt or START)
+        return prompts
 
     @cached_property
     def after_any_answer(self) -> dict[str, str]:

@@ -166,9 +166,11 @@ class Decider:
         else:
             return self._certain(verdict.action, 1.0, verdict)
         floor = self._settings.min_confidence
-        # Rasa's fallback must not undo a reply that has begun, nor punish a story for a conflict.
+        # Rasa's fallback must not undo a reply that has begun, nor punish a story for a conflict
+        # or for the doubts of a trusted model.
         is_begun = at.situation.reply and verdict.reason is Reason.RANKED
-        if floor and (is_begun or verdict.reason is Reason.CONFLICT):
+        is_doubted = scores.trust and verdict.reason is Reason.WORD_FOR_WORD
+        if floor and (is_begun or is_doubted or verdict.reason is Reason.CONFLICT):
             floor = max(floor, min(now.threshold + 0.01, LISTEN_CONFIDENCE))
         return self._floored(verdict.action, probabilities, floor)
 

@@ -23,7 +23,7 @@ def label_flags(states: Sequence[State], labels: Sequence[str]) -> np.ndarray:
 
 @dataclass
 class LinearModel:
-    """Logistic regression on a history's features, over the commonest of the network's labels."""
+    """Logistic regression and naive Bayes on a history's features, for the commonest labels."""
 
     names: list[str]
     labels: list[str]
@@ -31,6 +31,7 @@ class LinearModel:
     stacking: np.ndarray  # [3]: the weights of the regression's score and of the two `label_flags`
     share: float  # in the mixture with the network
     trust: float = 0.0  # the weight of that mixture when the guard blends it with its ranker
+    presence: np.ndarray | None = None  # [names, L]: what naive Bayes adds for a feature above 0
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -38,10 +39,12 @@ class LinearModel:
 
     def log_probabilities(self, states: Sequence[State], nlu: NluFeatures) -> np.ndarray:
         bag = {name: x for name, x in history_bag(states, nlu).items() if name in self._rows}
-        scores = np.fromiter(bag.values(), "f4") @ self.weights[[self._rows[name] for name in bag]]
-        return log_softmax(
-            np.column_stack([scores, label_flags(states, self.labels)]) @ self.stacking
-        )
+        values, rows = np.fromiter(bag.values(), "f4"), [self._rows[name] for name in bag]
+        evidence = np.column_stack([values @ self.weights[rows], label_flags(states, self.labels)])
+        scores = evidence @ self.stacking
+        if self.presence is not None:
+            scores += (values > 0) @ self.presence[rows]
+        return log_softmax(scores)
 
     def mixed(
         self, scores: np.ndarray, columns: Sequence[int], states: Sequence[State], nlu: NluFeatures
@@ -62,10 +65,12 @@ class LinearModel:
             "share": self.share,
             "trust": self.trust,
         }
-        return document, {"linear/weights": self.weights, "linear/stacking": self.stacking}
+        arrays = {"weights": self.weights, "stacking": self.stacking, "presence": self.presence}
+        return document, {f"linear/{name}": a for name, a in arrays.items() if a is not None}
 
     @classmethod
     def from_stored(
         cls, document: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
     ) -> LinearModel:
-        return cls(weights=arrays["linear/weights"], stacking=arrays["linear/stacking"], **document)
+        own = {n.partition("/")[2]: a for n, a in arrays.items() if n.startswith("linear/")}
+        return cls(**{**document, **own})

@@ -96,6 +96,7 @@ class Settings:
     epochs: int | None = setting(None, optional(whole(1)))
     patience: int = setting(6, whole(1))
     seed: int = setting(0, whole(0))
+    average: bool = setting(False, FLAG)
     attention: str | None = setting(None, optional(one_of("luong", "bahdanau")))
 
     def __post_init__(self) -> None:
@@ -119,9 +120,10 @@ class Settings:
     def stored(self) -> dict[str, Any]:
         """Return the settings as a dictionary to save.
 
-        An unset `attention` is left out, so that trainings from before that key still resume.
+        The newer keys are left out while they are off, so that earlier trainings still resume.
         """
-        return {key: value for key, value in vars(self).items() if value or key != "attention"}
+        newer = ("attention", "average")
+        return {key: value for key, value in vars(self).items() if value or key not in newer}
 
     @property
     def architecture(self) -> Architecture:

@@ -8,7 +8,7 @@ from typing import Any, Sequence
 
 from ted_policy.errors import InputError, nearest
 from ted_policy.experiments.generation import runs as generation_runs
-from ted_policy.experiments.generation.runs import BEAM_SIZES, SEED, Run
+from ted_policy.experiments.generation.runs import BEAM_SIZES, Run
 from ted_policy.experiments.generation.tables import learning_curves, tables
 from ted_policy.experiments.reports import ExperimentReport, Options
 from ted_policy.seq2seq.scoring.metrics import check_scoring
@@ -48,13 +48,18 @@ def run(options: Options, only: Sequence[str] = ()) -> ExperimentReport:
 
     def report() -> ExperimentReport:
         settings = {
-            run.name: {"minutes": run.minutes, "settings": run.settings, "dropouts": run.dropouts}
+            run.name: {
+                "minutes": run.minutes,
+                "settings": run.settings,
+                "dropouts": run.dropouts,
+                "seeds": run.seeds,
+            }
             for run in runs
         }
         return ExperimentReport(
             "generation",
             options.quick,
-            [SEED],
+            sorted({seed for run in runs for seed in run.seeds}),
             {name: results[name] for name in names if name in results},
             tables(runs, results),
             {"beam_sizes": BEAM_SIZES, "data": data, "runs": settings},
@@ -83,6 +88,7 @@ def _job(run: Run, data: str, options: Options) -> Job:
         "settings": run.settings,
         "minutes": run.minutes,
         "dropouts": run.dropouts,
+        "seeds": run.seeds,
         "corpus": run.corpus,
         "conditioned": run.conditioned,
         "quick": options.quick,

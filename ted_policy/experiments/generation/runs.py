@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, replace
-from itertools import product
 from pathlib import Path
+from statistics import fmean
 from time import process_time
 from typing import TYPE_CHECKING, Any, Iterator, Mapping, Sequence
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ted_policy.seq2seq.generator import Generator
 
 SEED = 0
+SEEDS = (0, 1, 2)  # for sim-M, whose few dialogues make one run a matter of luck
 BEAM_SIZES = (1, 2, 4)
 DROPOUTS = (0.1, 0.3)  # the ends of the paper's range
 # Budgets are CPU time, so that a busy machine trains as far as an idle one.
@@ -55,6 +56,7 @@ PAPER: dict[str, Any] = {
     "epochs": 200,
     "patience": 3,
     "seed": SEED,
+    "average": False,
     "attention": None,
 }
 # The paper's networks, which do not copy, with our faster encoder and optimiser.
@@ -74,7 +76,6 @@ PLAIN: dict[str, Any] = {
 OURS: dict[str, Any] = {**PLAIN, "copy": True, "hide_rate": 0.15}
 # The noam schedule needs no last epoch to aim at, so the dev loss alone ends these runs.
 CONVERGING: dict[str, Any] = {**PLAIN, "schedule": "noam", "learning_rate": 0.2, "patience": 3}
-_M2M = ("sim-M", "sim-R")
 _DROPOUT = {"DSTC2": 0.1, "sim-R": 0.2, "sim-M": 0.25}  # the smaller the corpus, the more
 _EPOCHS = {"DSTC2": 8, "sim-R": 10, "sim-M": 14}
 _PLAIN_EPOCHS = 5
@@ -101,6 +102,7 @@ class Run:
     settings: Mapping[str, Any] | None = None
     minutes: float = MINUTES
     dropouts: Sequence[float] = ()  # each is trained, and the lowest dev loss is scored
+    seeds: Sequence[int] = (SEED,)  # the first chooses the dropout, and scores are their mean
 
     @property
     def conditioned(self) -> bool:
@@ -125,8 +127,11 @@ def all_runs() -> Iterator[Run]:
         settings = _settings(OURS, "transformer", epochs=epochs, dropout=_DROPOUT[corpus])
         yield Run(corpus, "ours", "transformer", settings)
     models = sorted(MODELS, key=lambda model: model != "transformer")
-    for corpus, model in product(_M2M, models):
-        yield Run(corpus, "plain", model, _as_published(CONVERGING, model), dropouts=DROPOUTS)
+    for model in models:
+        settings = _as_published(CONVERGING, model)
+        averaged = {**settings, "average": True}
+        yield Run("sim-M", "plain", model, averaged, dropouts=DROPOUTS, seeds=SEEDS)
+        yield Run("sim-R", "plain", model, settings, dropouts=DROPOUTS)
     for model in ("transformer", "bilstm-attention"):
         yield Run("DSTC2", "paper", model, _as_published(PAPER, model), PAPER_MINUTES)
     for model in models:
@@ -182,6 +187,7 @@ def perform(
     settings: dict[str, Any] | None,
     minutes: float,
     dropouts: Sequence[float],
+    seeds: Sequence[int],
     corpus: str,
     conditioned: bool,
     quick: bool,
@@ -189,7 +195,7 @@ def perform(
     root: Path,
     folder: Path,
 ) -> dict[str, Any]:
-    """Train in `folder`, choose the dropout and the beam size on dev, and score that model."""
+    """Train in `folder`, choose the dropout and the beam size on dev, and score each seed."""
     dataset = read(root, corpus, quick, conditioned)
     if dataset.fingerprint() != data:
         raise InputError(f"{root}: this worker reads other {corpus} data than the command did.")
@@ -205,24 +211,40 @@ def perform(
 
     from ted_policy.seq2seq.training.loop import train_by_clock
 
-    trained = {}
-    for dropout in dropouts or [settings["dropout"]]:
-        tried, out = Settings(**{**settings, "dropout": dropout}), folder / f"dropout-{dropout}"
-        trained[dropout] = train_by_clock(dataset, out, tried, minutes, process_time)
-    dev_losses = {dropout: model.record["dev_loss"] for dropout, model in trained.items()}
-    generator = trained[min(dev_losses, key=dev_losses.__getitem__)]
-    on_dev = {size: _generated(dev, generator, size) for size in BEAM_SIZES}
+    def trained(dropout: float, seed: int) -> Generator:
+        tried = Settings(**{**settings, "dropout": dropout, "seed": seed})
+        out = folder / f"dropout-{dropout}-seed-{seed}"
+        return train_by_clock(dataset, out, tried, minutes, process_time)
+
+    firsts = {dropout: trained(dropout, seeds[0]) for dropout in dropouts or [settings["dropout"]]}
+    dev_losses = {dropout: model.record["dev_loss"] for dropout, model in firsts.items()}
+    dropout = min(dev_losses, key=dev_losses.__getitem__)
+    generators = [firsts[dropout], *(trained(dropout, seed) for seed in seeds[1:])]
+    on_dev = {
+        size: _mean([_generated(dev, generator, size) for generator in generators])
+        for size in BEAM_SIZES
+    }
     bleu = {size: scores[AUTHORS]["bleu"] for size, scores in on_dev.items()}
     beam_size = max(BEAM_SIZES, key=bleu.__getitem__)
+    on_test = [_generated(test, generator, beam_size) for generator in generators]
     return {
         DEV: on_dev[beam_size],
-        TEST: _generated(test, generator, beam_size),
-        "dropout": generator.settings.dropout,
+        TEST: _mean(on_test),
+        "test_by_seed": dict(zip(seeds, on_test)),
+        "dropout": dropout,
         "dev_loss_by_dropout": dev_losses,
         "beam_size": beam_size,
         "dev_bleu_by_beam_size": bleu,
-        "training": {key: value for key, value in generator.record.items() if key != "data"},
+        "training": {key: value for key, value in generators[0].record.items() if key != "data"},
     }
+
+
+def _mean(scores: Sequence[Any]) -> Any:
+    """Return the mean of several seeds' nested scores. Counts and texts are the first seed's."""
+    first = scores[0]
+    if isinstance(first, dict):
+        return {key: _mean([found[key] for found in scores]) for key in first}
+    return fmean(scores) if isinstance(first, float) else first
 
 
 def _generated(questions: Questions, generator: Generator, beam_size: int) -> dict[str, Any]:

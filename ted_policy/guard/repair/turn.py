@@ -25,6 +25,12 @@ class Turn(NamedTuple):
         own = _place(self.here._replace(said=graph.without_stray_entities(self.here.said)))
         return any(_place(edge.situation) == own for edge in graph.edges_after(self.here.state.cue))
 
+    def is_learned(self) -> bool:
+        """Return whether the network has chosen a response here, as people in recordings did."""
+        guard, verdict = self.guard, self.verdict
+        is_harmless = not (verdict.is_lost or guard.graph.kinds.is_custom(verdict.action))
+        return is_harmless and guard.recorded.applies(self.here)
+
     def is_ending(self) -> bool:
         """Return whether the bot is about to listen, with no question of its own to wait on."""
         is_over = self.verdict.action == LISTEN and bool(self.here.reply)

@@ -18,7 +18,7 @@ def ask_for_missing(turn: Turn) -> Verdict | None:
     is_missing = wanted.isdisjoint(given) and wanted - here.task.given and not here.reply
     is_borrowed = edge and not turn.verdict.is_lost and edge.situation.question != question
     is_unfit = given or (is_borrowed and not roles.leaves(here.said.intent))
-    if not (is_missing and is_unfit) or here.corrected or turn.is_shown():
+    if not (is_missing and is_unfit) or here.corrected or turn.is_shown() or turn.is_learned():
         return None
     return turn.repaired(question, Reason.MISSING_VALUE) if turn.may_ask(question) else None
 
@@ -71,7 +71,7 @@ def correct(turn: Turn) -> Verdict | None:
         or task.question == here.state.loop
     ):
         return None
-    if not (verdict.is_lost or is_stale) and _is_expected(turn):
+    if not (verdict.is_lost or is_stale) and (turn.is_learned() or _is_expected(turn)):
         return None
     checks = [action for action, had in task.checks.items() if not changed.isdisjoint(had)]
     forms = [action for action in checks if action in kinds.forms]

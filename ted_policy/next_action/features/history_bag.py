@@ -12,6 +12,7 @@ from ted_policy.next_action.features.text import USER_TEXT, NluFeatures
 from ted_policy.next_action.features.vocabulary import Bag
 from ted_policy.stories.states import State
 
+FIRST, LATER = "first", "later"  # the two sides: a reply's first action, and the others
 # With one penalty on all weights, a feature's scale says how much it is trusted.
 TEXT_SCALE, OLDER_SCALE, EARLIER_TURN_SCALE, SET_SCALE = 1.5, 0.3, 0.4, 0.5
 
@@ -21,7 +22,7 @@ def history_bag(states: Sequence[State], nlu: NluFeatures) -> Bag:
     state, starts = states[-1], [at for at, s in enumerate(states) if s.follows_message]
     start = starts[-1] if starts else 0
     prompt = states[start - 1] if start else State()
-    side = "first" if state.follows_message else "later"
+    side = FIRST if state.follows_message else LATER
     bag: Bag = {side: 1.0}
 
     def add(part: str, features: Bag | Iterable[str], scale: float) -> None:

@@ -15,9 +15,15 @@ import numpy as np
 from ted_policy.guard import Guard, StoryGraph, TurnContext
 from ted_policy.next_action.features.text import NluFeatures
 from ted_policy.next_action.linear import LinearModel
-from ted_policy.next_action.training.linear import FOLDS, MAX_STEPS, fit_linear
+from ted_policy.next_action.training.linear import (
+    FOLDS,
+    MAX_STEPS,
+    LinearFit,
+    fit_linear,
+    linear_labels,
+)
 from ted_policy.stories.recorded import has_varied_slots
-from ted_policy.stories.states import Story, window
+from ted_policy.stories.states import Story
 
 TRUSTS = np.linspace(0, 0.9, 10)  # the ranker always keeps a say
 MOST_STORIES = 30  # that are cross-validated, which bounds the time
@@ -29,7 +35,11 @@ def trusted_linear(graph: StoryGraph, history: int, nlu: NluFeatures) -> LinearM
     if not has_varied_slots(graph.stories):  # the ranker then has a story for each case
         return None
     few = graph.stories[:: math.ceil(len(graph.stories) / MOST_STORIES)]
-    pairs = [pair for fold in range(FOLDS) for pair in _held_out(graph, few, fold, history, nlu)]
+    labels = linear_labels(few)
+    held_out = LinearFit(few, labels, history, nlu).held_out() if labels else {}
+    pairs = [
+        (ranked, held_out[place]) for place, ranked in _ranked(graph, few) if place in held_out
+    ]
     if not pairs:
         return None
     ranked, learned = np.array(pairs).T
@@ -41,23 +51,18 @@ def trusted_linear(graph: StoryGraph, history: int, nlu: NluFeatures) -> LinearM
     return linear and replace(linear, trust=trust)
 
 
-def _held_out(
-    graph: StoryGraph, stories: Sequence[Story], fold: int, history: int, nlu: NluFeatures
-) -> Iterator[tuple[float, float]]:
-    """Yield the ranker's and the linear model's probability of each right action of one fold.
+def _ranked(graph: StoryGraph, stories: Sequence[Story]) -> Iterator[tuple[tuple[int, int], float]]:
+    """Yield each step's story and position, with the ranker's probability of the right action.
 
-    Both learn from the other folds. Only the steps that are left to the ranker count.
+    The ranker knows only the stories of the other folds. Steps where it has no choice are left out.
     """
-    rest = [story for number, story in enumerate(stories) if number % FOLDS != fold]
-    linear = fit_linear(rest, history, nlu) if rest else None
-    if linear is None:
-        return
-    guard = Guard(StoryGraph(rest, graph.rules, graph.kinds, graph.settings))
-    for story in stories[fold::FOLDS]:
-        for position, at in enumerate(guard.follow(story.detailed_states())):
-            action = story.labels[position]
-            odds = guard.by_stories(at, TurnContext()).odds
-            if action in linear.labels and len(odds) > 1:
-                scores = linear.log_probabilities(window(story.states, position, history), nlu)
-                ranked = odds.get(action, 0.0) / max(1, sum(odds.values()))
-                yield ranked, math.exp(scores[linear.labels.index(action)])
+    for fold in range(FOLDS):
+        rest = [story for number, story in enumerate(stories) if number % FOLDS != fold]
+        guard = Guard(StoryGraph(rest, graph.rules, graph.kinds, graph.settings))
+        for number in range(fold, len(stories), FOLDS):
+            story = stories[number]
+            for position, at in enumerate(guard.follow(story.detailed_states())):
+                odds = guard.by_stories(at, TurnContext()).odds
+                if len(odds) > 1:
+                    right = odds.get(story.labels[position] or "", 0.0)
+                    yield (number, position), right / max(1, sum(odds.values()))

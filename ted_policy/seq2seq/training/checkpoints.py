@@ -18,7 +18,7 @@ from ted_policy.storage import MANIFEST, load_model, save_model
 logger = logging.getLogger(__name__)
 
 _KIND = "seq2seq checkpoint"
-_BEST = "best"
+_BEST, _MEAN = "best", "mean"
 
 
 @dataclass
@@ -30,6 +30,7 @@ class Progress:
     # Of each: "seconds", "loss", and the updates so far, whose stored name is "steps".
     checks: List[Dict[str, float]] = field(default_factory=list)
     best_weights: Dict[str, np.ndarray] = field(default_factory=dict)
+    mean_weights: Dict[str, np.ndarray] = field(default_factory=dict)  # from the best check on
 
     @property
     def best(self) -> dict[str, float]:
@@ -38,6 +39,17 @@ class Progress:
     @property
     def checks_since_best(self) -> int:
         return len(self.checks) - 1 - self.checks.index(self.best) if self.checks else 0
+
+    def remember(self, weights: dict[str, np.ndarray]) -> None:
+        """Take in the weights that the latest check was made with."""
+        count = self.checks_since_best + 1
+        if count == 1:
+            self.best_weights = self.mean_weights = weights
+        else:
+            self.mean_weights = {
+                name: mean + (weights[name] - mean) / count
+                for name, mean in self.mean_weights.items()
+            }
 
 
 class Checkpoint:
@@ -57,7 +69,7 @@ class Checkpoint:
             "checks": progress.checks,
         }
         parts = {name: layer.get_weights() for name, layer in self._layers.items()}
-        parts[_BEST] = progress.best_weights
+        parts[_BEST], parts[_MEAN] = progress.best_weights, progress.mean_weights
         arrays = {f"{part}:{name}": a for part, held in parts.items() for name, a in held.items()}
         save_model(self._folder, _KIND, document, arrays)
 
@@ -70,14 +82,16 @@ class Checkpoint:
         except ModelError as error:
             logger.warning("Training starts again, because its checkpoint is unusable. %s", error)
             return Progress()
-        parts: dict[str, dict[str, np.ndarray]] = {_BEST: {}}
+        parts: dict[str, dict[str, np.ndarray]] = {_BEST: {}, _MEAN: {}}
         for key, array in stored.arrays.items():
             part, name = key.split(":")
             parts.setdefault(part, {})[name] = array
         for part, layer in self._layers.items():
             layer.set_weights(parts[part])
         document = stored.document
-        return Progress(document["steps"], document["seconds"], document["checks"], parts[_BEST])
+        return Progress(
+            document["steps"], document["seconds"], document["checks"], parts[_BEST], parts[_MEAN]
+        )
 
     def remove(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)

@@ -80,8 +80,7 @@ def train_by_clock(
     loop = ResumableLoop(generator, updater, checked, checkpoint, minutes, clock)
     stopped_by = loop.finish()
 
-    progress = loop.progress
-    generator.network.set_weights(progress.best_weights)
+    progress, loss = loop.progress, loop.keep_best_weights()
     generator.record = {
         "identity": identity,
         "data": dict(dataset.origin),
@@ -89,7 +88,7 @@ def train_by_clock(
         "epochs": progress.updates / updater.updates_an_epoch,
         "seconds": progress.seconds,
         "seconds_to_best": progress.best["seconds"],
-        "dev_loss": progress.best["loss"] if held_out else None,
+        "dev_loss": loss if held_out else None,
         "parameters": generator.network.parameter_count,
         "checks": progress.checks,
     }
@@ -205,6 +204,20 @@ class ResumableLoop:
                 self._check()
         return reason
 
+    def keep_best_weights(self) -> float:
+        """Give the network the weights with the lowest loss, and return that loss.
+
+        With `average`, the mean of the best check's weights and the later ones competes too.
+        """
+        progress = self.progress
+        if self._settings.average and progress.checks_since_best:
+            self._network.set_weights(progress.mean_weights)
+            loss = self._updater.loss(self._checked)
+            if loss < progress.best["loss"]:
+                return loss
+        self._network.set_weights(progress.best_weights)
+        return progress.best["loss"]
+
     @property
     def _epochs(self) -> float:
         return self.progress.updates / self._updater.updates_an_epoch
@@ -243,8 +256,7 @@ class ResumableLoop:
         progress.checks.append(
             {"steps": progress.updates, "seconds": progress.seconds, "loss": loss}
         )
-        if not progress.checks_since_best:
-            progress.best_weights = self._network.get_weights()
+        progress.remember(self._network.get_weights())
         logger.info("Epoch %.1f, %.0f s: loss %.4f", self._epochs, progress.seconds, loss)
         self._save()
 

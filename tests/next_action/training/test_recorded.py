@@ -8,14 +8,15 @@ import yaml
 
 from benchmarks import slot_filling
 from ted_policy import TransformerPolicy
-from ted_policy.guard import Guard, StoryGraph
+from ted_policy.guard import Guard, Reason, StoryGraph
 from ted_policy.next_action.features.history_bag import history_bag
 from ted_policy.next_action.features.text import NO_NLU
 from ted_policy.next_action.training.linear import fit_linear
 from ted_policy.next_action.training.trust import trusted_linear
 from ted_policy.rasa_io.reading import read_bot
+from ted_policy.stories.actions import ActionKinds
 from ted_policy.stories.recorded import recorded_stories
-from ted_policy.stories.states import LISTEN, State, Story
+from ted_policy.stories.states import LISTEN, Detail, State, Story
 from ted_policy.support.files import write_file
 from tests.conftest import ROOT
 from tests.policies.bots import Bot, train
@@ -123,3 +124,59 @@ def test_characters_serve_where_there_are_no_spaces_and_no_featurizer():
     history = story("请问火车票多少钱", "").states[:2]
     assert model.labels[model.log_probabilities(history, NO_NLU).argmax()] == "utter_train"
     assert np.isfinite(list(history_bag([State()], NO_NLU).values())).all()
+
+
+@pytest.fixture(scope="module")
+def recorded_task(tmp_path_factory):
+    """Every story counts as recorded, so only the network chooses."""
+    chance = random.Random(2)
+    endings = [
+        "utter_ask_sure /affirm action_close",
+        "utter_ask_sure /deny utter_kept",
+    ]
+    stories = [
+        f"{talk.rpartition(' /affirm')[0]} /close {chance.choice(endings)}"
+        for talk in conversations(110)
+    ]
+    return train(TransformerPolicy, Bot(stories), tmp_path_factory.mktemp("task"), max_epochs=12)
+
+
+def test_among_recorded_conversations_a_custom_action_needs_a_fresh_answer(recorded_task):
+    assert recorded_task.policy.model.graph.edges == []
+    asked = "/ask_1 utter_1 /close utter_ask_sure"
+    assert recorded_task.next_action(f"{asked} /affirm") == "action_close"
+    assert recorded_task.next_action(f"{asked} /ask_2 utter_2 /affirm") == "utter_ask_sure"
+    again = f"{asked} /ask_2 utter_2 /affirm utter_ask_sure /affirm"
+    assert recorded_task.next_action(again) == "action_close"
+    closing = recorded_task.bot.domain.index_for_action("action_close")
+    assert recorded_task.scores(f"{asked} /deny utter_kept /affirm")[closing] == 0
+
+
+def test_after_a_text_an_answer_must_be_fresh_and_a_looked_up_slot_decides():
+    def talk(*steps):
+        states = (State(), *steps)
+        return Story(states, (*(state.action for state in steps), LISTEN))
+
+    def looked_up(value):
+        return State("action_close", slots=(("closed", value),), detail=Detail(sets=("closed",)))
+
+    def says(text):
+        return State(LISTEN, text=text)
+
+    asked, yes, no = [says("close it"), State("utter_ask_sure")], (1.0, 1.0), (1.0, 0.0)
+    aside = [says("when are you open"), State("utter_hours")]
+    stories = [
+        talk(*asked, says("yes"), looked_up(yes), State("utter_closed")),
+        talk(*asked, says("yes"), looked_up(no), State("utter_failed")),
+        talk(*aside),
+    ]
+    guard = Guard(StoryGraph(stories, kinds=ActionKinds(discrete=["closed"])))
+
+    def objection(action, *steps):
+        return guard.recorded.objection(guard.read([State(), *steps]).situation, action)
+
+    assert objection("action_close", *asked, says("yes please")) is None
+    assert objection("action_close", *asked, *aside, says("yes please")) is not None
+    failed = [*asked, says("yes please"), looked_up(no)]
+    assert objection("utter_failed", *failed) is None
+    assert objection("utter_closed", *failed) == (Reason.OTHER_VALUE, "closed")
