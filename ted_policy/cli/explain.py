@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import gc
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Iterator
@@ -112,11 +111,7 @@ def run(arguments: argparse.Namespace) -> int:
         conversations = named(conversations, arguments.name)
     only_wrong = kind == STORY and not arguments.all
     wanted = is_wrong if only_wrong and not arguments.html else lambda moment: True
-    gc.freeze()  # or each collection of the search's garbage goes through all of TensorFlow
-    try:
-        report = explain(explainer, conversations, kind, only_wrong, wanted)
-    finally:
-        gc.unfreeze()
+    report = explain(explainer, conversations, kind, only_wrong, wanted)
     if arguments.html:  # on the page, a wrong step stands among the others of its story
         write_file(arguments.html, render_page(report))
     if only_wrong:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import errno
+import gc
 import io
 import logging
 import os
@@ -13,6 +15,7 @@ from typing import Sequence
 
 from ted_policy import __version__
 from ted_policy.errors import TedPolicyError
+from ted_policy.support.garbage import seldom_collecting
 
 # Each is a module here with `add_parser(commands)`, which sets `run(arguments) -> exit status`.
 COMMANDS = (
@@ -47,8 +50,10 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+@seldom_collecting()
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command that the arguments name, and return its exit status."""
+    atexit.register(gc.freeze)  # or Python's last collection takes a second
     arguments = build_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a story's name may not fit the locale
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -67,11 +67,17 @@ def add_parser(commands: Any) -> None:
         "the default policy beside a linear baseline on STAR",
         corpus="the folder that holds STAR, the Schema Attention Model's schemas, and perhaps "
         "sam_happy_ids.json",
-        own_flags=("only", "draws", "model", "task"),
+        own_flags=("only", "draws", "model", "task", "encoder"),
     )
     _add_contest_flags(star, "happy-10, happy-25, happy-all, unhappy or schemas")
     star.add_argument(
         "--task", action="append", default=[], help="use only this task; may be repeated"
+    )
+    star.add_argument(
+        "--encoder",
+        metavar="WEIGHTS",
+        help="give the policy the sentence vectors of this BERT model, such as "
+        "sentence-transformers/LaBSE",
     )
     default = _add_experiment(
         experiments,

@@ -43,6 +43,7 @@ from ted_policy.rasa_io.stories import read_stories, read_training_data
 from ted_policy.storage import StoredModel
 from ted_policy.stories.states import LISTEN, NLU_FALLBACK, State, Story
 from ted_policy.stories.turns import split_turns
+from ted_policy.support.garbage import seldom_collecting
 from ted_policy.support.settings import KeyFault, refuse
 
 # `rasa test` fails on entities from a policy under any other name.
@@ -102,6 +103,7 @@ class DialoguePolicy(StoredPolicy[S]):
     def summary(self) -> Summary | None:
         return self.model.summary if self.model else None
 
+    @seldom_collecting()
     def train(
         self,
         training_trackers: List[TrackerWithCachedStates],

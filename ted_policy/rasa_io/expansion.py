@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections import Counter
-from typing import Any, NamedTuple, Sequence
+from typing import Any, Hashable, NamedTuple, Sequence
 
 from rasa.shared.core.constants import RULE_SNIPPET_ACTION_NAME
 from rasa.shared.core.domain import Domain
@@ -22,6 +22,7 @@ from ted_policy.stories.states import Story
 # Past this many more paths than stories, paths that meet at a checkpoint go on as one.
 MOST_EXTRA_PATHS = 5_000
 ENDLESS_PATHS = 100_000  # with more, Rasa runs out of memory before it has made them all
+MANY_SLOTS, STORIES_A_GROUP = 100, 25  # with more slots, stories are expanded in groups
 MOST_ROUNDS = 10  # that are counted, through checkpoints that loop
 
 
@@ -31,7 +32,11 @@ class StoryPath(NamedTuple):
     story: Story
     events: Sequence[Event]
     actions: Sequence[int]  # for each label, its place among the events
-    is_rule: bool
+    tracker: TrackerWithCachedStates
+
+    @property
+    def is_rule(self) -> bool:
+        return self.tracker.is_rule_tracker
 
     @property
     def is_open_rule(self) -> bool:
@@ -52,30 +57,49 @@ def expand(written: Sequence[WrittenStory], domain: Domain) -> Expansion:
     blocks = BlockGraph([block for story in written for block in story.blocks])
     counts = _count_paths(blocks, written)
     is_vast = sum(counts.values()) > len(written) + MOST_EXTRA_PATHS
-    domain = _with_used_slots(domain, blocks)
+    domain = _with_used_slots(domain, blocks.story_steps)
     kept_states = 1 if is_vast else None
-    trackers = story_trackers(blocks.story_steps, domain, unique_last_num_states=kept_states)
+    if len(domain.slots) > MANY_SLOTS:
+        trackers = _trackers_by_group(written, domain, kept_states)
+    else:
+        trackers = story_trackers(blocks.story_steps, domain, unique_last_num_states=kept_states)
     paths = [
         path for are_rules in (False, True) for path in _paths(trackers, domain, are_rules, blocks)
     ]
     return Expansion(paths, counts, is_vast, trackers)
 
 
-def _with_used_slots(domain: Domain, blocks: BlockGraph) -> Domain:
+def _trackers_by_group(
+    written: Sequence[WrittenStory], domain: Domain, kept_states: int | None
+) -> list[TrackerWithCachedStates]:
+    """Return the trackers of all stories, making a few at a time with only their own slots.
+
+    Stories with checkpoints stay together. Of equal trackers one is kept, as in Rasa.
+    """
+    alone = [story for story in written if not story.checkpoints]
+    groups = [alone[at : at + STORIES_A_GROUP] for at in range(0, len(alone), STORIES_A_GROUP)]
+    distinct: dict[Hashable, TrackerWithCachedStates] = {}
+    for group in [*groups, [story for story in written if story.checkpoints]]:
+        blocks = [block for story in group for block in story.blocks]
+        own = _with_used_slots(domain, blocks)
+        for tracker in story_trackers(blocks, own, unique_last_num_states=kept_states):
+            tracker.domain = domain  # the other slots are unset, so its cached states hold
+            states = tuple(tracker.past_states_for_hashing(domain))
+            distinct.setdefault((states, tracker.is_rule_tracker), tracker)
+    return list(distinct.values())
+
+
+def _with_used_slots(domain: Domain, blocks: Sequence[StoryStep]) -> Domain:
     """Return a copy of the domain with only the slots that matter to these stories.
 
     Rasa featurizes every slot at every event, and copies each for every path.
     """
-    events = [event for block in blocks.story_steps for event in block.explicit_events(domain)]
+    smaller = copy.copy(domain)
+    smaller.slots = [s for s in domain.slots if any("entity" in m for m in s.mappings)]
+    events = [event for block in blocks for event in block.explicit_events(smaller)]
     named = {event.key for event in events if isinstance(event, SlotSet)}
     filled = {e.key for e in events if isinstance(e, SlotSet) and not place_of(e)}  # by entities
-    tested = {
-        name
-        for b in blocks.story_steps
-        for point in b.start_checkpoints
-        for name in point.conditions
-    }
-    smaller = copy.copy(domain)
+    tested = {name for b in blocks for point in b.start_checkpoints for name in point.conditions}
     smaller.slots = [
         slot
         for slot in domain.slots
@@ -136,7 +160,7 @@ def story_trackers(
 
 
 def _paths(
-    trackers: Sequence[DialogueStateTracker], domain: Domain, are_rules: bool, blocks: BlockGraph
+    trackers: Sequence[TrackerWithCachedStates], domain: Domain, are_rules: bool, blocks: BlockGraph
 ) -> list[StoryPath]:
     chosen = [tracker for tracker in trackers if tracker.is_rule_tracker == are_rules]
     paths = []
@@ -146,7 +170,7 @@ def _paths(
         # Round a cycle the same event comes again, so each search goes on from the last.
         numbered = iter(enumerate(events))
         positions = [next(at for at, event in numbered if event is action) for action in actions]
-        paths += [StoryPath(story, events, positions, are_rules)] if actions else []
+        paths += [StoryPath(story, events, positions, tracker)] if actions else []
     return paths
 
 

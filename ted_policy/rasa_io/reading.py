@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import re
 from collections import defaultdict
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Iterable, Iterator, Sequence
+from typing import Any, Iterable, Sequence
 
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted
@@ -31,19 +29,6 @@ from ted_policy.stories.recorded import is_corpus
 SECTIONS = ("intents", "entities", "slots", "responses", "actions", "forms")
 
 
-@contextmanager
-def _without_collections() -> Iterator[None]:
-    """Pause the garbage collector, as reading makes very many objects and little garbage."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_collections()
 def read_bot(domain: Path | Domain, data: Path | Sequence[Path], config: Path | None = None) -> Bot:
     """Return the bot in these files, or raise `InputError` on one that Rasa could not read.
 

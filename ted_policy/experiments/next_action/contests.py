@@ -50,10 +50,11 @@ def entry(
     draw: int | None,
     tests: Mapping[str, str],
     unscored: Sequence[str] = (),
+    encoder: str | None = None,
 ) -> Job:
     """Return a run on a draw of `size` training stories, or on all.
 
-    Steps of `unscored` do not count.
+    Steps of `unscored` do not count. `encoder` names a sentence encoder for the policy.
     """
     data.check_has([TRAIN_FILE, *tests.values()])
     settings = {
@@ -68,6 +69,7 @@ def entry(
     }
     if model == POLICY:  # nothing is pinned, so its code and its pipeline decide the result
         settings["version"] = [code_fingerprint(), fingerprint(data.folder / "config.yml")]
+        settings["encoder"] = encoder
     name = f"{name}/{model}/{f'{size} dialogues/draw {draw}' if size else 'all'}"
     return Job(name, train_and_score, {**settings, "is_contest": True}, {"folder": data.folder})
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections import defaultdict
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Collection, Mapping, Sequence
 
@@ -22,6 +22,7 @@ from rasa.shared.nlu.training_data.training_data import TrainingData as NluData
 from rasa.shared.utils.io import read_yaml_file
 
 from ted_policy import TransformerPolicy
+from ted_policy.errors import InputError
 from ted_policy.experiments.next_action.datasets import read_domain
 from ted_policy.next_action.data import TrainingData
 from ted_policy.next_action.decision import Decision
@@ -44,11 +45,12 @@ def train_default(
     tested: Sequence[Story],
     bot_texts: Collection[str],
     config: Mapping[str, Any],
+    encoder: str | None = None,
 ) -> tuple[DialogueModel, NluFeatures]:
     """Train as `rasa train --augmentation 0` would, which keeps one of several equal stories."""
     domain = read_domain(folder, digest)
     responses = {**domain.responses, **{text: [{"text": text}] for text in bot_texts}}
-    nlu = pipeline_features(folder / "config.yml", stories, tested, bot_texts)
+    nlu = pipeline_features(folder / "config.yml", stories, tested, bot_texts, encoder)
     distinct = list({(story.states, story.labels): story for story in stories}.values())
     data = TrainingData(
         distinct, bot_texts=bot_texts, kinds=read_action_kinds(domain, responses), nlu=nlu
@@ -105,9 +107,16 @@ def _decide(
 
 
 def pipeline_features(
-    config: Path, training: Sequence[Story], tested: Sequence[Story], bot_texts: Collection[str]
+    config: Path,
+    training: Sequence[Story],
+    tested: Sequence[Story],
+    bot_texts: Collection[str],
+    encoder: str | None = None,
 ) -> NluFeatures:
-    """Return the texts' features from Rasa's own components, which learn only from `training`."""
+    """Return the texts' features from Rasa's own components, which learn only from `training`.
+
+    `encoder` names the weights of a BERT model, whose sentence vectors are then added.
+    """
     texts = _user_texts(training)
     if not texts:
         return NluFeatures(None)
@@ -118,24 +127,58 @@ def pipeline_features(
     ]
     messages = learned + [Message({TEXT: text}) for text in sorted(_user_texts(tested) - texts)]
     with tempfile.TemporaryDirectory() as scratch:
-        storage = LocalModelStorage(Path(scratch))
         for number, entry in enumerate(_pipeline(config)):
-            registered = DefaultV1Recipe._from_registry(entry.pop("name"))
-            if not registered.types & _FEATURIZING:
-                continue
-            name = f"{registered.clazz.__name__}{number}"
-            component: Any = registered.clazz.create(
-                {**registered.clazz.get_default_config(), **entry},
-                storage,
-                Resource(name),
-                ExecutionContext(GraphSchema({}), node_name=name),
-            )
-            if registered.is_trainable:
-                component.train(NluData(learned))
-            component.process(messages)
+            registered = DefaultV1Recipe._from_registry(entry["name"])
+            if registered.types & _FEATURIZING:
+                component = _component(entry, number, scratch)
+                if registered.is_trainable:
+                    component.train(NluData(learned))
+                component.process(messages)
+    if encoder:
+        _sentence_encoder(encoder).add_vectors([m for m in messages if m.get(TEXT)])
     container = MessageContainerForCoreFeaturization()
     container.add_all(messages)
     return NluFeatures(container)
+
+
+class _SentenceEncoder:
+    """Rasa's `LanguageModelFeaturizer`, which here works out each text's vector only once."""
+
+    def __init__(self, weights: str) -> None:
+        entry = {"name": "LanguageModelFeaturizer", "model_name": "bert", "model_weights": weights}
+        try:
+            self._featurizer = _component(entry, 0, tempfile.gettempdir())
+        except (ImportError, OSError) as error:
+            raise InputError(
+                f"The encoder '{weights}' cannot be loaded: {error}. "
+                'It needs `pip install "rasa[transformers]"`.'
+            ) from None
+        self._vectors: dict[str, Any] = {}
+
+    def add_vectors(self, messages: Sequence[Message]) -> None:
+        """Give each tokenized message its sentence vector."""
+        new = [Message(dict(m.data)) for m in messages if m.get(TEXT) not in self._vectors]
+        new.sort(key=lambda message: len(message.get(TEXT)))  # batches then need little padding
+        self._featurizer.process_training_data(NluData(new))
+        for message in new:
+            self._vectors[message.get(TEXT)] = [f for f in message.features if f.type == "sentence"]
+        for message in messages:
+            message.features += self._vectors[message.get(TEXT)]
+
+
+_sentence_encoder = lru_cache(maxsize=1)(_SentenceEncoder)
+
+
+def _component(entry: Mapping[str, Any], number: int, scratch: str) -> Any:
+    """Return the component that an entry of a pipeline names."""
+    kind = DefaultV1Recipe._from_registry(entry["name"]).clazz
+    name, keys = f"{kind.__name__}{number}", {k: v for k, v in entry.items() if k != "name"}
+    return kind.create(
+        {**kind.get_default_config(), **keys},
+        LocalModelStorage(Path(scratch)),
+        Resource(name),
+        ExecutionContext(GraphSchema({}), node_name=name),
+    )
 
 
 def _pipeline(config: Path) -> list[dict[str, Any]]:

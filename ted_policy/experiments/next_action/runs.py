@@ -180,6 +180,7 @@ def compete(
     unscored: Sequence[str],
     limit: int | None,
     config: Mapping[str, Any],
+    encoder: str | None = None,
 ) -> dict[str, Any]:
     """Train one contestant, and return its scores. `contests.entry` explains the arguments."""
     read = partial(read_split, folder, digest=digest, limit=limit)
@@ -193,7 +194,7 @@ def compete(
     if model == POLICY:
         tested = [story for part in held_out.values() for story in part]
         texts = read(TRAIN_FILE).bot_texts
-        learned, nlu = train_default(folder, digest, stories, tested, texts, config)
+        learned, nlu = train_default(folder, digest, stories, tested, texts, config, encoder)
         result.update(seconds=learned.summary.seconds, epochs=learned.summary.epochs)
         choose: Chooser = partial(choose_as_served, learned, nlu, unscored=unscored)
     else:

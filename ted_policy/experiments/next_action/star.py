@@ -47,10 +47,12 @@ def run(
     task: Sequence[str] = (),
     draws: int = contests.DRAWS,
     model: str | None = None,
+    encoder: str | None = None,
 ) -> ExperimentReport:
     """Run the contests, and return the report.
 
-    `only` names rows, `task` names tasks, and `model` is "policy" or "baseline".
+    `only` names rows, `task` names tasks, and `model` is "policy" or "baseline". `encoder` names
+    the weights of a BERT model, whose sentence vectors the policy then reads.
     """
     rows = {name: ROWS[name] for name in contests.chosen(only, ROWS, "row")}
     numbers = contests.draw_numbers(draws, options.quick)
@@ -76,7 +78,9 @@ def run(
                     continue
                 for who in contests.contestants(row.baseline, model):
                     for draw in numbers if row.size else numbers[:1]:
-                        jobs[key, who, draw, name] = [_job(title, data, row, who, draw)]
+                        jobs[key, who, draw, name] = [
+                            _job(title, data, row, rows, who, draw, encoder)
+                        ]
     if not jobs:
         raise InputError(f"{options.corpus}: no task has dialogues both to train and to test on.")
     by_run, results, settings = run_rows(jobs, options)
@@ -101,14 +105,22 @@ def run(
     return ExperimentReport("star", options.quick, numbers, results, [table], settings)
 
 
-def _job(title: str, data: Converted, row: StarRow, model: str, draw: int) -> Job:
+def _job(
+    title: str,
+    data: Converted,
+    row: StarRow,
+    rows: Mapping[str, StarRow],
+    model: str,
+    draw: int,
+    encoder: str | None,
+) -> Job:
     names = [row.test]
     if model == contests.POLICY and row.size:  # rows of one size share a training
-        names = [other.test for other in ROWS.values() if other.size == row.size]
+        names = [other.test for other in rows.values() if other.size == row.size]
     tests = {name: _TESTS[name] for name in names if data.has(_TESTS[name])}
     # A schema keeps its order, since of two equally near edges the first one wins.
     seed = None if row.from_schema else draw
-    return contests.entry(f"star/{title}", data, model, row.size, seed, tests, UNSCORED)
+    return contests.entry(f"star/{title}", data, model, row.size, seed, tests, UNSCORED, encoder)
 
 
 def _cells(model: str, draws: list[list[Any]], domains: Mapping[str, str] | None) -> list[str]:

@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Sequence
 
-from sklearn.feature_extraction.text import TfidfVectorizer
-
 from ted_policy.corpora.dialogue import TEST
 from ted_policy.seq2seq.data.dataset import Conversation, Dataset, responses
 from ted_policy.seq2seq.data.plans import Plan, PlannedResponse
@@ -94,6 +92,8 @@ def evaluate(
 
 def nearest_responses(training: Questions, contexts: Sequence[Conversation]) -> list[str]:
     """Return the response to the training context nearest to each context, by TF-IDF cosine."""
+    from sklearn.feature_extraction.text import TfidfVectorizer  # slow to import
+
     vectorizer = TfidfVectorizer(analyzer=_features)
     known = vectorizer.fit_transform(training.contexts).T.tocsr()
     asked = vectorizer.transform(contexts)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import time
 from dataclasses import dataclass
 from typing import Counter, Iterable
@@ -37,12 +36,8 @@ def review(
 ) -> Review:
     """Count and describe the gaps. The model is asked only about those that are listed."""
     count = GapCount(model, time.time(), diagram)
-    gc.freeze()  # or each full collection would walk through all of TensorFlow
-    try:
-        for conversation in conversations:
-            count.add(conversation)
-    finally:
-        gc.unfreeze()
+    for conversation in conversations:
+        count.add(conversation)
     of_stories, of_nlu = count.ranked(of_nlu=False), count.ranked(of_nlu=True)
     still_open: list[GapCase] = []
     closed: list[GapCase] = []

@@ -29,7 +29,6 @@ from ted_policy.guard import Reason, TurnContext
 from ted_policy.guard.graph import StoryGraph
 from ted_policy.guard.guard import Guard
 from ted_policy.guard.situation import Position
-from ted_policy.next_action.data import in_fixed_order
 from ted_policy.next_action.decision import Decision
 from ted_policy.next_action.features.text import NO_NLU, NluFeatures
 from ted_policy.next_action.model import PLAIN, GuardModel
@@ -42,7 +41,8 @@ from ted_policy.rasa_io.archives import (
 )
 from ted_policy.rasa_io.bot import Bot
 from ted_policy.rasa_io.config import Config
-from ted_policy.stories.states import LISTEN, State
+from ted_policy.rasa_io.rulebook import Rulebook
+from ted_policy.stories.states import LISTEN, State, Story
 from ted_policy.tools.results import StepResult
 
 _LOOKUPS = (RulePolicy, MemoizationPolicy, AugmentedMemoizationPolicy)
@@ -94,17 +94,19 @@ def has_texts(bot: Bot) -> bool:
 
 def preview_model(bot: Bot, nodes: Mapping[str, SchemaNode]) -> TrainedModel:
     """Return the preview: Rasa's rules and memoization trained, and only our policy's guard."""
-    policies, rule_only, trackers = [], {}, list(_each_step_once(bot.trackers))
+    policies, rule_only = [], {}
     # Their states are cached for their own domain, which lacks the slots that no story sets.
-    domain = trackers[0].domain if trackers else bot.domain
+    domain = bot.trackers[0].domain if bot.trackers else bot.domain
     with tempfile.TemporaryDirectory(prefix="ted-policy-") as folder:
         storage, context = LocalModelStorage(Path(folder)), ExecutionContext(GraphSchema(nodes))
         for name, node in nodes.items():
             try:
                 config = override_defaults(node.uses.get_default_config(), node.config)
                 policy = node.uses.create(config, storage, Resource(name), context)
-                if node.uses in _LOOKUPS:
-                    policy.train(trackers, domain)
+                if node.uses is RulePolicy:
+                    policy.train(list(_each_step_once(_enough_for_rules(bot))), domain)
+                elif node.uses in _LOOKUPS:
+                    policy.train(bot.trackers, domain)
             except (RasaException, TypeError, ValueError) as error:  # it checks none of its keys
                 message = str(error).strip()
                 raise TrainingError(f"Rasa cannot train {node.uses.__name__}: {message}") from None
@@ -115,6 +117,30 @@ def preview_model(bot: Bot, nodes: Mapping[str, SchemaNode]) -> TrainedModel:
                 policy.model = PreviewModel(bot, policy.settings, policy.ensemble.fallback)
             policies.append(LoadedPolicy(policy, _INPUTS))
     return TrainedModel(Path("the last save"), bot.domain, policies, rule_only, None)
+
+
+def _enough_for_rules(bot: Bot) -> list[DialogueStateTracker]:
+    """Return the rules, and only those stories that tell Rasa's `RulePolicy` something new."""
+    kept, seen = [path.tracker for path in bot.rule_paths], set()
+    for path in bot.story_paths:
+        facts = set(_facts_for_rules(path.story, bot.rulebook))
+        if not facts <= seen:
+            kept.append(path.tracker)
+            seen |= facts
+    return kept
+
+
+def _facts_for_rules(story: Story, rulebook: Rulebook) -> Iterator[Hashable]:
+    """Yield what `RulePolicy` takes from a story.
+
+    That is the slots that it sets and what it does where a rule applies. With a form, it is all.
+    """
+    if any(state.loop for state in story.states):
+        yield id(story)
+    for position, (state, label) in enumerate(zip(story.states, story.labels)):
+        yield from (name for name, _ in state.slots)
+        if rules := rulebook.winners(story.states[: position + 1]):
+            yield tuple(map(id, rules)), label
 
 
 def _each_step_once(trackers: Iterable[DialogueStateTracker]) -> Iterator[DialogueStateTracker]:
@@ -156,9 +182,11 @@ class PreviewModel(GuardModel):
     """
 
     def __init__(self, bot: Bot, settings: PolicySettings, fallback: str) -> None:
-        stories, rules = in_fixed_order(bot.stories), in_fixed_order(bot.rules)
-        graph = StoryGraph(stories, rules, bot.kinds, settings.for_guard(fallback))
-        super().__init__(settings, Guard(graph))
+        keys = settings.for_guard(fallback)
+        if keys == bot.graph.settings:  # the checks have built this graph already
+            super().__init__(settings, bot.guard)
+        else:
+            super().__init__(settings, Guard(StoryGraph(bot.stories, bot.rules, bot.kinds, keys)))
         self.asked: list[tuple[Sequence[State], TurnContext, Hashable]] = []
 
     def decide(
