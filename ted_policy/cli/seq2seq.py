@@ -33,7 +33,7 @@ _SETTING_HELP = {
     "decoder_layers": "the decoder's depth, if not the same",
     "copy": "copy words from the context",
     "encoder": "'dialogue' encodes a dialogue once for all its responses, 'turn' once for each",
-    "average": "keep the mean of the checks' weights from the best on, if its dev loss is lower",
+    "keep": "the weights to keep: the best by dev loss, their mean with later ones, or the last",
     "recency": "make attention prefer what is near",
     "max_context": "words of context; older turns are dropped",
     "dropout": "share of units dropped",

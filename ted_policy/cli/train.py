@@ -6,8 +6,9 @@ import argparse
 import logging
 import os
 import sys
+from concurrent.futures import Future, ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ted_policy.cli.flags import add_bot_flags, add_command, at_least, find_archive, find_bot_files
 from ted_policy.cli.output import printable
@@ -21,6 +22,13 @@ from ted_policy.support.wording import counted
 logger = logging.getLogger(__name__)
 
 NEEDS_TRAINING, IS_FORCED = 1, 8  # the exit statuses of Rasa's dry run
+
+
+class Validation(NamedTuple):
+    """What `check` makes of the bot before it is trained."""
+
+    remarks: list[tuple[int, str]]  # each with its level of logging
+    may_go_on: bool
 
 
 def add_parser(commands: Any) -> None:
@@ -74,9 +82,7 @@ def run(arguments: argparse.Namespace) -> int:
     earlier = earlier and find_archive(earlier)
     sys.path.insert(1, os.getcwd())  # for custom components, as in Rasa's commands
     quiet_rasa()
-    if not arguments.skip_validation and not _validate(files, arguments):
-        return 1
-    show_rasa_at(arguments.level)
+    validation = None if arguments.skip_validation else _start_validation(files, arguments)
 
     from rasa.cli.utils import validate_assistant_id_in_config
     from rasa.engine.exceptions import GraphComponentException
@@ -85,6 +91,12 @@ def run(arguments: argparse.Namespace) -> int:
 
     from ted_policy.rasa_io.graph_training import GraphTraining, TrainingOptions, new_importer
 
+    remarks, may_go_on = validation.result() if validation else ([], True)
+    for level, remark in remarks:
+        logger.log(level, "%s", remark)
+    if not may_go_on:
+        return 1
+    show_rasa_at(arguments.level)
     setup_tf_environment()
     for_recipe = {
         "augmentation_factor": arguments.augmentation,
@@ -116,19 +128,25 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _validate(files: BotFiles, arguments: argparse.Namespace) -> bool:
-    """Print the errors that `check` finds, and return whether training may go on.
+def _start_validation(files: BotFiles, arguments: argparse.Namespace) -> Future[Validation]:
+    """Check the bot in another process, while this one imports TensorFlow."""
+    pool = ProcessPoolExecutor(1)
+    validation = pool.submit(_validate, files, arguments.fail_on_validation_warnings)
+    validation.add_done_callback(lambda _: pool.shutdown(wait=False))
+    return validation
 
-    As in Rasa, stories that conflict still train.
-    """
+
+def _validate(files: BotFiles, is_strict: bool) -> Validation:
+    """Run `check`. As in Rasa, stories that conflict still train, unless it `is_strict`."""
     from ted_policy.rasa_io.expansion import ENDLESS_PATHS
     from ted_policy.rasa_io.reading import read_bot
     from ted_policy.tools.check.linter import find_all
 
     assert files.config
+    quiet_rasa()
     if read_config(files.config).has_own_importer:
-        logger.info("The bot is not checked, because it has an importer of its own.")
-        return True
+        remark = "The bot is not checked, because it has an importer of its own."
+        return Validation([(logging.INFO, remark)], True)
     bot = read_bot(files.domain, files.data, files.config)
     if bot.is_endless:
         worst = bot.story_with_most_paths
@@ -136,11 +154,14 @@ def _validate(files: BotFiles, arguments: argparse.Namespace) -> bool:
             f"{worst.place}: `or` and checkpoints make over {ENDLESS_PATHS:,} paths, so Rasa's "
             "training would not end. Write the stories without checkpoints that loop."
         )
-    findings, is_strict = find_all(bot), arguments.fail_on_validation_warnings
+    findings = find_all(bot)
     faults = [f for f in findings if f.severity == ERROR or (is_strict and f.severity == WARNING)]
-    for fault in faults:
-        logger.warning("%s\n    Fix: %s", printable(fault.describe()), printable(fault.fix))
+    remarks = [
+        (logging.WARNING, f"{printable(fault.describe())}\n    Fix: {printable(fault.fix)}")
+        for fault in faults
+    ]
     warnings = sum(finding.severity == WARNING for finding in findings)
     if warnings and not is_strict:
-        logger.info("`ted-policy check` has %s for this bot.", counted(warnings, "warning"))
-    return not (is_strict and faults)
+        remark = f"`ted-policy check` has {counted(warnings, 'warning')} for this bot."
+        remarks.append((logging.INFO, remark))
+    return Validation(remarks, not (is_strict and faults))

@@ -96,7 +96,7 @@ class Settings:
     epochs: int | None = setting(None, optional(whole(1)))
     patience: int = setting(6, whole(1))
     seed: int = setting(0, whole(0))
-    average: bool = setting(False, FLAG)
+    keep: str = setting("best", one_of("best", "mean", "last"))
     attention: str | None = setting(None, optional(one_of("luong", "bahdanau")))
 
     def __post_init__(self) -> None:
@@ -120,10 +120,10 @@ class Settings:
     def stored(self) -> dict[str, Any]:
         """Return the settings as a dictionary to save.
 
-        The newer keys are left out while they are off, so that earlier trainings still resume.
+        The newer keys are left out at their defaults, so that earlier trainings still resume.
         """
-        newer = ("attention", "average")
-        return {key: value for key, value in vars(self).items() if value or key not in newer}
+        unset = [("attention", None), ("keep", "best")]
+        return dict(item for item in vars(self).items() if item not in unset)
 
     @property
     def architecture(self) -> Architecture:

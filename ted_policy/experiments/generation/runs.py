@@ -56,7 +56,7 @@ PAPER: dict[str, Any] = {
     "epochs": 200,
     "patience": 3,
     "seed": SEED,
-    "average": False,
+    "keep": "best",
     "attention": None,
 }
 # The paper's networks, which do not copy, with our faster encoder and optimiser.
@@ -76,6 +76,8 @@ PLAIN: dict[str, Any] = {
 OURS: dict[str, Any] = {**PLAIN, "copy": True, "hide_rate": 0.15}
 # The noam schedule needs no last epoch to aim at, so the dev loss alone ends these runs.
 CONVERGING: dict[str, Any] = {**PLAIN, "schedule": "noam", "learning_rate": 0.2, "patience": 3}
+# On sim-M the dev loss turns upward while dev BLEU and entity F1 still rise.
+TO_THE_END: dict[str, Any] = {**PLAIN, "dropout": 0.3, "epochs": 30, "patience": 30, "keep": "last"}
 _DROPOUT = {"DSTC2": 0.1, "sim-R": 0.2, "sim-M": 0.25}  # the smaller the corpus, the more
 _EPOCHS = {"DSTC2": 8, "sim-R": 10, "sim-M": 14}
 _PLAIN_EPOCHS = 5
@@ -128,10 +130,8 @@ def all_runs() -> Iterator[Run]:
         yield Run(corpus, "ours", "transformer", settings)
     models = sorted(MODELS, key=lambda model: model != "transformer")
     for model in models:
-        settings = _as_published(CONVERGING, model)
-        averaged = {**settings, "average": True}
-        yield Run("sim-M", "plain", model, averaged, dropouts=DROPOUTS, seeds=SEEDS)
-        yield Run("sim-R", "plain", model, settings, dropouts=DROPOUTS)
+        yield Run("sim-M", "plain", model, _as_published(TO_THE_END, model), seeds=SEEDS)
+        yield Run("sim-R", "plain", model, _as_published(CONVERGING, model), dropouts=DROPOUTS)
     for model in ("transformer", "bilstm-attention"):
         yield Run("DSTC2", "paper", model, _as_published(PAPER, model), PAPER_MINUTES)
     for model in models:

@@ -1,6 +1,7 @@
 """The policies' training loops: hold the learning rate until a rule says enough, then cool down.
 
-Written stories are a specification: every step must be learned, and none can be held out.
+Written stories are a specification, so none can be held out. Where the network only advises the
+ranker it needs a few passes, and where it decides it must learn every step.
 A corpus of real conversations is a sample: learning every step would be learning its noise.
 """
 
@@ -14,19 +15,21 @@ import numpy as np
 from ted_policy.next_action.features.examples import Example
 from ted_policy.next_action.summary import REACHED_MAX_EPOCHS
 from ted_policy.next_action.training.story_set import StorySet
-from ted_policy.next_action.training.trainer import Trainer
+from ted_policy.next_action.training.trainer import WARM_UP_UPDATES, Trainer
 from ted_policy.stories.states import Story
 
 # The default learning rate and dropout.
 FOR_STORIES = (0.005, 0.05)
 FOR_A_CORPUS = (0.002, 0.35)
+FOR_A_LARGE_CORPUS = (0.006, 0.3)
 
 MIN_UPDATES = 300  # fitting the stories comes sooner than the margins that generalise
 PATIENCE_UPDATES = 200
-BRIEF_UPDATES, BRIEF_EPOCHS = 100, 4
 HELD_OUT_STORIES = (8, 300)  # a tenth, within these bounds, but never more than a fifth
+CORPUS_COOLING = 3  # epochs at least
 CORPUS_PATIENCE, CORPUS_UPDATES = 2, 100  # epochs without a gain; updates at least
 
+SEEN_ENOUGH = "it had seen the stories often enough"
 TEMPERATURES = np.geomspace(0.7, 2.0, 8).astype(np.float32)
 
 
@@ -42,6 +45,19 @@ class Goal(NamedTuple):
 ALONE = Goal(MIN_UPDATES, 0.02, 0.03, 3)
 # The guard follows a story as written, and leaves the network only some choices.
 BESIDE_THE_GUARD = Goal(80, 0.05, 0.05, 1)
+
+
+class Brief(NamedTuple):
+    """How long a set training goes on before the cool-down, and how fast it learns."""
+
+    updates: int  # at least
+    epochs: int  # at least
+    learning_rate: float
+    warm_up: int  # updates
+
+
+FOR_INTENTS = Brief(100, 4, FOR_STORIES[0], WARM_UP_UPDATES)  # a next intent is only ever likely
+FOR_THE_RANKER = Brief(0, 2, 0.015, 10)  # more training changes next to none of its choices
 
 
 class Fit(NamedTuple):
@@ -98,16 +114,13 @@ def fit_stories(
 
 
 def fit_briefly(
-    trainer: Trainer, stories: Sequence[Story], vary: Callable[[], Story] | None
+    trainer: Trainer, stories: Sequence[Story], vary: Callable[[], Story] | None, brief: Brief
 ) -> Fit:
-    """Train for a short, set time, on labels that are only ever likely, as next intents are.
-
-    No such step can be "learned".
-    """
+    """Train for a short, set time, whether or not the steps are learned by then."""
     data = StorySet(trainer, stories, vary)
-    trainer.start(data.originals, *FOR_STORIES)
-    reason = "it had seen the stories often enough"
-    while trainer.updates < BRIEF_UPDATES or trainer.epochs < BRIEF_EPOCHS:
+    trainer.start(data.originals, brief.learning_rate, FOR_STORIES[1], warm_up=brief.warm_up)
+    reason = SEEN_ENOUGH
+    while trainer.updates < brief.updates or trainer.epochs < brief.epochs:
         if trainer.epochs_left <= _cool_down_epochs(trainer.epochs):
             reason = REACHED_MAX_EPOCHS
             break
@@ -130,13 +143,20 @@ def fit_corpus(trainer: Trainer, stories: Sequence[Story]) -> Fit:
     trainer.start(everything, *FOR_A_CORPUS)
 
     best_loss, best_epoch, kept_temperature = math.inf, 0, 1.0
-    best_weights, cooling, reason = predictor.network.get_weights(), 3, REACHED_MAX_EPOCHS
+    best_weights, cooling, reason = (
+        predictor.network.get_weights(),
+        CORPUS_COOLING,
+        REACHED_MAX_EPOCHS,
+    )
     while trainer.epochs_left > cooling:
         trainer.run_epoch(training)
         temperature, loss = best_temperature(trainer.scored(held_out))
         if loss < 0.998 * best_loss:
             best_loss, best_epoch, kept_temperature = loss, trainer.epochs, temperature
-            best_weights, cooling = predictor.network.get_weights(), max(3, round(best_epoch / 2))
+            best_weights, cooling = (
+                predictor.network.get_weights(),
+                max(CORPUS_COOLING, round(best_epoch / 2)),
+            )
         elif trainer.epochs - best_epoch >= CORPUS_PATIENCE and trainer.updates >= CORPUS_UPDATES:
             reason = "held-out stories had stopped improving"
             break
@@ -147,6 +167,22 @@ def fit_corpus(trainer: Trainer, stories: Sequence[Story]) -> Fit:
     if trainer.settings.calibrate:
         predictor.temperature = kept_temperature
     return finish(trainer, reason)
+
+
+def fit_large_corpus(trainer: Trainer, stories: Sequence[Story]) -> Fit:
+    """Make one pass at a high learning rate, and then cool down.
+
+    With thousands of steps among named actions, more passes would learn only the noise. So few
+    leave the confidences calibrated, and no stories need to be held out.
+    """
+    examples = [p for story in stories for p in trainer.predictor.cut(trainer.example(story))]
+    trainer.start(examples, *FOR_A_LARGE_CORPUS)
+    is_capped = trainer.epochs_left <= CORPUS_COOLING
+    if not is_capped:
+        trainer.run_epoch(examples)
+    for shares in trainer.cool_down(CORPUS_COOLING):
+        trainer.run_epoch(examples, shares)
+    return finish(trainer, REACHED_MAX_EPOCHS if is_capped else SEEN_ENOUGH)
 
 
 def _cool_down_epochs(held_for: int) -> int:

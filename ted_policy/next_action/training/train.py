@@ -24,14 +24,22 @@ from ted_policy.next_action.predictor import BotTexts, BuildEncoder, Predictor
 from ted_policy.next_action.settings import NetworkSettings, PolicySettings
 from ted_policy.next_action.summary import Summary
 from ted_policy.next_action.training.linear import MAX_STEPS, fit_linear
-from ted_policy.next_action.training.loop import ALONE, BESIDE_THE_GUARD, fit_corpus, fit_stories
+from ted_policy.next_action.training.loop import (
+    ALONE,
+    BESIDE_THE_GUARD,
+    FOR_THE_RANKER,
+    fit_briefly,
+    fit_corpus,
+    fit_large_corpus,
+    fit_stories,
+)
 from ted_policy.next_action.training.published import fit_as_published
 from ted_policy.next_action.training.trainer import Trainer
 from ted_policy.next_action.training.trust import trusted_linear
 from ted_policy.next_action.training.update import MAX_FULL_SOFTMAX
 from ted_policy.next_action.training.variations import Variations
 from ted_policy.stories.conflicts import StepIndex, StoryStep
-from ted_policy.stories.recorded import FEW_RECORDED, is_corpus, is_text_only
+from ted_policy.stories.recorded import FEW_RECORDED, has_varied_slots, is_corpus, is_text_only
 from ted_policy.stories.states import Story
 from ted_policy.stories.text_evidence import TextEvidence
 
@@ -53,15 +61,15 @@ def train_model(
     started = time.perf_counter()
     stories, rules = in_fixed_order(data.stories), in_fixed_order(data.rules)
     corpus = is_corpus(stories, settings.data_kind)
+    is_large = sum(bool(label) for story in stories for label in story.labels) > MAX_STEPS
     if (
-        settings.balance_actions is None
-        and corpus
+        corpus
+        and settings.balance_actions is None
         and not (settings.as_published or data.bot_texts)
     ):
         # A large sample shows each action's true odds, and balancing costs it accuracy.
         # Texts are another matter: most are rare, and are learned too slowly without it.
-        steps = sum(bool(label) for story in stories for label in story.labels)
-        settings = replace(settings, balance_actions=steps <= MAX_STEPS)
+        settings = replace(settings, balance_actions=not is_large)
     graph = StoryGraph(stories, rules, data.kinds, settings.for_guard(data.fallback), corpus)
     predictor = new_predictor(
         stories, "action", data.bot_texts, graph.roles.topics, data.nlu, settings, build_encoder
@@ -69,17 +77,25 @@ def train_model(
     if earlier:
         predictor.start_from(earlier)
     trainer = Trainer(predictor, data.nlu, settings, title, after_epoch)
+    evidence = TextEvidence.of(stories)
+    has_texts = bool(evidence.texts_by_prompt or data.bot_texts)
     if settings.as_published:
         fit = fit_as_published(trainer, stories)
+    elif corpus and is_large and settings.abstain and not has_texts:
+        fit = fit_large_corpus(trainer, stories)
     elif corpus:  # it has variety enough of its own
         fit = fit_corpus(trainer, stories)
     else:
         vary = variation_source(graph, data.glued, settings)
-        fit = fit_stories(trainer, stories, vary, BESIDE_THE_GUARD if settings.abstain else ALONE)
+        if not settings.abstain:
+            fit = fit_stories(trainer, stories, vary, ALONE)
+        elif has_texts or has_varied_slots(stories):  # the network has a say
+            fit = fit_stories(trainer, stories, vary, BESIDE_THE_GUARD)
+        else:
+            fit = fit_briefly(trainer, stories, vary, FOR_THE_RANKER)
 
     tagger = EntityTagger.fit(data.messages, data.nlu) if settings.entity_recognition else None
     summary = Summary(0, fit.epochs, fit.seconds_per_epoch, fit.stop_reason, 0, 0, corpus)
-    evidence = TextEvidence.of(stories)
     model = DialogueModel(settings, Guard(graph), predictor, evidence, tagger, summary)
     # A few written texts are as little to learn from. The guard still follows them word for word.
     if settings.linear_model and (corpus or (settings.abstain and is_text_only(stories))):

@@ -80,7 +80,7 @@ def train_by_clock(
     loop = ResumableLoop(generator, updater, checked, checkpoint, minutes, clock)
     stopped_by = loop.finish()
 
-    progress, loss = loop.progress, loop.keep_best_weights()
+    progress, loss = loop.progress, loop.keep_weights()
     generator.record = {
         "identity": identity,
         "data": dict(dataset.origin),
@@ -204,13 +204,15 @@ class ResumableLoop:
                 self._check()
         return reason
 
-    def keep_best_weights(self) -> float:
-        """Give the network the weights with the lowest loss, and return that loss.
+    def keep_weights(self) -> float:
+        """Give the network the weights that the settings `keep`, and return their loss.
 
-        With `average`, the mean of the best check's weights and the later ones competes too.
+        The mean of the checks from the best one on is kept only if its loss is lower still.
         """
         progress = self.progress
-        if self._settings.average and progress.checks_since_best:
+        if self._settings.keep == "last":
+            return progress.checks[-1]["loss"]
+        if self._settings.keep == "mean" and progress.checks_since_best:
             self._network.set_weights(progress.mean_weights)
             loss = self._updater.loss(self._checked)
             if loss < progress.best["loss"]:

@@ -73,6 +73,7 @@ class WatchSession:
         self._options = options
         self._contents: dict[Path, bytes] = {}
         self._results, self._nlu = Results(), Nlu()
+        self._nlu_source: tuple[Path, int] | None = None
         self.version: Version | None = None
         self._last_trained: Version | None = None
         self._training: BackgroundTraining | None = None
@@ -197,8 +198,9 @@ class WatchSession:
     def _report_cases(self, model: TrainedModel, cases: Sequence[Case]) -> None:
         """Play the test cases. Their texts go through the NLU of the newest archive in models/."""
         archive = newest_archive(Path("models"))
-        if archive != self._nlu.archive or (archive and archive.name == SERVED_NAME):
-            self._nlu = Nlu(archive)
+        written = archive and (archive, archive.stat().st_mtime_ns)  # a name may be used again
+        if written != self._nlu_source:
+            self._nlu, self._nlu_source = Nlu(archive), written
         playable = [case for case in cases if self._nlu.can_read(case.messages, model.domain)]
         results = run_cases(model, self._nlu, playable, progress=False)
         self._show(self._results.enter_cases(results, len(cases) - len(playable)))

@@ -98,6 +98,28 @@ def test_early_stopping_keeps_the_best_weights(tmp_path, monkeypatch, eagerly):
     np.testing.assert_equal(stored.network.get_weights(), weights[1])
 
 
+@pytest.mark.parametrize(
+    ("keep", "loss_of_mean", "checks", "dev_loss"),
+    [("last", None, [3], 1.5), ("mean", 0.5, [1, 2, 3], 0.5), ("mean", 1.2, [1], 1.0)],
+)
+def test_keep_chooses_the_weights(
+    keep, loss_of_mean, checks, dev_loss, tmp_path, monkeypatch, eagerly
+):
+    dev_losses, weights = iter([3.0, 1.0, 2.0, 1.5, loss_of_mean]), []
+
+    def loss(self, examples):
+        weights.append(self._network.get_weights())
+        return next(dev_losses)
+
+    monkeypatch.setattr(GeneratorUpdater, "loss", loss)
+    monkeypatch.setattr(training, "LEAST_UPDATES_A_CHECK", 1)
+    seq2seq.train(toy.dataset(), tmp_path, toy.settings(**SMALL, patience=2, keep=keep))
+    stored = Generator.load(tmp_path)
+    assert (stored.settings.keep, stored.record["dev_loss"]) == (keep, dev_loss)
+    for name, kept in stored.network.get_weights().items():
+        np.testing.assert_allclose(kept, np.mean([weights[n][name] for n in checks], 0), atol=1e-6)
+
+
 def test_a_failed_training_leaves_the_old_model(model_folder, tmp_path, monkeypatch):
     shutil.copytree(model_folder, tmp_path / "model")
     monkeypatch.setattr(GeneratorUpdater, "update", lambda *_: float("nan"))
