@@ -33,6 +33,7 @@ from ted_policy.rasa_io.sessions import read_session
 from ted_policy.rasa_io.stories import read_training_data
 from ted_policy.storage import StoredModel
 from ted_policy.stories.states import State
+from ted_policy.support.garbage import seldom_collecting
 
 
 @DefaultV1Recipe.register(
@@ -61,6 +62,7 @@ class UnlikelyIntentPolicy(StoredPolicy[UnlikelyIntentSettings]):
     def summary(self) -> Summary | None:
         return self.model.summary if self.model else None
 
+    @seldom_collecting()
     def train(
         self,
         training_trackers: List[TrackerWithCachedStates],
