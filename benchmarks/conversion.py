@@ -22,6 +22,7 @@ from benchmarks.harness.common import new_parser, peak_megabytes
 from ted_policy.corpora import read_multiwoz
 from ted_policy.corpora.fields import object_entries
 from ted_policy.corpora.markdown.bot import read_markdown_bot
+from ted_policy.corpora.project.contents import Step
 from ted_policy.corpora.project.from_corpus import corpus_project
 from ted_policy.corpora.source import Source
 from ted_policy.support.wording import text_table
@@ -77,7 +78,7 @@ def speed(arguments: argparse.Namespace) -> None:
     print(text_table(header, rows))
 
 
-def exchanges(steps: list[StepResult]) -> list[dict[str, Any]]:
+def exchanges(steps: list[Step]) -> list[dict[str, Any]]:
     """Each user turn with its answer, in terms that both conversions share."""
     found: list[dict[str, Any]] = []
     statuses: dict[str, str] = {}

@@ -10,6 +10,7 @@ import argparse
 import json
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Iterator, Sequence
 
@@ -46,7 +47,7 @@ def rows(dataset: Dataset, arguments: argparse.Namespace, folder: Path) -> Itera
 
     for size in BEAM_SIZES:
         theirs, limit = peer.decode(best, size)[1], peer.ctranslate2_seconds(best, size)
-        _, ours = timed(lambda size=size: dev.ask(generator, size))
+        _, ours = timed(partial(dev.ask, generator, size))
         title = f"Decoding {len(dev.contexts):,} replies, beam {size}"
         yield [title, *_compared(theirs, ours), f"{limit:.1f} s"]
 

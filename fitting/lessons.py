@@ -116,6 +116,7 @@ class _Teacher:
 
     def __init__(self, player: Player) -> None:
         self._player, self._model = player, player.model
+        self._fallback = player.model.graph.settings.fallback
         self.examples: list[Example] = []
         self._pending: dict[int, Example] = {}  # by the number of the turn's step
 
@@ -129,16 +130,16 @@ class _Teacher:
         else:
             (network,) = network_odds(self._model, session, [len(session) - 1])
             self._pending[len(steps)] = Example(session, now, frozenset(wanted), network, self.unit)
-            action = self._model.fallback if wanted[0] == FALLBACK else wanted[0]
+            action = self._fallback if wanted[0] == FALLBACK else wanted[0]
             action = LISTEN if wanted[0] == FALLBACK and ran else action
-        action = now.form_question or self._model.fallback if action == now.rejected else action
-        probabilities = np.array(self._model.ranker.labels) == action
+        action = now.form_question or self._fallback if action == now.rejected else action
+        probabilities = np.array(self._model.labels) == action
         return Decision(action, 1.0, 1.0 * probabilities)
 
     def close_turn(self) -> bool:
         """Keep the decisions that were ours. Return False if a rule went against the label."""
         steps, name = self._player.processor.steps, OURS.partition(".")[2]
-        is_lost = any(step.action == self._model.fallback for step in steps)
+        is_lost = any(step.action == self._fallback for step in steps)
         is_right = self.line.replies is None or is_lost or any(self._wanted(self._player.ran))
         self.examples += [
             example
@@ -167,7 +168,7 @@ class _Teacher:
         if guard.written(at) or at.situation.is_miss:
             return next(iter(guard.written(at)), LISTEN)
         likest = [c.action for c in guard.ranker.shortlist(at.situation).candidates if c.edge]
-        return next(iter(likest), LISTEN if at.situation.reply else self._model.fallback)
+        return next(iter(likest), LISTEN if at.situation.reply else self._fallback)
 
 
 def from_held_out_stories(project: Project, fold: int) -> Lesson | None:
@@ -209,4 +210,4 @@ def network_odds(
     model: DialogueModel, session: Sequence[State], positions: Sequence[int]
 ) -> Iterator[dict[str, float]]:
     for scores, _ in model.scores([(session, positions)], NO_NLU):
-        yield dict(zip(model.ranker.labels, softmax(scores).astype(np.float32)))
+        yield dict(zip(model.labels, softmax(scores).astype(np.float32)))

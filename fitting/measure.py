@@ -16,15 +16,14 @@ from fitting.lessons import Lesson
 from fitting.playing import Played, Player
 from fitting.projects import read_project, with_opaque_intents
 from fitting.workshop import Workshop
-from ted_policy.corpora.project.contents import Step
-from ted_policy.guard import StoryGraph
+from ted_policy.guard import Guard, StoryGraph
 from ted_policy.guard.trees import Weights, load_weights
 from ted_policy.next_action.decision import Decider
 from ted_policy.next_action.settings import PolicySettings
 from ted_policy.stories.states import LISTEN
 from ted_policy.support.wording import text_table
 from ted_policy.tools.evaluate.confidence import expected_calibration_error
-from ted_policy.tools.results import Choice
+from ted_policy.tools.results import Choice, StepResult
 
 OUTCOMES = (
     outcomes.RIGHT,
@@ -37,7 +36,7 @@ OUTCOMES = (
 
 class HeldOut(NamedTuple):
     turns: Counter  # by outcome, and "possible" for those whose every action is a candidate
-    decisions: list[Step]  # those in which the bot did not abstain
+    decisions: list[StepResult]  # those in which the bot did not abstain
 
 
 def main() -> None:
@@ -76,8 +75,8 @@ def main() -> None:
     print(text_table(["bots", "weights", "conversations", *OUTCOMES], table))
 
     public = [source for source in workshop.sources if source.group == "public"]
-    jobs = {s.name: partial(_replay, workshop.lessons[s.name], weights[s.fold]) for s in public}
-    replayed = workshop.run("held-out", jobs)
+    replays = {s.name: partial(_replay, workshop.lessons[s.name], weights[s.fold]) for s in public}
+    replayed = workshop.run("held-out", replays)
     groups = {"all": public, "unseen": [source for source in public if source.fold is None]}
     table = [[name, *_summary([replayed[s.name] for s in own])] for name, own in groups.items()]
     print(
@@ -90,11 +89,9 @@ def _play(archives: Path, source: Source, weights: Weights, is_opaque: bool) -> 
     project = with_opaque_intents(project) if is_opaque else project
     player = Player(project, archives / f"{source.name}-{is_opaque:d}.tar.gz")
     model, graph = player.model, player.model.graph
-    for name in ("guard", "_decider"):
-        vars(model).pop(name, None)
-    model.graph = StoryGraph(
-        graph.stories, graph.rules, graph.kinds, graph.settings, graph.is_corpus, weights
-    )
+    parts = graph.stories, graph.rules, graph.kinds, graph.settings, graph.is_corpus
+    model.guard = Guard(StoryGraph(*parts, weights))
+    vars(model).pop("decider", None)  # it was made for the shipped guard
 
     async def play() -> list[Played]:
         return [await player.play(conversation) for conversation in project.conversations]
@@ -116,7 +113,7 @@ def _replay(lessons: dict[str, Lesson], weights: Weights) -> HeldOut:
                 impossible.add(turn)
             if not decision.abstained:
                 choice = Choice(decision.action, decision.confidence)
-                result.decisions.append(Step(wanted, decision.action, learned=choice))
+                result.decisions.append(StepResult(wanted, decision.action, learned=choice))
             if turns.get(turn, outcomes.RIGHT) != outcomes.RIGHT:
                 continue
             if falls_back or decision.action == wanted:

@@ -96,8 +96,8 @@ class Settings:
     epochs: int | None = setting(None, optional(whole(1)))
     patience: int = setting(6, whole(1))
     seed: int = setting(0, whole(0))
-    keep: str = setting("best", one_of("best", "mean", "last"))
     attention: str | None = setting(None, optional(one_of("luong", "bahdanau")))
+    keep: str = setting("best", one_of("best", "mean", "last"))
 
     def __post_init__(self) -> None:
         check_settings(self, vars(self))

@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
 
+from benchmarks.harness import outcomes
+from fitting import measure, workshop
 from fitting.boosting import fit_trees
-from fitting.catalogue import HERE, UNSEEN, sources
+from fitting.catalogue import HERE, UNSEEN, Source, sources
 from fitting.conversations import judge, read_conversations
 from ted_policy.guard.trees import SHIPPED, load_weights
+from tests.guard.chats import reckless
 
 
 def test_the_plain_arrays_predict_as_scikit_learn_does():
@@ -55,3 +58,17 @@ def test_each_file_of_conversations_has_judged_replies():
 def test_the_verdict_on_a_reply(ran, replies, outcome):
     wanted = [reply.split() for reply in replies.split("|")]
     assert judge(ran.split(), wanted, ["utter_asked"], ["action_pay"]) == outcome
+
+
+def test_a_small_bot_gives_lessons_and_is_played_with_other_weights(tmp_path):
+    folder = HERE / "bots" / "skip-hire-en"
+    source = Source(folder.name, "small", folder, (folder / "conversations.txt",))
+    lessons = workshop._lessons(source, tmp_path)
+    assert all(lesson.examples for lesson in lessons.values()) and len(lessons) == 2
+    assert all(rows.is_right.any() for rows in workshop._rows(lessons, load_weights()))
+
+    def right(weights):
+        played = measure._play(tmp_path, source, weights, False)
+        return sum(conversation.outcome == outcomes.RIGHT for conversation in played)
+
+    assert right(load_weights()) > right(reckless(0))

@@ -121,7 +121,8 @@ def preview_model(bot: Bot, nodes: Mapping[str, SchemaNode]) -> TrainedModel:
 
 def _enough_for_rules(bot: Bot) -> list[DialogueStateTracker]:
     """Return the rules, and only those stories that tell Rasa's `RulePolicy` something new."""
-    kept, seen = [path.tracker for path in bot.rule_paths], set()
+    kept = [path.tracker for path in bot.rule_paths]
+    seen: set[Hashable] = set()
     for path in bot.story_paths:
         facts = set(_facts_for_rules(path.story, bot.rulebook))
         if not facts <= seen:

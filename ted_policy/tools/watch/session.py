@@ -198,7 +198,8 @@ class WatchSession:
     def _report_cases(self, model: TrainedModel, cases: Sequence[Case]) -> None:
         """Play the test cases. Their texts go through the NLU of the newest archive in models/."""
         archive = newest_archive(Path("models"))
-        written = archive and (archive, archive.stat().st_mtime_ns)  # a name may be used again
+        # Its time counts too, as a new archive may have the old name.
+        written = (archive, archive.stat().st_mtime_ns) if archive else None
         if written != self._nlu_source:
             self._nlu, self._nlu_source = Nlu(archive), written
         playable = [case for case in cases if self._nlu.can_read(case.messages, model.domain)]
