@@ -123,7 +123,7 @@ def _add_contest_flags(parser: argparse.ArgumentParser, rows: str) -> None:
         type=int,
         default=DRAWS,
         metavar="N",
-        help="samples of training dialogues for a row that takes only some (default: %(default)s)",
+        help="runs that a row averages, by other dialogues or seeds (default: %(default)s)",
     )
     parser.add_argument(
         "--model", choices=("policy", "baseline"), help="run only this one (default: both)"

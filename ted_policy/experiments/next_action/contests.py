@@ -57,6 +57,7 @@ def entry(
     Steps of `unscored` do not count. `encoder` names a sentence encoder for the policy.
     """
     data.check_has([TRAIN_FILE, *tests.values()])
+    config = {"max_epochs": QUICK_EPOCHS} if data.quick and model == POLICY else {}
     settings = {
         "digest": data.digest,
         "model": model,
@@ -65,12 +66,14 @@ def entry(
         "tests": tests,
         "unscored": unscored,
         "limit": QUICK_STORIES if data.quick else None,
-        "config": {"max_epochs": QUICK_EPOCHS} if data.quick and model == POLICY else {},
+        "config": config,
     }
     if model == POLICY:  # nothing is pinned, so its code and its pipeline decide the result
         settings["version"] = [code_fingerprint(), fingerprint(data.folder / "config.yml")]
         settings["encoder"] = encoder
-    name = f"{name}/{model}/{f'{size} dialogues/draw {draw}' if size else 'all'}"
+        if draw and not size:  # the same stories each time, so draws differ by their seed
+            config["random_seed"] = draw - 1
+    name = f"{name}/{model}/{f'{size} dialogues' if size else 'all'}/draw {draw or 1}"
     return Job(name, train_and_score, {**settings, "is_contest": True}, {"folder": data.folder})
 
 

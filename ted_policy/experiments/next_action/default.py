@@ -45,7 +45,7 @@ def run(
         for who in contests.contestants(_BASELINES[mode], model):
             jobs[row, who] = [
                 contests.entry(row, data, who, size, draw, corpora.held_out_files(data))
-                for draw in (numbers if size else numbers[:1])
+                for draw in (numbers if size or who == contests.POLICY else numbers[:1])
             ]
     by_row, results, settings = run_rows(jobs, options)
     lines = [

@@ -17,7 +17,7 @@ from ted_policy.next_action.intent_model import TOLERANCES, Expectations, Intent
 from ted_policy.next_action.policy_keys import UnlikelyIntentSettings
 from ted_policy.next_action.predictor import BuildEncoder, Predictor
 from ted_policy.next_action.summary import Summary
-from ted_policy.next_action.training.loop import FOR_INTENTS, fit_briefly, fit_corpus
+from ted_policy.next_action.training.loop import fit_briefly, fit_corpus
 from ted_policy.next_action.training.train import new_predictor, variation_source
 from ted_policy.next_action.training.trainer import Trainer
 from ted_policy.stories.recorded import is_corpus
@@ -56,7 +56,7 @@ def train_intent_model(
     else:
         draw = variation_source(graph, (), settings)
         vary = (lambda: _with_next_intents(draw())) if draw else None
-        fit = fit_briefly(trainer, relabelled, vary, FOR_INTENTS)
+        fit = fit_briefly(trainer, relabelled, vary)
     summary = Summary(0, fit.epochs, fit.seconds_per_epoch, fit.stop_reason, 0, 0, corpus)
     model = IntentModel(
         predictor, _find_thresholds(predictor, relabelled), summary, Expectations(graph)

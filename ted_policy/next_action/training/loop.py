@@ -1,7 +1,6 @@
 """The policies' training loops: hold the learning rate until a rule says enough, then cool down.
 
-Written stories are a specification, so none can be held out. Where the network only advises the
-ranker it needs a few passes, and where it decides it must learn every step.
+Written stories are a specification: every step must be learned, and none can be held out.
 A corpus of real conversations is a sample: learning every step would be learning its noise.
 """
 
@@ -15,7 +14,7 @@ import numpy as np
 from ted_policy.next_action.features.examples import Example
 from ted_policy.next_action.summary import REACHED_MAX_EPOCHS
 from ted_policy.next_action.training.story_set import StorySet
-from ted_policy.next_action.training.trainer import WARM_UP_UPDATES, Trainer
+from ted_policy.next_action.training.trainer import Trainer
 from ted_policy.stories.states import Story
 
 # The default learning rate and dropout.
@@ -25,6 +24,7 @@ FOR_A_LARGE_CORPUS = (0.006, 0.3)
 
 MIN_UPDATES = 300  # fitting the stories comes sooner than the margins that generalise
 PATIENCE_UPDATES = 200
+BRIEF_UPDATES, BRIEF_EPOCHS = 100, 4
 HELD_OUT_STORIES = (8, 300)  # a tenth, within these bounds, but never more than a fifth
 CORPUS_COOLING = 3  # epochs at least
 CORPUS_PATIENCE, CORPUS_UPDATES = 2, 100  # epochs without a gain; updates at least
@@ -43,21 +43,9 @@ class Goal(NamedTuple):
 
 
 ALONE = Goal(MIN_UPDATES, 0.02, 0.03, 3)
-# The guard follows a story as written, and leaves the network only some choices.
+# The guard follows a story as written, and leaves the network only some choices. With a third of
+# this training, the scripted bots get a point fewer of their conversations right.
 BESIDE_THE_GUARD = Goal(80, 0.05, 0.05, 1)
-
-
-class Brief(NamedTuple):
-    """How long a set training goes on before the cool-down, and how fast it learns."""
-
-    updates: int  # at least
-    epochs: int  # at least
-    learning_rate: float
-    warm_up: int  # updates
-
-
-FOR_INTENTS = Brief(100, 4, FOR_STORIES[0], WARM_UP_UPDATES)  # a next intent is only ever likely
-FOR_THE_RANKER = Brief(0, 2, 0.015, 10)  # more training changes next to none of its choices
 
 
 class Fit(NamedTuple):
@@ -114,13 +102,16 @@ def fit_stories(
 
 
 def fit_briefly(
-    trainer: Trainer, stories: Sequence[Story], vary: Callable[[], Story] | None, brief: Brief
+    trainer: Trainer, stories: Sequence[Story], vary: Callable[[], Story] | None
 ) -> Fit:
-    """Train for a short, set time, whether or not the steps are learned by then."""
+    """Train for a short, set time, on labels that are only ever likely, as next intents are.
+
+    No such step can be "learned".
+    """
     data = StorySet(trainer, stories, vary)
-    trainer.start(data.originals, brief.learning_rate, FOR_STORIES[1], warm_up=brief.warm_up)
+    trainer.start(data.originals, *FOR_STORIES)
     reason = SEEN_ENOUGH
-    while trainer.updates < brief.updates or trainer.epochs < brief.epochs:
+    while trainer.updates < BRIEF_UPDATES or trainer.epochs < BRIEF_EPOCHS:
         if trainer.epochs_left <= _cool_down_epochs(trainer.epochs):
             reason = REACHED_MAX_EPOCHS
             break

@@ -27,8 +27,6 @@ from ted_policy.next_action.training.linear import MAX_STEPS, fit_linear
 from ted_policy.next_action.training.loop import (
     ALONE,
     BESIDE_THE_GUARD,
-    FOR_THE_RANKER,
-    fit_briefly,
     fit_corpus,
     fit_large_corpus,
     fit_stories,
@@ -39,7 +37,7 @@ from ted_policy.next_action.training.trust import trusted_linear
 from ted_policy.next_action.training.update import MAX_FULL_SOFTMAX
 from ted_policy.next_action.training.variations import Variations
 from ted_policy.stories.conflicts import StepIndex, StoryStep
-from ted_policy.stories.recorded import FEW_RECORDED, has_varied_slots, is_corpus, is_text_only
+from ted_policy.stories.recorded import FEW_RECORDED, is_corpus, is_text_only
 from ted_policy.stories.states import Story
 from ted_policy.stories.text_evidence import TextEvidence
 
@@ -87,12 +85,7 @@ def train_model(
         fit = fit_corpus(trainer, stories)
     else:
         vary = variation_source(graph, data.glued, settings)
-        if not settings.abstain:
-            fit = fit_stories(trainer, stories, vary, ALONE)
-        elif has_texts or has_varied_slots(stories):  # the network has a say
-            fit = fit_stories(trainer, stories, vary, BESIDE_THE_GUARD)
-        else:
-            fit = fit_briefly(trainer, stories, vary, FOR_THE_RANKER)
+        fit = fit_stories(trainer, stories, vary, BESIDE_THE_GUARD if settings.abstain else ALONE)
 
     tagger = EntityTagger.fit(data.messages, data.nlu) if settings.entity_recognition else None
     summary = Summary(0, fit.epochs, fit.seconds_per_epoch, fit.stop_reason, 0, 0, corpus)

@@ -65,12 +65,11 @@ class Trainer:
         learning_rate: float,
         dropout: float,
         updater: type[Updater | SampledUpdater] = Updater,
-        warm_up: int = WARM_UP_UPDATES,
     ) -> None:
         """Trace the update. The settings' `step_size` and `dropout` win over those given."""
         predictor, settings = self.predictor, self.settings
         dropout = dropout if settings.dropout is None else settings.dropout
-        self._learning_rate, self._warm_up = settings.step_size or learning_rate, warm_up
+        self._learning_rate = settings.step_size or learning_rate
         weights = self._label_weights(examples)
         self._update = updater(
             predictor.network, self._pack, predictor.label_bags, weights, dropout, self.rng
@@ -102,7 +101,7 @@ class Trainer:
         losses, hits, originals = [], [], []
         for batch, share in zip(batches, np.linspace(*shares, len(batches), endpoint=False)):
             self.updates += 1
-            warmth = min(1.0, self.updates / self._warm_up)
+            warmth = min(1.0, self.updates / WARM_UP_UPDATES)
             batch_losses, batch_hits = self._update(batch, self._learning_rate * share * warmth)
             if not np.isfinite(batch_losses).all():
                 self._bar.close()

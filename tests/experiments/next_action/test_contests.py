@@ -40,7 +40,7 @@ def test_star_scores_both_on_the_same_steps_and_resumes(tmp_path, ran, monkeypat
 
 def test_the_nearest_edge_follows_a_schema(tmp_path, ran):
     report = reproduce("star", DATA / "star", tmp_path, "--only", "schemas", "--model", "baseline")
-    scores = report["results"]["star/tide_times schema/nearest edge/all"]["scores"]["happy"]
+    scores = report["results"]["star/tide_times schema/nearest edge/all/draw 1"]["scores"]["happy"]
     assert (scores["steps_right"], scores["steps"]) == (2, 3)  # the schema has no goodbye
 
 
