@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Iterable, Mapping, Optional, Sequence, Tuple, Union
+from typing import Any, Callable, Iterable, Iterator, Mapping, Optional, Sequence, Tuple, Union
 
 from tqdm import tqdm
 
@@ -28,7 +30,7 @@ from ted_policy.support.settings import Rule
 KIND = "seq2seq"
 WIDEST_BEAM = 1000
 BEAM_SIZE = Rule(lambda v: type(v) is int and 1 <= v <= WIDEST_BEAM, f"from 1 to {WIDEST_BEAM}")
-_BATCH_TOKENS = 8192
+_BATCH_TOKENS, _MOST_THREADS = 8192, 4
 _SECOND_BEAM = 16  # of the search for a reply that keeps to its plan, when the first did not
 
 # Utterances, or texts that alternate between the speakers and end with the user's.
@@ -137,8 +139,10 @@ class Generator:
         sizes = [example.source_size + 8 * beam_size for example in examples]
         groups = group_by_size(sizes, _BATCH_TOKENS) if sizes else []
         replies: dict[int, Reply] = {}
-        for group in tqdm(groups, "Generating", leave=False, disable=len(groups) < 2 or None):
-            replies.update(zip(group, answer(group)))
+        answers = zip(groups, _side_by_side(answer, groups))
+        is_hidden = len(groups) < 2 or None
+        for group, found in tqdm(answers, "Generating", len(groups), False, disable=is_hidden):
+            replies.update(zip(group, found))
         return [replies[index] for index in range(len(asked))]
 
     def _asked(self, context: Context) -> _Asked:
@@ -203,6 +207,18 @@ class Generator:
                 "Upgrade ted-policy, or train again."
             ) from None
         return generator
+
+
+def _side_by_side(
+    answer: Callable[[Sequence[int]], list[Reply]], groups: Sequence[Sequence[int]]
+) -> Iterator[list[Reply]]:
+    """Yield each group's replies, from several threads, as one group cannot keep the cores busy.
+
+    The first group goes alone, since it may have to trace the network.
+    """
+    yield from map(answer, groups[:1])
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+        yield from threads.map(answer, groups[1:])
 
 
 def _in_text(plan: Plan) -> Plan:

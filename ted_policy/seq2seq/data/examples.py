@@ -54,9 +54,15 @@ class GenerationExample:
 
 def context_example(context: Conversation, max_context: int) -> GenerationExample:
     """Return an example to generate from, made of the newest turns that fit in `max_context`."""
-    said = _from_first_user_turn(context)[-max_context:] or [Utterance(USER, "")]
-    turns = [_turn(utterance, max_context) for utterance in said]
-    return GenerationExample(turns[_oldest_fitting(turns, len(turns), max_context) :])
+    said = _from_first_user_turn(context) or [Utterance(USER, "")]
+    turns, room = [], max_context
+    for utterance in reversed(said):  # older turns are not even tokenized
+        turn = _turn(utterance, max_context)
+        room -= turn.size
+        if room < 0:
+            break
+        turns.append(turn)
+    return GenerationExample(turns[::-1])
 
 
 def plan_example(context: Conversation, plan: Plan, max_context: int) -> GenerationExample:
