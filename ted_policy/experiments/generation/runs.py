@@ -151,6 +151,7 @@ def quick_runs() -> Iterator[Run]:
         "sim-M/conditioned/transformer",
         "sim-R/ours/transformer",
         "sim-M/plain/lstm",
+        "sim-R/plain/lstm",
         "DSTC2/plain/bilstm-attention",
         "DSTC2/heads/transformer-1",
     )

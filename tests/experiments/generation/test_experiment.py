@@ -15,16 +15,24 @@ def test_a_quick_reproduction_in_two_sittings(run, corpora, tmp_path, scheduler,
     command += ["--scheduler", scheduler]
     assert "No run matches" in run(*command, "--only", "nothing", status=2)
     first = run(*command, "--only", "sim-R/*", "--json")["results"]
-    assert list(first) == ["sim-R/floor/nearest-neighbour", "sim-R/ours/transformer"]
+    assert list(first) == [
+        "sim-R/floor/nearest-neighbour",
+        "sim-R/ours/transformer",
+        "sim-R/plain/lstm",
+    ]
     assert "not run (38.64)" in (tmp_path / "generation.md").read_text()
 
     results = run(*command, "--only", "DSTC2/*", "--only", "sim-M/*", "--json")["results"]
     assert (
-        len(results) == 8 and results["sim-R/ours/transformer"] == first["sim-R/ours/transformer"]
+        len(results) == 9 and results["sim-R/ours/transformer"] == first["sim-R/ours/transformer"]
     )
     trained = results["DSTC2/plain/bilstm-attention"]
     assert trained["dev"]["authors"]["bleu"] == max(trained["dev_bleu_by_beam_size"].values())
-    chosen = results["sim-M/plain/lstm"]
+    averaged = results["sim-M/plain/lstm"]
+    by_seed = [scores["authors"]["per_turn"] for scores in averaged["test_by_seed"].values()]
+    assert len(by_seed) == 3
+    assert averaged["test"]["authors"]["per_turn"] == pytest.approx(sum(by_seed) / 3)
+    chosen = results["sim-R/plain/lstm"]
     losses = chosen["dev_loss_by_dropout"]
     assert len(set(losses.values())) == 2
     assert chosen["training"]["dev_loss"] == losses[str(chosen["dropout"])] == min(losses.values())
@@ -41,7 +49,7 @@ def test_the_full_experiment_pins_its_settings_and_covers_the_published_rows():
     assert len({run.name for run in runs}) == len(runs)
     assert all(set(run.settings) == {field.name for field in fields(Settings)} for run in trained)
     papers = [(run.corpus, Settings(**run.settings)) for run in trained if run.group != "ours"]
-    published = [run for run in trained if run.group == "paper" or run.dropouts]
+    published = [run for run in trained if run.group == "paper" or run.corpus != "DSTC2"]
     assert all(r.settings["attention"] for r in published if r.label.endswith("-attention"))
     assert {(corpus, s.model, s.heads) for corpus, s in papers} == set(generation_published.TEST)
 

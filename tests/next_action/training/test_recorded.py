@@ -180,3 +180,12 @@ def test_after_a_text_an_answer_must_be_fresh_and_a_looked_up_slot_decides():
     failed = [*asked, says("yes please"), looked_up(no)]
     assert objection("utter_failed", *failed) is None
     assert objection("utter_closed", *failed) == (Reason.OTHER_VALUE, "closed")
+
+
+def test_a_large_corpus_learns_the_odds_in_four_epochs(tmp_path, monkeypatch):
+    monkeypatch.setattr("ted_policy.next_action.training.train.MAX_STEPS", 1000)
+    trained = train(TransformerPolicy, Bot(conversations(400)), tmp_path, linear_model=False)
+    assert trained.policy.summary.epochs == 4
+    for n in range(3):
+        usual = trained.bot.domain.index_for_action(f"utter_{n}")
+        assert 0.6 < trained.scores(f"/ask_1 utter_1 /ask_{n}")[usual] < 0.9
