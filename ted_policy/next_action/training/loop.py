@@ -134,20 +134,15 @@ def fit_corpus(trainer: Trainer, stories: Sequence[Story]) -> Fit:
     trainer.start(everything, *FOR_A_CORPUS)
 
     best_loss, best_epoch, kept_temperature = math.inf, 0, 1.0
-    best_weights, cooling, reason = (
-        predictor.network.get_weights(),
-        CORPUS_COOLING,
-        REACHED_MAX_EPOCHS,
-    )
+    best_weights = predictor.network.get_weights()
+    cooling, reason = CORPUS_COOLING, REACHED_MAX_EPOCHS
     while trainer.epochs_left > cooling:
         trainer.run_epoch(training)
         temperature, loss = best_temperature(trainer.scored(held_out))
         if loss < 0.998 * best_loss:
             best_loss, best_epoch, kept_temperature = loss, trainer.epochs, temperature
-            best_weights, cooling = (
-                predictor.network.get_weights(),
-                max(CORPUS_COOLING, round(best_epoch / 2)),
-            )
+            best_weights = predictor.network.get_weights()
+            cooling = max(CORPUS_COOLING, round(best_epoch / 2))
         elif trainer.epochs - best_epoch >= CORPUS_PATIENCE and trainer.updates >= CORPUS_UPDATES:
             reason = "held-out stories had stopped improving"
             break

@@ -55,14 +55,8 @@ class GenerationExample:
 def context_example(context: Conversation, max_context: int) -> GenerationExample:
     """Return an example to generate from, made of the newest turns that fit in `max_context`."""
     said = _from_first_user_turn(context) or [Utterance(USER, "")]
-    turns, room = [], max_context
-    for utterance in reversed(said):  # older turns are not even tokenized
-        turn = _turn(utterance, max_context)
-        room -= turn.size
-        if room < 0:
-            break
-        turns.append(turn)
-    return GenerationExample(turns[::-1])
+    newest_first = (_turn(utterance, max_context) for utterance in reversed(said))
+    return GenerationExample(_fitting(newest_first, max_context)[::-1])
 
 
 def plan_example(context: Conversation, plan: Plan, max_context: int) -> GenerationExample:
@@ -128,8 +122,15 @@ def _turn(
 
 
 def _oldest_fitting(turns: Sequence[TokenizedTurn], end: int, room: int) -> int:
-    start = end
-    while start and turns[start - 1].size <= room:
-        start -= 1
-        room -= turns[start].size
-    return start
+    return end - len(_fitting((turns[at] for at in reversed(range(end))), room))
+
+
+def _fitting(turns: Iterable[TokenizedTurn], room: int) -> list[TokenizedTurn]:
+    """Return the first turns that fit in `room` together. It reads only one turn more."""
+    kept = []
+    for turn in turns:
+        room -= turn.size
+        if room < 0:
+            break
+        kept.append(turn)
+    return kept

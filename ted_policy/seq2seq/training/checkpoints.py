@@ -40,11 +40,11 @@ class Progress:
     def checks_since_best(self) -> int:
         return len(self.checks) - 1 - self.checks.index(self.best) if self.checks else 0
 
-    def remember(self, weights: dict[str, np.ndarray]) -> None:
-        """Take in the weights that the latest check was made with."""
+    def add_to_mean(self, weights: dict[str, np.ndarray]) -> None:
+        """Take in the latest check's weights. A new best check starts the mean afresh."""
         count = self.checks_since_best + 1
         if count == 1:
-            self.best_weights = self.mean_weights = weights
+            self.mean_weights = weights
         else:
             self.mean_weights = {
                 name: mean + (weights[name] - mean) / count

@@ -258,7 +258,10 @@ class ResumableLoop:
         progress.checks.append(
             {"steps": progress.updates, "seconds": progress.seconds, "loss": loss}
         )
-        progress.remember(self._network.get_weights())
+        if not progress.checks_since_best:
+            progress.best_weights = self._network.get_weights()
+        if self._settings.keep == "mean":
+            progress.add_to_mean(self._network.get_weights())
         logger.info("Epoch %.1f, %.0f s: loss %.4f", self._epochs, progress.seconds, loss)
         self._save()
 
