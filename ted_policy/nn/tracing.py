@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from typing import Any, Callable
 
 import numpy as np
@@ -9,40 +10,55 @@ import tensorflow as tf
 
 # At this size a GPU is slower, and its sparse products are not reproducible.
 DEVICE = "/CPU:0"
-# Handing hundreds of tiny operations to other threads costs more than running them in order.
-EXECUTOR = "SINGLE_THREADED_EXECUTOR"
+
+
+def _without_rewriting() -> bytes:
+    """Return TensorFlow's settings for a graph that is to run as it was traced."""
+    config = tf.compat.v1.ConfigProto(allow_soft_placement=True)
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    return config.SerializeToString()
 
 
 class Traced:
     """`function` as one graph, from nested arrays to nested tensors.
 
     `specs` has the form of its arguments. Without them it is traced at the first call, for
-    arrays of those ranks and any size. `updates` says that it changes variables.
+    arrays of those ranks and any size.
     """
 
-    def __init__(
-        self, function: Callable[..., Any], specs: tuple | None = None, updates: bool = False
-    ) -> None:
-        self._function, self._updates = function, updates
-        self._traced = None if specs is None else self._trace(specs)
+    # Rewriting one of our graphs takes TensorFlow longer than the rewritten graph would save.
+    _config = _without_rewriting()
+    _executor = ""  # TensorFlow's default
+
+    def __init__(self, function: Callable[..., Any], specs: tuple | None = None) -> None:
+        self._function, self._lock = function, threading.Lock()
+        self._graph = None if specs is None else self._trace(specs)
 
     def __call__(self, *arguments: Any) -> Any:
-        tensors = [tf.constant(array) for array in tf.nest.flatten(arguments)]
-        if self._traced is None:
-            specs = [tf.TensorSpec([None] * tensor.shape.rank, tensor.dtype) for tensor in tensors]
-            self._traced = self._trace(tf.nest.pack_sequence_as(arguments, specs))
-        return self._traced(*tensors)
+        arrays = tf.nest.flatten(arguments)
+        with self._lock:  # several threads may make the first call
+            if self._graph is None:
+                specs = [tf.TensorSpec([None] * len(array.shape), array.dtype) for array in arrays]
+                self._graph = self._trace(tf.nest.pack_sequence_as(arguments, specs))
+        # Calling the graph itself would check the arguments, which costs as much as a prediction.
+        graph = self._graph
+        outputs = tf.raw_ops.StatefulPartitionedCall(
+            args=[*arrays, *graph.captured_inputs],
+            Tout=[output.dtype for output in graph.outputs],
+            f=graph.name,
+            config_proto=self._config,
+            executor_type=self._executor,
+        )
+        return tf.nest.pack_sequence_as(graph.structured_outputs, outputs)
 
-    def _trace(self, specs: tuple) -> Callable[..., Any]:
-        function, flat_specs = self._function, tf.nest.flatten(specs)
+    def _trace(self, specs: tuple) -> Any:
+        function = self._function
 
         def flat_function(*tensors: tf.Tensor) -> Any:
             return function(*tf.nest.pack_sequence_as(specs, tensors))
 
-        if self._updates:
-            return tf.function(flat_function, autograph=False).get_concrete_function(*flat_specs)
-        # Without tf.function's checks of its arguments, which cost as much as a prediction.
-        return tf.compat.v1.wrap_function(flat_function, flat_specs)
+        traced = tf.function(flat_function, autograph=False)
+        return traced.get_concrete_function(*tf.nest.flatten(specs))
 
 
 class Compiled(Traced):
@@ -51,16 +67,15 @@ class Compiled(Traced):
     It takes one nested argument of the form of `spec`, and returns arrays.
     """
 
-    def __init__(
-        self, function: Callable[[Any], tuple[tf.Tensor, ...]], spec: Any, updates: bool = False
-    ) -> None:
+    # Handing hundreds of tiny operations to other threads costs more than running them in order.
+    _executor = "SINGLE_THREADED_EXECUTOR"
+
+    def __init__(self, function: Callable[[Any], tuple[tf.Tensor, ...]], spec: Any) -> None:
         def on_device(argument: Any) -> tuple[tf.Tensor, ...]:
             with tf.device(DEVICE):
                 return function(argument)
 
-        with tf.experimental.function_executor_type(EXECUTOR):
-            super().__init__(on_device, (spec,), updates)
+        super().__init__(on_device, (spec,))
 
     def __call__(self, *arguments: Any) -> list[np.ndarray]:
-        with tf.experimental.function_executor_type(EXECUTOR):
-            return [output.numpy() for output in super().__call__(*arguments)]
+        return [output.numpy() for output in super().__call__(*arguments)]

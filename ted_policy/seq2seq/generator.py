@@ -212,13 +212,9 @@ class Generator:
 def _side_by_side(
     answer: Callable[[Sequence[int]], list[Reply]], groups: Sequence[Sequence[int]]
 ) -> Iterator[list[Reply]]:
-    """Yield each group's replies, from several threads, as one group cannot keep the cores busy.
-
-    The first group goes alone, since it may have to trace the network.
-    """
-    yield from map(answer, groups[:1])
+    """Yield each group's replies, from several threads, as one group cannot keep the cores busy."""
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
-        yield from threads.map(answer, groups[1:])
+        yield from (threads.map if len(groups) > 1 else map)(answer, groups)
 
 
 def _in_text(plan: Plan) -> Plan:

@@ -26,5 +26,5 @@ def test_an_update_happens_though_no_output_depends_on_it():
         total.assign_add(tf.reduce_sum(values))
         return (values,)
 
-    (returned,) = Compiled(add, tf.TensorSpec([None]), updates=True)(np.float32([1, 2]))
+    (returned,) = Compiled(add, tf.TensorSpec([None]))(np.float32([1, 2]))
     assert returned.tolist() == [1, 2] and total.numpy() == 3

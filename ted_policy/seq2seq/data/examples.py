@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import dropwhile
 from typing import Iterable, Iterator, NamedTuple, Sequence
 
@@ -117,8 +118,14 @@ def _turn(
     """Tokenize an utterance, keeping only its end if it would take over half of the context."""
     keep = max_context // 2 - 1
     text = utterance.text[-keep * _LONGEST_WORD :]
-    words = (tokenize_wording(delexicalise(text, plan.values)) if plan else tokenize(text))[-keep:]
-    return TokenizedTurn(utterance.speaker, [sys.intern(word) for word in words])
+    words = tokenize_wording(delexicalise(text, plan.values)) if plan else _shared_words(text)
+    return TokenizedTurn(utterance.speaker, words[-keep:])
+
+
+@lru_cache(maxsize=1024)
+def _shared_words(text: str) -> list[str]:
+    """Tokenize a text once, though it is in the context of every later turn."""
+    return [sys.intern(word) for word in tokenize(text)]
 
 
 def _oldest_fitting(turns: Sequence[TokenizedTurn], end: int, room: int) -> int:

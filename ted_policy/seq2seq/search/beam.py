@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import Callable, NamedTuple, Protocol
 
 import numpy as np
+import tensorflow as tf
 
 from ted_policy.seq2seq.data.vocabulary import END, START
 
 LENGTH_PENALTY = 0.6  # the finished hypotheses are ranked by log-probability / length ** this
+KEPT_SHARE = 0.75  # dropping finished contexts is worth the copying once only so many are left
 
 
 class Decoding(Protocol):
@@ -67,10 +69,12 @@ def beam_search(
                 best[contexts[row]] = found
         ended = (words == END) | np.isneginf(totals)
 
-        unfinished = np.flatnonzero(~ended.all(1))
+        # More words only lower a total, so a hypothesis ranks best if the rest cost nothing.
+        hopes = np.where(ended, -np.inf, totals).max(1) / (max_words + 1) ** LENGTH_PENALTY
+        unfinished = np.flatnonzero(hopes > [best[context].rank for context in contexts])
         if not unfinished.size:
             break
-        if unfinished.size <= len(contexts) // 2:  # worth the copying
+        if unfinished.size <= KEPT_SHARE * len(contexts):
             decoding.keep(unfinished)
             contexts, totals, said, parents, ended = (
                 array[unfinished] for array in (contexts, totals, said, parents, ended)
@@ -79,9 +83,8 @@ def beam_search(
 
 
 def _likeliest(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the scores, hypotheses and words of the top K entries of each [K, V], unordered."""
+    """Return the scores, hypotheses and words of the top K entries of each [K, V]."""
     count, beams, size = scores.shape
-    flat = scores.reshape(count, -1)
-    top = flat.argmax(1)[:, None] if beams == 1 else np.argpartition(-flat, beams, 1)[:, :beams]
-    parents, words = np.divmod(top.astype(np.int32), size)
-    return np.take_along_axis(flat, top, 1), parents, words
+    totals, entries = tf.math.top_k(scores.reshape(count, -1), beams)
+    parents, words = np.divmod(entries.numpy(), size)
+    return totals.numpy(), parents, words
