@@ -12,7 +12,10 @@ from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
+from textwrap import indent
 from typing import Callable, Iterator, NamedTuple, Sequence
+
+import yaml
 
 from benchmarks.harness.common import (
     EXAMPLE_BOT,
@@ -22,12 +25,15 @@ from benchmarks.harness.common import (
     parse_with_names,
     timed,
 )
+from benchmarks.scripted.bots import BOTS
+from benchmarks.scripted.project import domain_of, draw, training_data
 from ted_policy.cli.flags import at_least
 from ted_policy.support.files import read_text, write_file
 from ted_policy.support.wording import markdown_table
 
 TRAIN = ["-m", "rasa", "train", "core", "--augmentation", "0"]
 TURNS = (40, 160)
+LARGE, LARGE_STORIES = "shop", 2_000  # a scripted bot
 MESSAGES = (
     *("/greet", "/rent_bike", '/inform{"bike": "electric"}', "/ask_hours", "/affirm"),
     *('/inform{"duration": "a day"}', "/affirm", "/ask_hours"),
@@ -36,6 +42,7 @@ MESSAGES = (
 TURN = {
     EXAMPLE_BOT: ("ask_location", ["utter_location"]),
     "sara": ("thank", ["utter_noworries", "utter_anything_else"]),
+    LARGE: ("ask_contact", ["utter_contact"]),
 }
 CHECK_ALONE = (
     "import sys; from ted_policy.cli.main import main; main(['check']); "
@@ -58,6 +65,8 @@ class Bench(NamedTuple):
             folder = Path(scratch, name)
             for file in source.rglob("*.yml"):
                 write_file(folder / file.relative_to(source), file.read_bytes())
+            if name == LARGE:
+                write_large_bot(folder)
             config = read_text(folder / "config.yml")
             ours = config.replace("name: TEDPolicy", "name: ted_policy.TransformerPolicy")
             write_file(folder / "config.yml", ours)
@@ -83,13 +92,31 @@ def logged(folder: Path, *arguments: str, statuses: Sequence[int] = (0,)) -> str
     return done.stderr.decode()
 
 
+def write_large_bot(folder: Path) -> None:
+    bot = BOTS[LARGE]
+    documents = {
+        "domain.yml": domain_of(bot),
+        "data/stories.yml": training_data(bot, draw(bot, LARGE_STORIES, "editing")),
+        "config.yml": {
+            "assistant_id": LARGE,
+            "policies": [{"name": "RulePolicy"}, {"name": "TEDPolicy"}],
+        },
+    }
+    for name, document in documents.items():
+        write_file(folder / name, yaml.safe_dump(document, sort_keys=False))
+
+
 def save_story(folder: Path, number: int) -> None:
-    """Each save differs from the last in a story's steps."""
+    """Add a story at the top of the largest story file, so that all the others move."""
     intent, actions = TURN[folder.name]
     turn = f"  - intent: {intent}\n" + "".join(f"  - action: {action}\n" for action in actions)
-    steps = turn * (2 + number % 5)
-    story = f'version: "3.1"\nstories:\n- story: edit {number}\n  steps:\n{steps}'
-    write_file(folder / "data" / "edited.yml", story)
+    story = f"- story: edit {number}\n  steps:\n{turn * (2 + number % 5)}"
+    texts = {file: read_text(file) for file in (folder / "data").rglob("*.yml")}
+    file = max(texts, key=lambda file: texts[file].count("- story:"))
+    # The story takes the place of the last save's, and the indent of the file's own.
+    text = re.sub(r"(?m)^( *)- story: edit \d+\n(?:\1 .*\n)*", "", texts[file])
+    first = re.compile(r"(?m)^( *)- story:")
+    write_file(file, first.sub(lambda found: indent(story, found[1]) + found[0], text, 1))
 
 
 @contextmanager

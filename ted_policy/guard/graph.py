@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import takewhile
-from typing import Sequence
+from typing import Iterator, Sequence
 
 from ted_policy.guard.reader import NEW_SESSION, Reader
 from ted_policy.guard.roles import Roles
@@ -146,11 +145,9 @@ class StoryGraph:
                 edge = Edge(here, self.label(here, action), StoryStep(story, position), prefix)
                 self.written[prefix][action] = edge
                 self.edges.append(edge)
-            rest = zip(story.states[position:], story.labels[position:])
-            own = takewhile(lambda step: step[1] not in (LISTEN, None, step[0].loop), rest)
-            new = [label for _, label in own if label and label not in edge.ahead]
-            edge.ahead.update(new)
-            edge.custom += filter(self.kinds.is_custom, new)
+            if new := [a for a in _rest_of_turn(story, position) if a not in edge.ahead]:
+                edge.ahead.update(new)
+                edge.custom += filter(self.kinds.is_custom, new)
             edge.values.update(here.values)
 
 
@@ -160,3 +157,12 @@ def _followers(stories: Sequence[Story]) -> dict[str, set[str]]:
         for state, label in zip(story.states, story.labels):
             followers[state.cue].add(label)
     return {cue: set(filter(None, labels)) for cue, labels in followers.items()}
+
+
+def _rest_of_turn(story: Story, start: int) -> Iterator[str]:
+    """Yield the story's actions from `start` on, until it listens or runs the active form."""
+    for position in range(start, len(story.labels)):
+        action = story.labels[position]
+        if not action or action in (LISTEN, story.states[position].loop):
+            return
+        yield action

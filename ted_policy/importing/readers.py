@@ -52,6 +52,15 @@ def read_story_document(path: str) -> dict[str, Any]:
     return document or read_document(path)
 
 
+def parse_story_text(text: str, path: str) -> dict[str, Any] | None:
+    """Return the document in a story file's text, or None if it is not plain and valid."""
+    try:
+        document = parse_plain(text, path)
+    except NotPlain:
+        return None
+    return document if schema_check(CORE_SCHEMA_FILE)(document) else None
+
+
 def read_document(path: str) -> dict[str, Any]:
     """Return any YAML file's top mapping, unchecked."""
     document = _plain_document(path) or read_yaml_file(path)

@@ -125,11 +125,12 @@ class DialogueModel(GuardModel):
         self, queries: Sequence[Query], now: TurnContext = PLAIN, nlu: NluFeatures = NO_NLU
     ) -> Iterator[Decision]:
         """Yield the decision at each position of each query. The network runs in batches."""
-        guard, is_guarded = self.guard, self.settings.abstain
+        guard = self.guard
+        asks_always = not self.settings.abstain or bool(self.linear and self.linear.trust)
         steps, undecided = [], []
         for states, positions in queries:
             followed = list(guard.follow(states))
-            asked = [p for p in positions if not is_guarded or guard.needs_network(followed[p])]
+            asked = [p for p in positions if asks_always or guard.needs_network(followed[p])]
             steps += [(states, p, followed[p], p in asked) for p in positions]
             undecided.append((states, asked))
         scored = self.scores(undecided, nlu)

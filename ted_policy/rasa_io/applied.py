@@ -78,4 +78,6 @@ def event_identity(event: Event) -> Hashable:
     if isinstance(event, UserUttered):
         is_external = bool(event.metadata.get(IS_EXTERNAL))
         return event.intent_name, event.text, repr(event.entities), is_external
+    if isinstance(event, ActionExecuted):
+        return event.type_name, action_of(event)
     return event.type_name, event.as_story_string()

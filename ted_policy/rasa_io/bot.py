@@ -62,7 +62,7 @@ class Bot:
 
     @cached_property
     def graph(self) -> StoryGraph:
-        settings = self.config.settings.for_guard()
+        settings = self.config.settings.for_guard(self.config.fallback)
         return StoryGraph(self.stories, self.rules, self.kinds, settings, self.is_corpus)
 
     @cached_property

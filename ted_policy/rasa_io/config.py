@@ -15,6 +15,7 @@ from ted_policy.next_action.policy_keys import POLICY_KEYS
 from ted_policy.next_action.settings import KeyReading, PolicySettings, read_keys
 from ted_policy.rasa_io.findings import Finding, Place
 from ted_policy.rasa_io.lines import LineFinder
+from ted_policy.stories.states import FALLBACK
 from ted_policy.support.files import read_text
 from ted_policy.support.wording import quoted
 from ted_policy.support.yaml_limits import within_limits
@@ -86,6 +87,7 @@ class PolicyConfig:
     places: Mapping[str, Place] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     has_our_importer: bool = False
+    fallback: str = FALLBACK  # the action with which Rasa falls back
 
 
 def read_policy_config(config: Config | None) -> PolicyConfig:
@@ -122,6 +124,7 @@ def read_policy_config(config: Config | None) -> PolicyConfig:
                 places.update(at)
     names = {class_name(policy) for policy in policies}
     others = names - {*_MEMOIZATION, "RulePolicy", "UnexpecTEDIntentPolicy", "UnlikelyIntentPolicy"}
+    fallbacks = (p.get("core_fallback_action_name") for p in policies)
     return PolicyConfig(
         settings or PolicySettings(),
         bool(others),
@@ -133,6 +136,7 @@ def read_policy_config(config: Config | None) -> PolicyConfig:
         places,
         tuple(findings),
         "FastImporter" in str(config.settings.get("importers")),
+        next(filter(None, fallbacks), FALLBACK),
     )
 
 

@@ -64,7 +64,8 @@ def expand(written: Sequence[WrittenStory], domain: Domain) -> Expansion:
     else:
         trackers = story_trackers(blocks.story_steps, domain, unique_last_num_states=kept_states)
     paths = [
-        path for are_rules in (False, True) for path in _paths(trackers, domain, are_rules, blocks)
+        *read_paths(trackers, domain, False, blocks.story_steps),
+        *read_paths(trackers, domain, True),
     ]
     return Expansion(paths, counts, is_vast, trackers)
 
@@ -159,12 +160,16 @@ def story_trackers(
         return TrainingDataGenerator(graph, domain, augmentation_factor=0, **options).generate()
 
 
-def _paths(
-    trackers: Sequence[TrackerWithCachedStates], domain: Domain, are_rules: bool, blocks: BlockGraph
+def read_paths(
+    trackers: Sequence[TrackerWithCachedStates],
+    domain: Domain,
+    are_rules: bool,
+    blocks: Sequence[StoryStep] = (),
 ) -> list[StoryPath]:
+    """Return the paths of those trackers that are rules, or of those that are stories."""
     chosen = [tracker for tracker in trackers if tracker.is_rule_tracker == are_rules]
     paths = []
-    stories = read_with_events(chosen, domain, are_rules, blocks.story_steps)
+    stories = read_with_events(chosen, domain, are_rules, blocks)
     for tracker, (story, actions) in zip(chosen, stories):
         events = tracker.applied_events()
         # Round a cycle the same event comes again, so each search goes on from the last.

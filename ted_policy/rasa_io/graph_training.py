@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import tempfile
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Dict, Mapping, NamedTuple
 
 from rasa.core.policies.policy import Policy
+from rasa.core.policies.rule_policy import RulePolicy
 from rasa.engine.caching import LocalTrainingCache
-from rasa.engine.graph import ExecutionContext, GraphModelConfiguration, GraphNodeHook
+from rasa.engine.graph import ExecutionContext, GraphModelConfiguration, GraphNodeHook, GraphSchema
 from rasa.engine.recipes.recipe import Recipe
 from rasa.engine.runner.dask import DaskGraphRunner
 from rasa.engine.storage.local_model_storage import LocalModelStorage
+from rasa.engine.storage.storage import ModelStorage
 from rasa.engine.training.components import FingerprintStatus
 from rasa.engine.training.graph_trainer import GraphTrainer
 from rasa.engine.training.hooks import TrainingHook
@@ -25,6 +27,7 @@ from rasa.shared.importers.importer import TrainingDataImporter
 from ted_policy.errors import InputError
 from ted_policy.rasa_io.bot_files import BotFiles
 from ted_policy.rasa_io.config import class_name, read_config
+from ted_policy.rasa_io.rule_training import BriefRulePolicy
 from ted_policy.support.files import write_file
 
 TRACKERS = "training_tracker_provider"  # the node that turns stories into trackers
@@ -130,12 +133,22 @@ def _drop_needless_augmentation(graphs: GraphModelConfiguration) -> None:
 
 
 class _Runner(DaskGraphRunner):
-    """Rasa's runner, with a cheaper way to keep its cache."""
+    """Rasa's runner, with cheaper ways to train the rules and to keep its cache."""
 
     @classmethod
-    def create(cls, *arguments: Any, hooks: Any = None, **named: Any) -> DaskGraphRunner:  # type: ignore[override]
+    def create(
+        cls,
+        graph_schema: GraphSchema,
+        model_storage: ModelStorage,
+        execution_context: ExecutionContext,
+        hooks: list[GraphNodeHook] | None = None,
+    ) -> DaskGraphRunner:
+        nodes = {
+            name: replace(node, uses=BriefRulePolicy) if node.uses is RulePolicy else node
+            for name, node in graph_schema.nodes.items()
+        }
         hooks = [_CacheHook(h) if isinstance(h, TrainingHook) else h for h in hooks or ()]
-        return super().create(*arguments, hooks=hooks, **named)  # type: ignore[misc]
+        return super().create(GraphSchema(nodes), model_storage, execution_context, hooks)
 
 
 class _Digest(NamedTuple):

@@ -32,6 +32,8 @@ class Nlu:
 
     def __init__(self, archive: Path | None = None) -> None:
         self.archive = archive
+        # Its time counts too, as a new archive may have the old name.
+        self.source = (archive, archive.stat().st_mtime_ns) if archive else None
         self._parsed: dict[str, dict[str, Any]] = {}
 
     def can_read(self, texts: Iterable[str], domain: Domain) -> bool:

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Iterable, Sequence
+from typing import Any, Callable, Iterable, Sequence
 
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted
@@ -23,13 +23,18 @@ from ted_policy.rasa_io.findings import Finding, Place
 from ted_policy.rasa_io.lines import LineFinder
 from ted_policy.rasa_io.loading import faults_of, find_story_files, load_domain
 from ted_policy.rasa_io.output import muted_rasa
-from ted_policy.rasa_io.story_files import WrittenStory, read_written_stories
+from ted_policy.rasa_io.story_files import StoryFile, WrittenStory, read_written_stories
 from ted_policy.stories.recorded import is_corpus
 
 SECTIONS = ("intents", "entities", "slots", "responses", "actions", "forms")
 
 
-def read_bot(domain: Path | Domain, data: Path | Sequence[Path], config: Path | None = None) -> Bot:
+def read_bot(
+    domain: Path | Domain,
+    data: Path | Sequence[Path],
+    config: Path | None = None,
+    read_stories: Callable[[str, Domain], StoryFile] = read_written_stories,
+) -> Bot:
     """Return the bot in these files, or raise `InputError` on one that Rasa could not read.
 
     Without a config, defaults hold.
@@ -41,7 +46,7 @@ def read_bot(domain: Path | Domain, data: Path | Sequence[Path], config: Path | 
     written: list[WrittenStory] = []
     remarks: list[Finding] = []
     for file in find_story_files(folders):
-        stories, findings = read_written_stories(file, rasa_domain)
+        stories, findings = read_stories(file, rasa_domain)
         written += stories
         remarks += [
             f for f in findings if not (f.code == "skipped-file" and policies.has_our_importer)

@@ -60,6 +60,11 @@ def read_state(state: Mapping[str, Mapping[str, Any]]) -> State:
     )
 
 
+def read_frozen_state(frozen: Any) -> State:
+    """Return the state that one of Rasa's training trackers has cached."""
+    return read_state({part: dict(items) for part, items in frozen})
+
+
 def read_stories(
     trackers: Iterable[DialogueStateTracker], domain: Domain, blocks: Iterable[StoryStep] = ()
 ) -> list[Story]:
@@ -119,7 +124,7 @@ def _read_steps(
     for frozen, (event, memory) in zip(frozen_states, actions):
         state = known.get(frozen)
         if state is None:
-            state = known[frozen] = read_state({part: dict(items) for part, items in frozen})
+            state = known[frozen] = read_frozen_state(frozen)
         action = event.action_name or event.action_text
         label = None if event.unpredictable or action == ACTION_UNLIKELY_INTENT_NAME else action
         state, detail = memory.as_live(state), memory.detail

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import re
 import warnings
-from dataclasses import dataclass
-from typing import Any, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 
 from rasa.shared.core.domain import Domain
 from rasa.shared.core.events import ActionExecuted, ActiveLoop, Event, SlotSet, UserUttered
@@ -19,6 +20,7 @@ from ted_policy.rasa_io.lines import LineFinder
 from ted_policy.rasa_io.loading import faults_of
 from ted_policy.rasa_io.output import muted_rasa
 
+_KINDS = {"stories": "story", "rules": "rule"}  # the key of an item under each key of a file
 _PLACE = "ted_policy_place"  # in an event's metadata
 _SAID_ELSEWHERE = re.compile("not part of the\\s+domain|has no steps")
 _PREAMBLE = re.compile(r"^(Issue|Unexpected block) found in '.*?'( while parsing story \w+)?:\s*")
@@ -33,6 +35,7 @@ class WrittenStory:
     is_rule: bool
     blocks: list[StoryStep]  # Rasa's pieces of it, each between two checkpoints
     checkpoints: dict[str, Place]
+    remarks: list[Finding] = field(default_factory=list)  # on steps that Rasa misreads
 
     @property
     def title(self) -> str:
@@ -43,50 +46,95 @@ class WrittenStory:
         """Its events, each once, though the blocks of an `or` share what comes before it."""
         return list({id(event): event for block in self.blocks for event in block.events}.values())
 
+    def moved_to(self, line: int) -> WrittenStory:
+        """Return the story as it would be read if it started on another line of its file."""
+        shift = line - self.place.line
+        if not shift:
+            return self
+
+        def moved(place: Place) -> Place:
+            return Place(place.file, place.line + shift)
+
+        events = {id(event): copy.copy(event) for event in self.events}
+        for event in events.values():
+            if place := place_of(event):
+                event.metadata = {**event.metadata, _PLACE: moved(place)}
+        blocks = [copy.copy(block) for block in self.blocks]
+        for block in blocks:
+            block.events = [events[id(event)] for event in block.events]
+        checkpoints = {name: moved(place) for name, place in self.checkpoints.items()}
+        remarks = [
+            replace(remark, place=moved(remark.place), related=tuple(map(moved, remark.related)))
+            for remark in self.remarks
+        ]
+        return WrittenStory(
+            self.name, moved(self.place), self.is_rule, blocks, checkpoints, remarks
+        )
+
 
 def place_of(event: Event) -> Place | None:
     """Return the event's line, or None for one that Rasa adds by itself, such as a listen."""
     return event.metadata.get(_PLACE)
 
 
-def read_written_stories(file: str, domain: Domain) -> tuple[list[WrittenStory], list[Finding]]:
-    """Return the file's stories and rules, and what Rasa passes over in it."""
+class StoryFile(NamedTuple):
+    """A file's stories and rules, and what Rasa passes over in it."""
+
+    stories: list[WrittenStory]
+    findings: list[Finding]
+
+
+def read_written_stories(file: str, domain: Domain) -> StoryFile:
     with faults_of(file), muted_rasa():
         document = read_story_document(file)
+    return stories_in(document, LineFinder(file), domain, {})
+
+
+def stories_in(
+    document: dict[str, Any], lines: LineFinder, domain: Domain, known: Mapping[Place, WrittenStory]
+) -> StoryFile:
+    """Return what a parsed story file holds. The stories that are `known` are not read again."""
+    file, stories, findings = lines.file, [], []
+    with faults_of(file), muted_rasa():
         is_readable = validate_training_data_format_version(document, file)
-    lines, stories, findings = LineFinder(file), [], []
     if not is_readable:
         message = f"Rasa skips this file, because it cannot read version {document['version']}."
         fix = 'Write version: "3.1"'
-        return [], [Finding("dropped-story", lines.place("version"), message, fix)]
+        return StoryFile([], [Finding("dropped-story", lines.place("version"), message, fix)])
     if hides_key_behind_bom(file, "stories", "rules") and not YAMLStoryReader.is_stories_file(file):
         message = "Rasa skips this file, because a byte order mark hides its first key."
         fix = 'Start the file with the line version: "3.1"'
         findings.append(Finding("skipped-file", Place(file), message, fix))
-    for key, kind in (("stories", "story"), ("rules", "rule")):
+    for key, kind in _KINDS.items():
         for number, item in enumerate(document.get(key) or []):
             place = lines.place(key, number)
-            if not isinstance(item, dict) or kind not in item:
+            if isinstance(item, dict) and kind in item:
+                stories.append(known.get(place) or _read_story(item, lines, (key, number), domain))
+                findings += stories[-1].remarks
+            else:
                 message = f"Rasa skips this item, because under '{key}' it has no key '{kind}'."
                 fix = f"Start it with '- {kind}: its name', or move it."
                 findings.append(Finding("dropped-story", place, message, fix))
-                continue
-            with faults_of(str(place)), muted_rasa() as remarks:
-                blocks = YAMLStoryReader(domain, file).read_from_parsed_yaml({key: [item]})
-            steps = list(_steps(item, lines, (key, number)))
-            checkpoints = {str(s["checkpoint"]): at for s, at in steps if "checkpoint" in s}
-            stories.append(
-                WrittenStory(str(item[kind]), place, kind == "rule", blocks, checkpoints)
-            )
-            _mark_events(stories[-1].events, steps)
-            findings += _taken_for_events(stories[-1], domain)
-            findings += _split_messages(steps)
-            findings += [
-                Finding("misread-step", place, _plain(remark), f"Correct the {stories[-1].title}.")
-                for remark in remarks
-                if not _SAID_ELSEWHERE.search(str(remark.message))
-            ]
-    return stories, findings
+    return StoryFile(stories, findings)
+
+
+def _read_story(
+    item: dict[str, Any], lines: LineFinder, path: tuple[str, int], domain: Domain
+) -> WrittenStory:
+    key, place = path[0], lines.place(*path)
+    with faults_of(str(place)), muted_rasa() as warned:
+        blocks = YAMLStoryReader(domain, lines.file).read_from_parsed_yaml({key: [item]})
+    steps = list(_steps(item, lines, path))
+    checkpoints = {str(step["checkpoint"]): at for step, at in steps if "checkpoint" in step}
+    story = WrittenStory(str(item[_KINDS[key]]), place, key == "rules", blocks, checkpoints)
+    _mark_events(story.events, steps)
+    story.remarks = [*_taken_for_events(story, domain), *_split_messages(steps)]
+    story.remarks += [
+        Finding("misread-step", place, _plain(warning), f"Correct the {story.title}.")
+        for warning in warned
+        if not _SAID_ELSEWHERE.search(str(warning.message))
+    ]
+    return story
 
 
 def _taken_for_events(story: WrittenStory, domain: Domain) -> Iterator[Finding]:

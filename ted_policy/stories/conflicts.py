@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Mapping, NamedTuple, Sequence
 
 from ted_policy.stories.states import State, Story, window
@@ -87,8 +88,13 @@ class StepIndex:
         return departures, recurrences
 
     def _keys(self, states: Sequence[State]) -> list[int]:
+        """Return a hash of the window at each state."""
         numbers = tuple(self._numbers.get(state, -1) for state in states)
-        return [hash(window(numbers, end, self.history)) for end in range(len(numbers))]
+        # Until the window is full, each is the one before it with one more state.
+        growing = numbers[: max(0, self.history - 1)]
+        _, *keys = accumulate(growing, lambda key, number: hash((key, number, None)), initial=0)
+        full = range(len(keys), len(numbers))
+        return keys + [hash(window(numbers, end, self.history)) for end in full]
 
 
 def history_to_tell_apart(one: StoryStep, other: StoryStep) -> int | None:

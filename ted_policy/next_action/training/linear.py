@@ -84,7 +84,6 @@ class LinearFit:
         common = sorted(uses, key=lambda name: (-uses[name], name))[: MAX_WEIGHTS // len(labels)]
         vectorizer = DictVectorizer(dtype=np.float32).fit([dict.fromkeys(common, 1)])
         self._names, self._features = vectorizer.feature_names_, vectorizer.transform(bags)
-        self._bayes = NaiveBayes(self._names, self._features, self._right, len(labels))
         self._is_few = len(steps) <= FEW_STEPS
         has_choices = all(len({*self._right[self._folds != fold]}) > 2 for fold in range(FOLDS))
         self._can_hold_out = is_sample and self._is_few and has_choices
@@ -106,6 +105,10 @@ class LinearFit:
             return {}
         probabilities = softmax(self._evidence @ self._stacking, 1)
         return dict(zip(self._places, probabilities[np.arange(len(self._right)), self._right]))
+
+    @cached_property
+    def _bayes(self) -> NaiveBayes:
+        return NaiveBayes(self._names, self._features, self._right, len(self._labels))
 
     @cached_property
     def _evidence(self) -> np.ndarray:

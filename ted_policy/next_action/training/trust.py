@@ -36,7 +36,10 @@ def trusted_linear(graph: StoryGraph, history: int, nlu: NluFeatures) -> LinearM
         return None
     few = graph.stories[:: math.ceil(len(graph.stories) / MOST_STORIES)]
     labels = linear_labels(few)
-    held_out = LinearFit(few, labels, history, nlu).held_out() if labels else {}
+    if not labels:
+        return None
+    fit = LinearFit(few, labels, history, nlu)
+    held_out = fit.held_out()
     pairs = [
         (ranked, held_out[place]) for place, ranked in _ranked(graph, few) if place in held_out
     ]
@@ -45,9 +48,11 @@ def trusted_linear(graph: StoryGraph, history: int, nlu: NluFeatures) -> LinearM
     ranked, learned = np.array(pairs).T
     fits = [np.log((1 - trust) * ranked + trust * learned + FLOOR).sum() for trust in TRUSTS]
     trust = float(TRUSTS[np.argmax(fits)])
+    if not trust:
+        return None
     steps = sum(len(story.labels) for story in graph.stories)
     stories = graph.stories[:: math.ceil(steps / MAX_STEPS)]
-    linear = fit_linear(stories, history, nlu) if trust else None
+    linear = fit.model() if stories == few else fit_linear(stories, history, nlu)
     return linear and replace(linear, trust=trust)
 
 

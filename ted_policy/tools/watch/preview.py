@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import copy
 import tempfile
-from collections import deque
 from pathlib import Path
-from typing import Any, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Hashable, Mapping, Sequence
 
 import numpy as np
 from rasa.core.policies.memoization import AugmentedMemoizationPolicy, MemoizationPolicy
@@ -17,8 +16,6 @@ from rasa.engine.recipes.default_recipe import DefaultV1Recipe
 from rasa.engine.storage.local_model_storage import LocalModelStorage
 from rasa.engine.storage.resource import Resource
 from rasa.shared.core.constants import RULE_ONLY_LOOPS, RULE_ONLY_SLOTS
-from rasa.shared.core.events import ActionExecuted, ActiveLoop, SlotSet
-from rasa.shared.core.trackers import DialogueStateTracker
 from rasa.shared.data import TrainingType
 from rasa.shared.exceptions import RasaException
 from rasa.utils.common import override_defaults
@@ -26,14 +23,12 @@ from rasa.utils.common import override_defaults
 import ted_policy
 from ted_policy.errors import InputError, TrainingError
 from ted_policy.guard import Reason, TurnContext
-from ted_policy.guard.graph import StoryGraph
 from ted_policy.guard.guard import Guard
 from ted_policy.guard.situation import Position
 from ted_policy.next_action.decision import Decision
 from ted_policy.next_action.features.text import NO_NLU, NluFeatures
 from ted_policy.next_action.model import PLAIN, GuardModel
 from ted_policy.next_action.settings import PolicySettings
-from ted_policy.rasa_io.applied import event_identity
 from ted_policy.rasa_io.archives import (
     LoadedPolicy,
     TrainedModel,
@@ -41,8 +36,8 @@ from ted_policy.rasa_io.archives import (
 )
 from ted_policy.rasa_io.bot import Bot
 from ted_policy.rasa_io.config import Config
-from ted_policy.rasa_io.rulebook import Rulebook
-from ted_policy.stories.states import LISTEN, State, Story
+from ted_policy.rasa_io.rule_training import enough_for_rules
+from ted_policy.stories.states import LISTEN, State
 from ted_policy.tools.results import StepResult
 
 _LOOKUPS = (RulePolicy, MemoizationPolicy, AugmentedMemoizationPolicy)
@@ -104,7 +99,7 @@ def preview_model(bot: Bot, nodes: Mapping[str, SchemaNode]) -> TrainedModel:
                 config = override_defaults(node.uses.get_default_config(), node.config)
                 policy = node.uses.create(config, storage, Resource(name), context)
                 if node.uses is RulePolicy:
-                    policy.train(list(_each_step_once(_enough_for_rules(bot))), domain)
+                    policy.train(enough_for_rules(bot.trackers, domain), domain)
                 elif node.uses in _LOOKUPS:
                     policy.train(bot.trackers, domain)
             except (RasaException, TypeError, ValueError) as error:  # it checks none of its keys
@@ -114,58 +109,9 @@ def preview_model(bot: Bot, nodes: Mapping[str, SchemaNode]) -> TrainedModel:
                 kinds = RULE_ONLY_SLOTS, RULE_ONLY_LOOPS
                 rule_only = {kind: sorted(policy.lookup.get(kind, ())) for kind in kinds}
             elif node.uses not in _LOOKUPS and bot.stories:
-                policy.model = PreviewModel(bot, policy.settings, policy.ensemble.fallback)
+                policy.model = PreviewModel(policy.settings, bot.guard)
             policies.append(LoadedPolicy(policy, _INPUTS))
     return TrainedModel(Path("the last save"), bot.domain, policies, rule_only, None)
-
-
-def _enough_for_rules(bot: Bot) -> list[DialogueStateTracker]:
-    """Return the rules, and only those stories that tell Rasa's `RulePolicy` something new."""
-    kept = [path.tracker for path in bot.rule_paths]
-    seen: set[Hashable] = set()
-    for path in bot.story_paths:
-        facts = set(_facts_for_rules(path.story, bot.rulebook))
-        if not facts <= seen:
-            kept.append(path.tracker)
-            seen |= facts
-    return kept
-
-
-def _facts_for_rules(story: Story, rulebook: Rulebook) -> Iterator[Hashable]:
-    """Yield what `RulePolicy` takes from a story.
-
-    That is the slots that it sets and what it does where a rule applies. With a form, it is all.
-    """
-    if any(state.loop for state in story.states):
-        yield id(story)
-    for position, (state, label) in enumerate(zip(story.states, story.labels)):
-        yield from (name for name, _ in state.slots)
-        if rules := rulebook.winners(story.states[: position + 1]):
-            yield tuple(map(id, rules)), label
-
-
-def _each_step_once(trackers: Iterable[DialogueStateTracker]) -> Iterator[DialogueStateTracker]:
-    """Yield copies of the trackers, in which a step that an earlier story shares is unpredictable.
-
-    Rasa checks every step of every story against the rules, but for unpredictable ones. In a form,
-    checking a step has an effect on those after it, so there no step is marked.
-    """
-    seen = set()
-    for tracker in trackers:
-        marked, conversation, form = copy.copy(tracker), int(tracker.is_rule_tracker), None
-        marked.events = deque()
-        for event in tracker.events:
-            if isinstance(event, SlotSet) and event.key not in tracker.slots:
-                continue  # no feature, and Rasa would log it
-            conversation = hash((conversation, event_identity(event)))
-            form = event.name if isinstance(event, ActiveLoop) else form
-            is_shared = conversation in seen and not (form or tracker.is_rule_tracker)
-            if isinstance(event, ActionExecuted) and is_shared:
-                event = copy.copy(event)
-                event.unpredictable = True
-            seen.add(conversation)
-            marked.events.append(event)
-        yield marked
 
 
 def needs_network(step: StepResult) -> bool:
@@ -182,12 +128,9 @@ class PreviewModel(GuardModel):
     the network's choice would have lost too.
     """
 
-    def __init__(self, bot: Bot, settings: PolicySettings, fallback: str) -> None:
-        keys = settings.for_guard(fallback)
-        if keys == bot.graph.settings:  # the checks have built this graph already
-            super().__init__(settings, bot.guard)
-        else:
-            super().__init__(settings, Guard(StoryGraph(bot.stories, bot.rules, bot.kinds, keys)))
+    def __init__(self, settings: PolicySettings, guard: Guard) -> None:
+        super().__init__(settings, guard)
+        self._latest: tuple[Sequence[State], Position] = ((), guard.start)
         self.asked: list[tuple[Sequence[State], TurnContext, Hashable]] = []
 
     def decide(
@@ -198,7 +141,10 @@ class PreviewModel(GuardModel):
         text: str = "",
         before: Position | None = None,
     ) -> Decision:
+        if not before and history[:-1] == self._latest[0]:  # as when a story is gone through
+            before = self._latest[1]
         at = self.guard.advance(before, history[-1]) if before else self.guard.read(history)
+        self._latest = history, at
         verdict = self.guard.decide(at, now)
         is_ranked = verdict.reason is Reason.CONFLICT or verdict.odds
         if history[-1].text or (is_ranked and (verdict.is_lost or verdict.probability < SETTLED)):

@@ -20,6 +20,7 @@ from ted_policy.rasa_io.reading import read_bot
 from ted_policy.rasa_io.testing_stories import has_stories, read_test_stories
 from ted_policy.rasa_io.training import TrainingJob
 from ted_policy.support.files import write_file
+from ted_policy.support.garbage import seldom_collecting
 from ted_policy.tools.check.linter import find_all
 from ted_policy.tools.check.tests import faults_in_tests
 from ted_policy.tools.explain.explainer import Explainer, is_ours
@@ -34,6 +35,7 @@ from ted_policy.tools.watch.background import BackgroundTraining
 from ted_policy.tools.watch.carried_cache import CarriedCache
 from ted_policy.tools.watch.changes import CaseChanges, FindingChanges, Results, StepChanges
 from ted_policy.tools.watch.preview import acting_policies, has_texts, preview_model, why_no_preview
+from ted_policy.tools.watch.story_memory import StoryMemory
 from ted_policy.tools.watch.versions import SETS, ChatExchange, Version, talk
 
 Shown = Union[str, TedPolicyError, FindingChanges, StepChanges, CaseChanges, ChatExchange, Report]
@@ -72,8 +74,7 @@ class WatchSession:
         self._files, self._show, self._on_trained = files, show, on_trained
         self._options = options
         self._contents: dict[Path, bytes] = {}
-        self._results, self._nlu = Results(), Nlu()
-        self._nlu_source: tuple[Path, int] | None = None
+        self._results, self._nlu, self._stories = Results(), Nlu(), StoryMemory()
         self.version: Version | None = None
         self._last_trained: Version | None = None
         self._training: BackgroundTraining | None = None
@@ -97,7 +98,8 @@ class WatchSession:
             names = ", ".join(changed[:_FILES_NAMED]) + f" and {more} more" * (more > 0)
             self._show(f"\n{time.strftime('%X')} Saved {names}")
         try:
-            self._take(started)
+            with seldom_collecting(0):  # that can wait until the builder has the report
+                self._take(started)
         except TedPolicyError as error:
             self._show_failure(error)
         self._answer()
@@ -139,7 +141,7 @@ class WatchSession:
         files, earlier = self._files, self.version
         assert files.config and files.tests
         config = read_config(files.config)
-        bot = read_bot(files.domain, files.data, files.config)
+        bot = read_bot(files.domain, files.data, files.config, self._stories.read)
         findings = find_all(
             bot,
             self._options.ignore,
@@ -197,11 +199,9 @@ class WatchSession:
 
     def _report_cases(self, model: TrainedModel, cases: Sequence[Case]) -> None:
         """Play the test cases. Their texts go through the NLU of the newest archive in models/."""
-        archive = newest_archive(Path("models"))
-        # Its time counts too, as a new archive may have the old name.
-        written = (archive, archive.stat().st_mtime_ns) if archive else None
-        if written != self._nlu_source:
-            self._nlu, self._nlu_source = Nlu(archive), written
+        newest = Nlu(newest_archive(Path("models")))
+        if newest.source != self._nlu.source:
+            self._nlu = newest
         playable = [case for case in cases if self._nlu.can_read(case.messages, model.domain)]
         results = run_cases(model, self._nlu, playable, progress=False)
         self._show(self._results.enter_cases(results, len(cases) - len(playable)))

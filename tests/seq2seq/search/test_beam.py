@@ -1,7 +1,9 @@
+from itertools import product
+
 import numpy as np
 
 from ted_policy.seq2seq.data.vocabulary import END, START
-from ted_policy.seq2seq.search.beam import beam_search
+from ted_policy.seq2seq.search.beam import Hypothesis, beam_search
 
 
 class Chains:
@@ -31,3 +33,15 @@ def test_a_beam_of_one_is_greedy_and_a_wider_one_finds_more():
     assert [found.words for found in narrow] == [greedy(table) for table in Chains(40).tables]
     assert len({len(found.words) for found in narrow}) > 2
     assert sum(found.rank for found in wide) > sum(found.rank for found in narrow)
+
+
+def test_a_beam_as_wide_as_all_responses_finds_the_best_though_it_stops_early():
+    def ranks(table):
+        for length in (1, 2, 3):
+            for words in product(range(END + 1, END + 6), repeat=length):
+                total = sum(table[step] for step in zip((START, *words), (*words, END)))
+                yield Hypothesis(list(words), total).rank
+
+    found = beam_search(Chains(20), 20, beams=160, max_words=3)
+    best = [max(ranks(table)) for table in Chains(20).tables]
+    np.testing.assert_allclose([each.rank for each in found], best, rtol=1e-5)

@@ -8,7 +8,6 @@ from ted_policy.rasa_io.config import read_config
 from ted_policy.rasa_io.reading import read_bot
 from ted_policy.rasa_io.testing_stories import read_test_stories
 from ted_policy.tools.replay import replay
-from ted_policy.tools.watch import preview
 from ted_policy.tools.watch.carried_cache import CarriedCache
 from ted_policy.tools.watch.preview import (
     acting_policies,
@@ -16,7 +15,6 @@ from ted_policy.tools.watch.preview import (
     preview_model,
     why_no_preview,
 )
-from tests.conftest import ROOT
 from tests.tools.evaluate.bots import (
     DOMAIN,
     MEMOIZATION,
@@ -127,16 +125,3 @@ def test_steps_that_are_carried_over_an_edit_equal_those_decided_anew(tmp_path):
         assert found == expected, edit
         reused += sum(known is base.steps.get(key) for key, known in carried.steps.items())
     assert reused > 100
-
-
-def test_the_rules_learn_the_same_from_the_stories_that_the_preview_gives_them(monkeypatch):
-    bot, nodes = read(ROOT / "example_bot")
-
-    def lookups():
-        (rules,) = preview_model(bot, nodes).find(is_rules)
-        return {key: v if isinstance(v, dict) else sorted(v) for key, v in rules.lookup.items()}
-
-    assert len(preview._enough_for_rules(bot)) < len(bot.trackers)
-    from_some = lookups()
-    monkeypatch.setattr(preview, "_enough_for_rules", lambda bot: bot.trackers)
-    assert from_some == lookups()
