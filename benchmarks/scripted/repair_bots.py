@@ -40,6 +40,7 @@ class RepairingBot(Program):
         super().__init__(world)
         self._open: list[tuple[Task, str]] = []  # each task with its question, the latest last
         self._said: list[str] = []  # what "pardon?" gets
+        self._given: dict[str, set[str]] = {}  # by task, the slots filled since its request
 
     def reply(self, intent: str, question: str | None) -> None:
         requested = [task for task in self.tasks if task.name == intent]
@@ -47,6 +48,7 @@ class RepairingBot(Program):
             self._repeat()
             return
         if requested:
+            self._given[intent] = set()
             self._ask(requested[0], requested[0].questions[0], requested[0].has_form)
         elif intent in FAQS:
             self.do(f"utter_{intent}")
@@ -59,6 +61,7 @@ class RepairingBot(Program):
 
     def _answer(self, intent: str, task: Task, question: str) -> None:
         if self.message.entities:
+            self._given[task.name].update(self.message.entities)
             is_asked_for = question in (f"utter_ask_{name}" for name in self.message.entities)
             self._ask(task, task.questions[task.questions.index(question) + is_asked_for], True)
             return
@@ -69,6 +72,8 @@ class RepairingBot(Program):
             if self.form == task.form:
                 self.leave_form()
             self.do("utter_declined" if intent == "deny" else "utter_cancelled")
+            if intent == "never_mind":
+                self.slots.update(dict.fromkeys(self._given[task.name]))
         self._resume()
 
     def _ask(self, task: Task, question: str, has_values: bool = False) -> None:

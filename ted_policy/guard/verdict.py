@@ -63,6 +63,7 @@ class Verdict(NamedTuple):
     is_lost: bool = False  # no story applies, so the action is a fallback or ends the turn
     is_binding: bool = False  # a guarantee or a repair has had a say, which outranks memoization
     repair: Reason | None = None
+    withdrawn: Collection[str] = ()  # the slots and entities of a task that has been cancelled
 
     def describe(self) -> str:
         words = self.reason.value.format(self.subject)

@@ -37,7 +37,7 @@ from ted_policy.next_action.training.train import train_model
 from ted_policy.policies.base import StoredPolicy, logger
 from ted_policy.policies.training_notes import augmentation_note, with_lines
 from ted_policy.rasa_io.domains import read_action_kinds, unknown_config_names
-from ted_policy.rasa_io.ensemble import latest_text, read_ensemble, read_turn_context
+from ted_policy.rasa_io.ensemble import emptying, latest_text, read_ensemble, read_turn_context
 from ted_policy.rasa_io.sessions import OpenSessions
 from ted_policy.rasa_io.stories import read_stories, read_training_data
 from ted_policy.storage import StoredModel
@@ -168,6 +168,8 @@ class DialoguePolicy(StoredPolicy[S]):
             on_winning.append(LoopInterrupted(True))  # "yes, go on" is no value for the form
         if repair is Reason.GIVE_UP and last.loop:
             on_winning += [ActiveLoop(None), SlotSet(REQUESTED_SLOT, None)]
+        if verdict and verdict.withdrawn:
+            on_winning += emptying(verdict.withdrawn, domain)
         prediction = self._prediction(
             self._in_domain_order(model, decision, domain),
             events=events,

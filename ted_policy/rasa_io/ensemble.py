@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import Any, NamedTuple, Sequence
+from typing import Any, Collection, NamedTuple, Sequence
 
 from rasa.core.policies.memoization import MemoizationPolicy
 from rasa.core.policies.rule_policy import RulePolicy
 from rasa.engine.graph import GraphSchema
 from rasa.shared.core import constants
 from rasa.shared.core.domain import Domain
-from rasa.shared.core.events import ActionExecuted, ActionExecutionRejected
+from rasa.shared.core.events import ActionExecuted, ActionExecutionRejected, SlotSet
 from rasa.shared.core.slots import BooleanSlot, CategoricalSlot, bool_from_any
 from rasa.shared.core.trackers import DialogueStateTracker
 
@@ -91,6 +91,20 @@ def _form_question(tracker: DialogueStateTracker, domain: Domain) -> str:
         f"{kind}_ask_{name}" for name in (f"{form}_{slot}", slot) for kind in ("action", "utter")
     ]
     return next((name for name in names if name in domain.action_names_or_texts), "")
+
+
+def emptying(names: Collection[str], domain: Domain) -> list[SlotSet]:
+    """Return the events that reset those of the named slots that an entity or a form fills.
+
+    Any other slot is the business of the bot's own code.
+    """
+    asked = {name for form in domain.form_names for name in domain.required_slots_for_form(form)}
+    return [
+        SlotSet(slot.name, slot.initial_value)
+        for slot in domain.slots
+        if slot.name in names
+        and (slot.name in asked or any("entity" in mapping for mapping in slot.mappings))
+    ]
 
 
 def latest_text(tracker: DialogueStateTracker) -> str:

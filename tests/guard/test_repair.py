@@ -122,6 +122,20 @@ BY_KEYS = {
         {ASKED}
         /stop => utter_dropped
         /yes => {SORRY}""",
+    "a cancelled task's values are not used again": f"""
+        {ASKED}
+        /stop => utter_dropped
+        /hire => hire_form
+        /inform{{"tool":"axe"}} => hire_form
+        /forget_it => action_deactivate_loop utter_dropped
+        /hire{{"days":"3"}} => hire_form
+        /inform{{"tool":"saw"}} => hire_form utter_q_sure""",
+    "an interrupted task keeps its values": f"""
+        {ASKED}
+        /stock{{"tool":"saw"}} => utter_q_shop
+        /forget_it => utter_dropped utter_back utter_q_sure
+        /yes => action_hire utter_hired
+        /hire => hire_form utter_q_sure""",
     "a story that shows the place wins": """
         /hours => utter_hours
         /rate => utter_q_stars

@@ -23,6 +23,23 @@ def cancel(turn: Turn) -> Verdict | None:
     return turn.next_of([DEACTIVATE] * is_in_form + [settings.action], Reason.CANCEL)
 
 
+def forget_values(turn: Turn) -> Verdict | None:
+    """Withdraw the values that the user gave for a cancelled task, or its next run would use them.
+
+    That waits until the cancel action has run, as it may show them.
+    """
+    here, settings = turn.here, turn.guard.graph.settings
+    if here.reply[-1:] != (settings.cancel.action,) or not here.open_tasks or not cancel(turn):
+        return None
+    *others, task = here.open_tasks
+    kept = [
+        task.looked_up,
+        *(other.slots for other in others),
+        *(r.slots for r in settings.requires),
+    ]
+    return turn.verdict._replace(withdrawn=task.slots.difference(*kept), is_binding=True)
+
+
 def repeat(turn: Turn) -> Verdict | None:
     """Say the last reply again, if the user asks for that.
 
