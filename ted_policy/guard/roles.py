@@ -108,13 +108,15 @@ class Roles:
             prompts[intent, reply[:1]].add(prompt)
             replies[intent].add(reply[:1])
             own.add(("".join(reply[-1:]), intent))
+        menus = self._possible_menus(seen)
         for prompt, intent, reply, entities, *_ in seen:
             places = prompts[intent, reply[:1]]
             rivals = self.replies[prompt] - {intent}
             # The question is no menu if it has few replies, or one of the others is an answer.
             has_answer = not self.answer_intents.isdisjoint(rivals) and reply[-1:] != (prompt,)
             is_yes_or_no = len(rivals) < 2 or has_answer or len(replies[intent]) > 1
-            is_confirmation = is_yes_or_no and not entities and all(map(asks, places))
+            is_closed = is_yes_or_no or menus.isdisjoint(places)
+            is_confirmation = is_closed and not entities and all(map(asks, places))
             # No estimate is sure enough for a strict action.
             is_sure = self.request_odds[intent] >= SURE and self._strict.isdisjoint(reply)
             is_unsure = not is_sure and intent not in self.replies[START]
@@ -122,6 +124,16 @@ class Roles:
             is_repeat = asks(prompt) and (prompt, intent) in own and reply[-1:] != (prompt,)
             if is_repeat or (any(map(is_custom, reply)) and (is_confirmation or is_unsure)):
                 yield prompt, intent, bool(entities)
+
+    def _possible_menus(self, seen: Collection[Sighting]) -> set[str]:
+        """Return the prompts that may offer requests, as opposed to those in the middle of a task.
+
+        Such a prompt answers a story's first message, or takes an intent that opens a story.
+        """
+        openings = [s.reply for s in seen if s.prompt == START and s.reply]
+        greetings = {reply[-1] for reply in openings if set(reply).isdisjoint(self._kinds.forms)}
+        openers = self.replies[START]
+        return greetings.union(p for p, own in self.replies.items() if not openers.isdisjoint(own))
 
     def _read(self, story: Story) -> None:
         """Pair each answer with its question, and each action with the request that brings it."""

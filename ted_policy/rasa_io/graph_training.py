@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Dict, Mapping, NamedTuple
 
+import tensorflow as tf
 from rasa.core.policies.policy import Policy
 from rasa.core.policies.rule_policy import RulePolicy
 from rasa.engine.caching import LocalTrainingCache
-from rasa.engine.graph import ExecutionContext, GraphModelConfiguration, GraphNodeHook, GraphSchema
+from rasa.engine.graph import ExecutionContext, GraphNodeHook, GraphSchema
 from rasa.engine.recipes.recipe import Recipe
 from rasa.engine.runner.dask import DaskGraphRunner
 from rasa.engine.storage.local_model_storage import LocalModelStorage
@@ -31,7 +33,7 @@ from ted_policy.rasa_io.rule_training import BriefRulePolicy
 from ted_policy.support.files import write_file
 
 TRACKERS = "training_tracker_provider"  # the node that turns stories into trackers
-_NEED_NO_AUGMENTATION = ("ted_policy.", "rasa.core.policies.memo", "rasa.core.policies.rule")
+_OURS_AND_LOOKUPS = ("ted_policy.", "rasa.core.policies.memo", "rasa.core.policies.rule")
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,11 @@ class GraphTraining:
         self._graphs = recipe.graph_config_for_recipe(
             config, dict(options.for_recipe), self._type, options.finetune is not None
         )
-        if "augmentation_factor" not in options.for_recipe:
-            _drop_needless_augmentation(self._graphs)
+        nodes = self._graphs.train_schema.nodes
+        policies = [node.uses for node in nodes.values() if issubclass(node.uses, Policy)]
+        self._only_ours_learn = all(p.__module__.startswith(_OURS_AND_LOOKUPS) for p in policies)
+        if self._only_ours_learn and TRACKERS in nodes:  # none of them needs augmentation
+            nodes[TRACKERS].config.setdefault("augmentation_factor", 0)
         validate(self._graphs)
 
     def new_name(self) -> str:
@@ -89,6 +94,8 @@ class GraphTraining:
 
     def run(self, archive: Path) -> None:
         """Train, and write the archive in one step, so that no server loads a part of it."""
+        if self._only_ours_learn and self._type is TrainingType.CORE:
+            _keep_to_one_thread()
         with tempfile.TemporaryDirectory(prefix="ted-policy-") as folder:
             packed, options = Path(folder, "model.tar.gz"), self._options
             self._trainer(Path(folder)).train(
@@ -124,12 +131,14 @@ def _training_type(importer: TrainingDataImporter, is_core_only: bool) -> Traini
     return TrainingType.CORE if has_dialogue else TrainingType.NLU
 
 
-def _drop_needless_augmentation(graphs: GraphModelConfiguration) -> None:
-    """Turn Rasa's augmentation off, unless a policy that may learn from it is in the config."""
-    nodes = graphs.train_schema.nodes
-    policies = [node.uses for node in nodes.values() if issubclass(node.uses, Policy)]
-    if TRACKERS in nodes and all(p.__module__.startswith(_NEED_NO_AUGMENTATION) for p in policies):
-        nodes[TRACKERS].config.setdefault("augmentation_factor", 0)
+def _keep_to_one_thread() -> None:
+    """Run each of TensorFlow's operations on one thread, unless the user has chosen a number.
+
+    Those of our policies are so small that sharing one out takes longer than running it.
+    """
+    if not tf.config.threading.get_intra_op_parallelism_threads():
+        with suppress(RuntimeError):  # TensorFlow has started its threads already
+            tf.config.threading.set_intra_op_parallelism_threads(1)
 
 
 class _Runner(DaskGraphRunner):
