@@ -517,6 +517,20 @@ def test_a_strict_action_needs_its_question_even_if_every_intent_is_taken_for_a_
     assert guard.reply("/yes") is LOST
 
 
+def test_a_question_within_a_task_binds_even_if_every_intent_is_taken_for_a_request():
+    weights = load_weights()
+    always = weights.request._replace(leaves=weights.request.leaves * 0 + 1)
+    asked = "/send utter_q_town /inform+town utter_q_post"
+    turns = ["/yes action_post", "/no utter_kept", "/later utter_noted"]
+    menu = [f"/greet utter_q_help /{name} action_{name}" for name in ("trace", "bill", "stock")]
+    bot = bot_of([*(f"{asked} {turn}" for turn in turns), *menu])
+    guard = Replies(bot, weights._replace(request=always))
+    assert guard.reply(f"{asked} /yes") == "action_post"
+    assert guard.reply(f"{asked} /no utter_kept /yes") != "action_post"
+    assert guard.reply("/yes") is LOST
+    assert guard.guard.graph.roles.bound == {("utter_q_post", "yes", False)}
+
+
 def test_an_answer_that_brings_a_further_value_is_not_asked_for_again():
     stories = [
         "/fly+seats utter_q_day /inform+day action_search",
