@@ -12,7 +12,6 @@ import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Sequence
-from unittest.mock import patch
 
 from benchmarks.harness.common import CORPORA, ROOT, new_parser, peak_megabytes, timed
 from ted_policy import seq2seq
@@ -38,23 +37,10 @@ def seconds_a_pass(dataset: Dataset, settings: Settings) -> float:
     return (time.perf_counter() - start) / TIMED_UPDATES * updater.updates_an_epoch
 
 
-def seconds_to_answer(
-    generator: Any, contexts: Sequence[Conversation], cached: bool
-) -> dict[str, float]:
-    """Greedy search by itself, and with the tokenising and encoding that both ways share."""
-    from ted_policy.seq2seq import generator as module
-
-    search, searches = module.beam_search, []
-
-    def timed_search(*arguments: Any) -> Any:
-        found, seconds = timed(lambda: search(*arguments))
-        searches.append(seconds)
-        return found
-
+def seconds_to_answer(generator: Any, contexts: Sequence[Conversation], cached: bool) -> float:
+    """Time greedy search, with the tokenizing and encoding that both ways share."""
     generator.respond_all(contexts[:2], cached=cached)
-    with patch.object(module, "beam_search", timed_search):
-        _, whole = timed(lambda: generator.respond_all(contexts, cached=cached))
-    return {"decoding": sum(searches), "encoding and decoding": whole}
+    return timed(lambda: generator.respond_all(contexts, cached=cached))[1]
 
 
 def measure(dataset: Dataset, out: Path, epochs: int, with_bleu: bool) -> ExperimentReport:
@@ -83,7 +69,7 @@ def measure(dataset: Dataset, out: Path, epochs: int, with_bleu: bool) -> Experi
         name = f"dev BLEU after {epochs} epochs"
         rows.append([name, *figures, f"{gain:+.2f}"])
     rows += [
-        *(speed(f"seconds of {part}, cached", cached[part], uncached[part]) for part in cached),
+        speed("seconds of decoding, cached", cached, uncached),
         ["peak memory in training, GB", f"{memory:.2f}", "", ""],
     ]
     results = {

@@ -17,7 +17,7 @@ from ted_policy.errors import TedPolicyError
 from ted_policy.rasa_io.training import TrainingJob
 from ted_policy.support.wording import markdown_table
 
-NAMES = ("linc-restaurant", "omdena", "tfg")  # nothing was chosen on these
+NAMES = ("air-quality", "massimo", "omdena", "tfg", "todo-list")
 RULES = "RulePolicy"
 INTENT_POLICIES = {STOCK: "UnexpecTEDIntentPolicy", OURS: "ted_policy.UnlikelyIntentPolicy"}
 
