@@ -12,26 +12,23 @@ import tensorflow as tf
 DEVICE = "/CPU:0"
 
 
-def _without_rewriting() -> bytes:
-    """Return TensorFlow's settings for a graph that is to run as it was traced."""
-    config = tf.compat.v1.ConfigProto(allow_soft_placement=True)
-    config.graph_options.rewrite_options.disable_meta_optimizer = True
-    return config.SerializeToString()
-
-
 class Traced:
     """`function` as one graph, from nested arrays to nested tensors.
 
     `specs` has the form of its arguments. Without them it is traced at the first call, for
-    arrays of those ranks and any size.
+    arrays of those ranks and any size. `optimize` lets TensorFlow rewrite the graph at the first
+    call, which pays only for one that then runs for minutes.
     """
 
-    # Rewriting one of our graphs takes TensorFlow longer than the rewritten graph would save.
-    _config = _without_rewriting()
     _executor = ""  # TensorFlow's default
 
-    def __init__(self, function: Callable[..., Any], specs: tuple | None = None) -> None:
+    def __init__(
+        self, function: Callable[..., Any], specs: tuple | None = None, optimize: bool = False
+    ) -> None:
         self._function, self._lock = function, threading.Lock()
+        config = tf.compat.v1.ConfigProto(allow_soft_placement=True)
+        config.graph_options.rewrite_options.disable_meta_optimizer = not optimize
+        self._config = config.SerializeToString()
         self._graph = None if specs is None else self._trace(specs)
 
     def __call__(self, *arguments: Any) -> Any:
