@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 import tensorflow as tf
 
-from ted_policy.nn.kernels import batch_matmul, transpose
+from ted_policy.nn.kernels import batch_matmul, move_heads
 from ted_policy.nn.layers import Dense, Layer
 
 MASKED = -1e9  # a bias that leaves a key with a weight of exactly zero
@@ -43,9 +43,9 @@ class MultiHeadAttention(Layer):
         self, queries: tf.Tensor, keys: tf.Tensor, values: tf.Tensor, bias: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
         weights = tf.nn.softmax(batch_matmul(queries, keys, transpose_right=True) + bias)
-        read = transpose(batch_matmul(weights, values), [0, 2, 1, 3])  # [B, T, H, D/H]
+        read = move_heads(batch_matmul(weights, values), self.heads, 1, 2)  # [B, T, H, D/H]
         return self.output(tf.reshape(read, [-1, self.heads * self.head_width])), weights
 
     def _split(self, flat: tf.Tensor, batch: tf.Tensor) -> tf.Tensor:
         by_head = tf.reshape(flat, [batch, -1, self.heads, self.head_width])
-        return transpose(by_head, [0, 2, 1, 3])
+        return move_heads(by_head, self.heads, 2, 1)

@@ -7,9 +7,6 @@ kernels.
 
 from __future__ import annotations
 
-from typing import Callable, Sequence
-
-import numpy as np
 import tensorflow as tf
 
 
@@ -18,14 +15,6 @@ def batch_matmul(left: tf.Tensor, right: tf.Tensor, transpose_right: bool = Fals
     return tf.raw_ops.BatchMatMulV3(x=left, y=right, Tout=tf.float32, adj_y=transpose_right)
 
 
-def transpose(array: tf.Tensor, axes: Sequence[int]) -> tf.Tensor:
-    """Reorder the axes. The numbers move as integers, which oneDNN leaves alone."""
-
-    def move(floats: tf.Tensor, order: Sequence[int]) -> tf.Tensor:
-        return tf.bitcast(tf.transpose(tf.bitcast(floats, tf.int32), order), tf.float32)
-
-    @tf.custom_gradient
-    def with_gradient(floats: tf.Tensor) -> tuple[tf.Tensor, Callable]:
-        return move(floats, axes), lambda gradient: move(gradient, np.argsort(axes).tolist())
-
-    return with_gradient(array)
+def move_heads(array: tf.Tensor, heads: int, source: int, destination: int) -> tf.Tensor:
+    """Move the axis of the attention heads, as a transposition would."""
+    return tf.stack(tf.unstack(array, heads, source), destination)

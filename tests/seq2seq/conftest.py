@@ -38,7 +38,7 @@ def eagerly(monkeypatch):
     """For a few calls, running a network is quicker than tracing it."""
     import tensorflow as tf
 
-    def untraced(function, optimize=False):
+    def untraced(function, updates=False):
         return lambda *arguments: function(*tf.nest.map_structure(tf.convert_to_tensor, arguments))
 
     for module in ("search.decoding", "training.update"):

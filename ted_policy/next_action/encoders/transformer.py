@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from ted_policy.next_action.network import EmbeddedStates, Encoded, Encoder
 from ted_policy.nn.attention import MASKED, MultiHeadAttention
-from ted_policy.nn.kernels import transpose
+from ted_policy.nn.kernels import move_heads
 from ted_policy.nn.layers import Dense, Dropout, FeedForward, Layer, RMSNorm, variable
 
 EXACT_DISTANCES = 8  # further ones share a learned bias, in buckets that grow by half
@@ -40,8 +40,8 @@ class OrderBias(Layer):
         learned = tf.gather(tf.gather(self.learned, self._buckets) + self._mask, rows)
         costs = tf.reshape(tf.nn.softplus(self.forget(memory)), [batch, -1, self.heads])
         # The sum up to i is the same for a whole row, so the softmax needs only that up to j.
-        forgotten = tf.expand_dims(transpose(tf.cumsum(costs, 1), [0, 2, 1]), 2)
-        return transpose(learned, [2, 0, 1]) + forgotten
+        forgotten = tf.expand_dims(move_heads(tf.cumsum(costs, 1), self.heads, 2, 1), 2)
+        return move_heads(learned, self.heads, 2, 0) + forgotten
 
 
 class MemoryBlock(Layer):

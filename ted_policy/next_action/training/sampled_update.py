@@ -94,7 +94,7 @@ class SampledUpdater:
             optimizer.minimize(loss, tape, batch.learning_rate)
             return losses, scores[:, 0] >= tf.reduce_max(scores, 1)
 
-        self._update = Compiled(update, BATCH_SPEC)
+        self._update = Compiled(update, BATCH_SPEC, updates=True)
 
     def __call__(
         self, examples: Sequence[Example], learning_rate: float

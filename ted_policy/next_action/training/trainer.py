@@ -16,6 +16,7 @@ from ted_policy.next_action.predictor import Predictor
 from ted_policy.next_action.settings import NetworkSettings
 from ted_policy.next_action.training.sampled_update import SampledUpdater
 from ted_policy.next_action.training.update import Updater
+from ted_policy.nn.tracing import without_rewriting
 from ted_policy.stories.states import Story
 
 WARM_UP_UPDATES = 30
@@ -94,6 +95,7 @@ class Trainer:
         batches = shuffled_batches(examples, self.settings.states_per_batch, self.rng)
         return self.run_batches(batches, shares)
 
+    @without_rewriting()
     def run_batches(
         self, batches: Sequence[Sequence[Example]], shares: tuple[float, float] = (1, 1)
     ) -> Epoch:

@@ -75,7 +75,7 @@ class Updater:
             optimizer.minimize(loss, tape, batch.learning_rate)
             return losses, tf.argmax(scores, 1, tf.int32) == batch.right
 
-        self._update = Compiled(update, BATCH_SPEC)
+        self._update = Compiled(update, BATCH_SPEC, updates=True)
 
     def __call__(
         self, examples: Sequence[Example], learning_rate: float

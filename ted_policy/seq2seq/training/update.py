@@ -57,7 +57,7 @@ class GeneratorUpdater:
         self.optimizer = Adam(
             self._network.trainable_variables, (settings.beta1, settings.beta2), settings.epsilon
         )
-        self._update = Traced(self._traced_update, optimize=True)
+        self._update = Traced(self._traced_update, updates=True)
         self._loss = Traced(lambda *batch: tf.reduce_sum(self._network.losses(*batch)[0]))
 
     def update(self, number: int, learning_rate: float) -> float:
