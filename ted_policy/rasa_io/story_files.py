@@ -85,6 +85,7 @@ class StoryFile(NamedTuple):
 
 
 def read_written_stories(file: str, domain: Domain) -> StoryFile:
+    """Read a story file, or raise `InputError` if Rasa could not."""
     with faults_of(file), muted_rasa():
         document = read_story_document(file)
     return stories_in(document, LineFinder(file), domain, {})
