@@ -39,7 +39,8 @@ def enough_for_rules(
     """Return the rules, and only those stories that tell `RulePolicy` something new."""
     rulebook = Rulebook(read_paths(trackers, domain, are_rules=True), domain)
     read_state = lru_cache(None)(read_frozen_state)
-    kept, seen = [], set()
+    kept: list[TrackerWithCachedStates] = []
+    seen: set[Hashable] = set()
     for tracker in (tracker for tracker in trackers if not tracker.is_augmented):
         states = list(map(read_state, tracker.past_states_for_hashing(domain)))
         facts = set(_facts(tracker, states, rulebook))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from typing import Any, Iterator
 
@@ -30,7 +31,8 @@ class StoryMemory:
     def read(self, file: str, domain: Domain) -> StoryFile:
         """Return what `read_written_stories` would."""
         if domain.as_dict() != self._domain:
-            self._domain, self._stories = domain.as_dict(), {}
+            # Rasa later changes that dictionary in place.
+            self._domain, self._stories = copy.deepcopy(domain.as_dict()), {}
         with faults_of(file):
             text = read_file(file)
         found = self._read_edits(file, text, domain) if file in self._stories else None

@@ -1,5 +1,6 @@
 """A file that is read again after any edit must give what a first reading gives."""
 
+import copy
 import tempfile
 from pathlib import Path
 
@@ -66,3 +67,12 @@ def test_only_an_edited_story_is_read_again_until_the_domain_changes(tmp_path):
     after = memory.read(str(file), CAFE).stories
     assert after[0] is before[0] and after[1].name == "hello"
     assert memory.read(str(file), Domain.empty()).stories[0] is not before[0]
+
+
+def test_stories_are_kept_though_the_earlier_domain_was_changed_in_place(tmp_path):
+    memory, file = StoryMemory(), tmp_path / "stories.yml"
+    file.write_text(f"stories:\n{GREETING}")
+    first, second = (Domain.from_dict(copy.deepcopy(DOMAIN)) for _ in range(2))
+    (before,) = memory.read(str(file), first).stories
+    first.as_dict()["intents"].append("added")
+    assert memory.read(str(file), second).stories == [before]
