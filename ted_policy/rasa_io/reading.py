@@ -33,11 +33,11 @@ def read_bot(
     domain: Path | Domain,
     data: Path | Sequence[Path],
     config: Path | None = None,
-    read_stories: Callable[[str, Domain], StoryFile] = read_written_stories,
+    story_reader: Callable[[str, Domain], StoryFile] = read_written_stories,
 ) -> Bot:
     """Return the bot in these files, or raise `InputError` on one that Rasa could not read.
 
-    Without a config, defaults hold.
+    Without a config, defaults hold. `story_reader` reads each file of stories or rules.
     """
     folders = [data] if isinstance(data, Path) else list(data)
     policies = read_policy_config(read_config(config) if config else None)
@@ -46,7 +46,7 @@ def read_bot(
     written: list[WrittenStory] = []
     remarks: list[Finding] = []
     for file in find_story_files(folders):
-        stories, findings = read_stories(file, rasa_domain)
+        stories, findings = story_reader(file, rasa_domain)
         written += stories
         remarks += [
             f for f in findings if not (f.code == "skipped-file" and policies.has_our_importer)

@@ -41,7 +41,9 @@ def enough_for_rules(
     read_state = lru_cache(None)(read_frozen_state)
     kept: list[TrackerWithCachedStates] = []
     seen: set[Hashable] = set()
-    for tracker in (tracker for tracker in trackers if not tracker.is_augmented):
+    for tracker in trackers:
+        if tracker.is_augmented:  # `RulePolicy` leaves these out too
+            continue
         states = list(map(read_state, tracker.past_states_for_hashing(domain)))
         facts = set(_facts(tracker, states, rulebook))
         if not facts <= seen:

@@ -213,8 +213,11 @@ def _side_by_side(
     answer: Callable[[Sequence[int]], list[Reply]], groups: Sequence[Sequence[int]]
 ) -> Iterator[list[Reply]]:
     """Yield each group's replies, from several threads, as one group cannot keep the cores busy."""
+    if len(groups) < 2:
+        yield from map(answer, groups)
+        return
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
-        yield from (threads.map if len(groups) > 1 else map)(answer, groups)
+        yield from threads.map(answer, groups)
 
 
 def _in_text(plan: Plan) -> Plan:

@@ -32,9 +32,9 @@ PIECES = [
 ]
 
 
-def outcome(read, file, domain=CAFE):
+def outcome(read, file):
     try:
-        stories, findings = read(str(file), domain)
+        stories, findings = read(str(file), CAFE)
     except InputError:
         return "refused"
     events = [
