@@ -8,11 +8,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from glob import glob
 from pathlib import Path
 
 import pytest
+from redis import Redis
 
 HOST = "127.0.0.1"
 FOLDERS = [*glob("/usr/lib/postgresql/*/bin"), f"{sys.prefix}/mongodb/bin"]
@@ -23,10 +24,10 @@ def program(name):
     return found or pytest.skip(f"needs the program {name}, which .ci/run installs")
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind((HOST, 0))
-        return probe.getsockname()[1]
+def free_ports(count):
+    with ExitStack() as probes:
+        opened = [probes.enter_context(socket.create_server((HOST, 0))) for _ in range(count)]
+        return [probe.getsockname()[1] for probe in opened]
 
 
 @contextmanager
@@ -50,7 +51,7 @@ def _serving(command, folder, is_ready, stop=signal.SIGTERM, **options):
 @contextmanager
 def postgresql(password):
     """Its administrator is `admin`."""
-    initdb, postgres, port = program("initdb"), program("postgres"), free_port()
+    initdb, postgres, [port] = program("initdb"), program("postgres"), free_ports(1)
     user = {"user": "nobody"} if os.geteuid() == 0 else {}  # it refuses to run as root
     with tempfile.TemporaryDirectory() as folder:
         secret = Path(folder, "password")
@@ -67,17 +68,29 @@ def postgresql(password):
 
 @contextmanager
 def redis_server(password, *options):
-    port = free_port()
+    port, bus_port = free_ports(2)
     command = [program("redis-server"), "--bind", HOST, "--port", str(port), "--save", ""]
-    command += ["--requirepass", password, *options]
+    # Left to itself, a cluster adds 10,000 to the port, which may be taken or not exist.
+    command += ["--cluster-port", str(bus_port), "--requirepass", password, *options]
     with tempfile.TemporaryDirectory() as folder, _serving(command, folder, "Ready to accept"):
+        yield port
+
+
+@contextmanager
+def redis_cluster(password):
+    """Its one node holds every key."""
+    with redis_server(password, "--cluster-enabled", "yes", "--cluster-announce-ip", HOST) as port:
+        node = Redis(HOST, port, password=password)
+        node.execute_command("CLUSTER ADDSLOTS", *range(16384))
+        while b"cluster_state:ok" not in node.execute_command("CLUSTER", "INFO"):
+            time.sleep(0.1)
         yield port
 
 
 @contextmanager
 def mongodb():
     """It has no user yet, and lets the loopback address create the first."""
-    port = free_port()
+    [port] = free_ports(1)
     command = [program("mongod"), "--bind_ip", HOST, "--port", str(port), "--dbpath", "."]
     command += ["--auth", "--nounixsocket", "--wiredTigerCacheSizeGB", "0.25"]
     ready = "Waiting for connections"

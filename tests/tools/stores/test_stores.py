@@ -3,7 +3,6 @@
 import json
 import socket
 import sqlite3
-import time
 import traceback
 from contextlib import closing, contextmanager
 
@@ -241,13 +240,8 @@ def test_a_sqlite_file_that_is_cut_short_or_of_another_program(tmp_path):
 
 
 def test_a_redis_cluster_is_read(endpoints):
-    with servers.redis_server(
-        PASSWORD, "--cluster-enabled", "yes", "--cluster-announce-ip", HOST
-    ) as port:
+    with servers.redis_cluster(PASSWORD) as port:
         client = Redis(HOST, port, password=PASSWORD)
-        client.execute_command("CLUSTER ADDSLOTS", *range(16384))
-        while b"cluster_state:ok" not in client.execute_command("CLUSTER", "INFO"):
-            time.sleep(0.1)
         for sender, events in SESSIONS[:3]:
             client.set(f"tracker:{sender}", json.dumps({"events": events}))
         settings = {"type": "redis", "url": HOST, "port": port, "username": "default"}
