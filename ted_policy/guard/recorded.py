@@ -57,19 +57,39 @@ class Recorded:
 
     def objection(self, here: Situation, action: str) -> Objection | None:
         """Return what speaks against the network's choice, by the second or third guarantee."""
-        is_custom, said = self._graph.kinds.is_custom, here.said
-        if is_custom(action) and (said.text or (self._is_answer(said) and not said.entities)):
-            questions = self._questions[action]
-            is_request = said.text and START in questions
-            if not (is_request or here.prompt in questions):
-                is_open = here.question in questions - {START}
-                return Objection(Reason.STALE_ANSWER if is_open else Reason.NO_QUESTION, action)
+        is_custom = self._graph.kinds.is_custom
+        if is_custom(action) and (unconfirmed := self._unconfirmed(here, action)):
+            return unconfirmed
         names = here.task.looked_up if is_custom(action) else frozenset()
         if is_custom(here.state.action):
             names = names.union(here.state.detail.sets)
         forks = self._forks(here.state.cue, action, names) if names else ()
         fork = missed_fork(forks, dict(here.state.slots))
         return Objection(Reason.OTHER_VALUE, min(fork)) if fork else None
+
+    def _unconfirmed(self, here: Situation, action: str) -> Objection | None:
+        """Return an objection unless the message is the action's request, or answers its prompt."""
+        said, shown = here.said, self._shown_before[action]
+        is_strict = action in self._graph.settings.strict_actions
+        prompts = {p for p, intents in shown.items() if said.text or said.intent in intents}
+        if here.prompt in prompts or self._is_request(said, prompts, is_strict):
+            return None
+        if here.question == START or here.question not in prompts:
+            return Objection(Reason.NO_QUESTION, action)
+        asked_for = self._graph.roles.answers.get(here.question, {}).get(said.intent, set())
+        if is_strict or asked_for.isdisjoint(said.entities):
+            return Objection(Reason.STALE_ANSWER, action)
+        return None
+
+    def _is_request(self, message: State, prompts: set[str], is_strict: bool) -> bool:
+        """Return whether the message needs none of the prompts after which it runs an action."""
+        opens_a_story = START in prompts
+        if message.text:
+            return opens_a_story
+        if self._is_answer(message):
+            return opens_a_story and bool(message.entities)
+        is_welcome = bool(prompts) and message.intent in self._graph.settings.anywhere_intents
+        return not is_strict or opens_a_story or is_welcome
 
     def _is_answer(self, message: State) -> bool:
         return bool(message.intent) and message.intent in self._graph.roles.answer_intents
@@ -94,12 +114,12 @@ class Recorded:
         return seen
 
     @cached_property
-    def _questions(self) -> dict[str, set[str]]:
-        """The prompts of the turns in which each action runs."""
-        prompts = defaultdict(set)
-        for prompt, _, action in shown_turns(self._graph.stories):
-            prompts[action].add(prompt or START)
-        return prompts
+    def _shown_before(self) -> dict[str, dict[str, set[str]]]:
+        """The intents of the turns in which each action runs, by their prompt."""
+        intents: dict[str, dict[str, set[str]]] = defaultdict(dict)
+        for prompt, intent, action in shown_turns(self._graph.stories):
+            intents[action].setdefault(prompt or START, set()).add(intent)
+        return intents
 
     @cached_property
     def after_any_answer(self) -> dict[str, str]:
@@ -108,8 +128,7 @@ class Recorded:
         return sole_replies(stories, kinds) if is_text_only(stories) else {}
 
     def _find_anywhere(self, cue: str, may_listen: bool) -> tuple[str, ...]:
-        actions = self._graph.followers[cue].union([LISTEN] * may_listen)
-        return tuple(actions.difference(self._graph.settings.strict_actions))
+        return tuple(self._graph.followers[cue].union([LISTEN] * may_listen))
 
     @cached_property
     def _intent_parts(self) -> set[str]:

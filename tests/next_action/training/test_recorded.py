@@ -126,19 +126,24 @@ def test_characters_serve_where_there_are_no_spaces_and_no_featurizer():
     assert np.isfinite(list(history_bag([State()], NO_NLU).values())).all()
 
 
-@pytest.fixture(scope="module")
-def recorded_task(tmp_path_factory):
+def train_on_recorded_tasks(folder, **config):
     """Every story counts as recorded, so only the network chooses."""
     chance = random.Random(2)
     endings = [
-        "utter_ask_sure /affirm action_close",
-        "utter_ask_sure /deny utter_kept",
+        "/close utter_ask_sure /affirm action_close",
+        "/close utter_ask_sure /deny utter_kept",
+        "/book utter_ask_day /inform+day action_book",
+        "/move utter_ask_where /inform+place utter_wait action_move",
     ]
     stories = [
-        f"{talk.rpartition(' /affirm')[0]} /close {chance.choice(endings)}"
-        for talk in conversations(110)
+        f"{talk.rpartition(' /affirm')[0]} {chance.choice(endings)}" for talk in conversations(110)
     ]
-    return train(TransformerPolicy, Bot(stories), tmp_path_factory.mktemp("task"), max_epochs=12)
+    return train(TransformerPolicy, Bot(stories), folder, max_epochs=12, **config)
+
+
+@pytest.fixture(scope="module")
+def recorded_task(tmp_path_factory):
+    return train_on_recorded_tasks(tmp_path_factory.mktemp("task"))
 
 
 def test_among_recorded_conversations_a_custom_action_needs_a_fresh_answer(recorded_task):
@@ -150,6 +155,30 @@ def test_among_recorded_conversations_a_custom_action_needs_a_fresh_answer(recor
     assert recorded_task.next_action(again) == "action_close"
     closing = recorded_task.bot.domain.index_for_action("action_close")
     assert recorded_task.scores(f"{asked} /deny utter_kept /affirm")[closing] == 0
+
+
+def test_a_value_runs_no_custom_action_that_its_question_does_not_lead_to(recorded_task):
+    scores = recorded_task.scores("/ask_1 utter_1 /close utter_ask_sure /inform+day")
+    assert scores[recorded_task.bot.domain.index_for_action("action_book")] == 0
+
+
+def test_a_yes_is_no_fresher_for_bringing_a_value(recorded_task):
+    line = "/ask_1 utter_1 /close utter_ask_sure /ask_2 utter_2 /affirm+day"
+    assert recorded_task.next_action(line) == "utter_ask_sure"
+
+
+@pytest.mark.parametrize("aside", ["", "/ask_2 utter_2"])
+def test_the_value_that_an_open_question_asks_for_needs_no_second_asking(recorded_task, aside):
+    line = f"/ask_1 utter_1 /book utter_ask_day {aside} /inform+day"
+    assert recorded_task.next_action(line) == "action_book"
+
+
+def test_among_recorded_conversations_a_strict_action_runs_on_its_own_prompt_alone(tmp_path):
+    trained = train_on_recorded_tasks(tmp_path, strict_actions=["action_book", "action_move"])
+    asked = "/ask_1 utter_1 /book utter_ask_day"
+    assert trained.next_action(f"{asked} /inform+day") == "action_book"
+    assert trained.next_action(f"{asked} /ask_2 utter_2 /inform+day") == "utter_ask_day"
+    assert trained.next_action("/move utter_ask_where /inform+place utter_wait") == "action_move"
 
 
 def test_after_a_text_an_answer_must_be_fresh_and_a_looked_up_slot_decides():
