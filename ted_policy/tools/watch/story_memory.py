@@ -33,12 +33,11 @@ class StoryMemory:
         if domain.as_dict() != self._domain:
             # Rasa later changes that dictionary in place.
             self._domain, self._stories = copy.deepcopy(domain.as_dict()), {}
-        with faults_of(file):
-            text = read_file(file)
+        text = _text_of(file)
         found = self._read_edits(file, text, domain) if file in self._stories else None
         if found is None:
             found = read_written_stories(file, domain)
-            if read_file(file) != text:  # it was saved again meanwhile
+            if _text_of(file) != text:  # it was saved again meanwhile
                 return found
         by_line = {story.place.line: story for story in found.stories}
         self._stories[file] = {
@@ -64,6 +63,11 @@ class StoryMemory:
         return (
             stories_in(document, LineFinder(file, shortened), domain, known) if document else None
         )
+
+
+def _text_of(file: str) -> str:
+    with faults_of(file):
+        return read_file(file)
 
 
 def _sources(text: str) -> Iterator[tuple[int, str]]:
