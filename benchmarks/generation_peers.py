@@ -12,6 +12,7 @@ import tempfile
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Iterator, Sequence
 
 from benchmarks.harness.common import CORPORA, new_parser, timed
@@ -25,6 +26,7 @@ from ted_policy.support.wording import markdown_table
 EPOCHS = (1, 2, 3, 4, 6, 8)
 BEAM_SIZES = (1, 4)
 CHECKPOINTS = 4
+ROUNDS = 3  # of decoding, in which the three take turns
 
 
 def rows(dataset: Dataset, arguments: argparse.Namespace, folder: Path) -> Iterator[list[str]]:
@@ -46,10 +48,24 @@ def rows(dataset: Dataset, arguments: argparse.Namespace, folder: Path) -> Itera
     yield [title, *_compared(seconds[best], generator.record["seconds"]), ""]
 
     for size in BEAM_SIZES:
-        theirs, limit = peer.decode(best, size)[1], peer.ctranslate2_seconds(best, size)
-        _, ours = timed(partial(dev.ask, generator, size))
+        rounds = [
+            (
+                peer.decode(best, size)[1],
+                _decoding_seconds(folder / "ours", dev, size),
+                peer.ctranslate2_seconds(best, size),
+            )
+            for _ in range(ROUNDS)
+        ]
+        theirs, ours, limit = map(median, zip(*rounds))
         title = f"Decoding {len(dev.contexts):,} replies, beam {size}"
         yield [title, *_compared(theirs, ours), f"{limit:.1f} s"]
+
+
+def _decoding_seconds(folder: Path, questions: Questions, beam_size: int) -> float:
+    """Time a generator that has just been loaded and traced, as a server's is at its start."""
+    generator = seq2seq.Generator.load(folder)
+    generator.warm_up(beam_size)
+    return timed(partial(questions.ask, generator, beam_size))[1]
 
 
 def _compared(theirs: float, ours: float) -> list[str]:
