@@ -116,7 +116,7 @@ class Run:
 
 
 def all_runs() -> Iterator[Run]:
-    """Yield every run, the most telling first, since the whole takes hours."""
+    """Yield every run, the most telling first, since the whole takes long."""
 
     def brief(group: str, label: str, model: str, **changes: Any) -> Run:
         return Run("DSTC2", group, label, _settings(PLAIN, model, epochs=_PLAIN_EPOCHS, **changes))
